@@ -9,22 +9,22 @@ __version__ = "0.1.0"
 __all__ = ["Rules", "TreecError", "check", "diff", "learn", "load", "parse", "simplify", "verify"]
 
 if TYPE_CHECKING:
-    from treec.api.checking import check
-    from treec.api.comparing import diff, simplify
-    from treec.api.learning import learn
-    from treec.api.loading import load, parse
+    from treec.api.check import check
+    from treec.api.diff import diff, simplify
+    from treec.api.learn import learn
+    from treec.api.load import load, parse
     from treec.api.rules import Rules
-    from treec.api.verifying import verify
+    from treec.api.verify import verify
 else:
     _HOMES = {
         "Rules": "api.rules",
-        "check": "api.checking",
-        "diff": "api.comparing",
-        "learn": "api.learning",
-        "load": "api.loading",
-        "parse": "api.loading",
-        "simplify": "api.comparing",
-        "verify": "api.verifying",
+        "check": "api.check",
+        "diff": "api.diff",
+        "learn": "api.learn",
+        "load": "api.load",
+        "parse": "api.load",
+        "simplify": "api.diff",
+        "verify": "api.verify",
     }
 
     def __getattr__(name: str) -> Any:

@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from treec.api.data import deciding_rules_of
-from treec.api.learning import learn
+from treec.api.learn import learn
 from treec.api.options import Options
+from treec.io.frames import columns_sheet
+from treec.io.records import text_of
+from treec.io.sheet import Sheet
 from treec.rules.spelling import cell_text
 from treec.table.columns import Array
-from treec.table.frames import columns_sheet
-from treec.table.records import text_of
-from treec.table.sheet import Sheet
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin

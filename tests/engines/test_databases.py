@@ -11,11 +11,11 @@ import pytest
 import treec
 from tests.support import planted
 from tests.support.running import ENGINES, SPECS, csv_rows, engine_named, execute, url_of
-from treec.api import windowing
 from treec.emit.dialect import dialects
 from treec.engines import remote
 from treec.engines.connection import connect
 from treec.rules.ast import Type
+from treec.training import windowing
 
 SHAPE = {"numbers": 8, "texts": 4}
 POLICY = SPECS / "audit/faulty.rules"

@@ -9,12 +9,12 @@ import numpy as np
 
 from treec.api.options import Options
 from treec.errors import TreecError
+from treec.evaluate.scoring import score, write_predictions
+from treec.io.formats import open_sheet
+from treec.io.sheet import Sheet
 from treec.rules.ast import RuleSet
 from treec.table.columns import Array
-from treec.table.formats import open_sheet
-from treec.table.scoring import score, write_predictions
-from treec.table.sheet import Sheet
-from treec.table.spellings import Style
+from treec.table.inference import Style
 
 if TYPE_CHECKING:
     from treec.engines.remote import RemoteTable

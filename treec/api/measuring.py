@@ -11,13 +11,13 @@ from treec.api.data import Data, opened
 from treec.api.options import Options
 from treec.checker.findings import Finding
 from treec.errors import counted
+from treec.evaluate.evaluator import deciding_rules
+from treec.evaluate.fit import Fit, breaches
+from treec.evaluate.scoring import NearMisses, read_inputs
+from treec.io.sheet import Sheet
 from treec.rules.ast import Compare, Input, IsMissing, Member, Op, Outcome, Rule, RuleSet, Test, Type, any_of
 from treec.rules.spelling import fold, spell
 from treec.table.columns import Coded, Table
-from treec.table.evaluate import deciding_rules
-from treec.table.fit import Fit, breaches
-from treec.table.scoring import NearMisses, read_inputs
-from treec.table.sheet import Sheet
 
 if TYPE_CHECKING:
     from treec.engines.remote import RemoteTable
@@ -90,7 +90,7 @@ def _breach(column: Input, rows: int, where: str, table: Table | None, first: in
 def _measure_remotely(
     rules: RuleSet, data: Data, remote: "RemoteTable", inputs: dict[str, Input], target: Input | None
 ) -> tuple[Fit, list[Finding]]:
-    from treec.api.windowing import classes_of, fit_of
+    from treec.training.windowing import classes_of, fit_of
 
     counts = remote.count([rules], target.name if target else None)
     class_of = classes_of(counts, target, rules.outcomes) if target else {}

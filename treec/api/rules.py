@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 from treec.api.options import Options
 from treec.emit.render import Origin, Program, phrase, render
 from treec.errors import TreecError, suggest
-from treec.files import InputFile
-from treec.outputs import check_writable, write_all
+from treec.io.files import InputFile
+from treec.io.outputs import check_writable, write_all
 from treec.rules.ast import Outcome, RuleSet, Source, Test
 from treec.rules.fingerprint import fingerprint
 
 if TYPE_CHECKING:
-    from treec.api.training import Training
-    from treec.syntax.sql_case import Case
+    from treec.syntax.sql.case import Case
+    from treec.training.teacher import Training
 
 TARGETS = {".py": "python", ".sql": "sql", ".rules": "rules", ".html": "html", ".htm": "html"}
 
@@ -101,7 +101,7 @@ class Rules:
             dialect = dialect_named(options.dialect)
             return render_sql(program, SqlOptions(dialect, options.nest, options.from_table, options.fold_names))
         if target == "html":
-            from treec.api.reporting import report_on
+            from treec.api.report import report_on
 
             return report_on(self, command)
         if options.template and target == "template":

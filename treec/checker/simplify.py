@@ -10,7 +10,6 @@ from treec.checker.solver import Budget
 from treec.rules.ast import And, Not, Or, Rule, RuleSet, Test, all_of, any_of, conditions_of, size_of
 from treec.rules.describe import describe
 from treec.rules.lower import lower
-from treec.rules.notes import is_learned_note
 
 # Joining rules saves conditions, but past this a reader would rather have two rules.
 _LONGEST_JOINED = 12
@@ -123,7 +122,7 @@ class _Editor:
 
 def _without_counts(rule: Rule) -> Rule:
     """Rows move between rules of one outcome, so the counts that the learner wrote no longer hold."""
-    return replace(rule, beside=None) if is_learned_note(rule.beside) else rule
+    return replace(rule, statistics=None)
 
 
 def _with_distinct_labels(rules: RuleSet) -> RuleSet:

@@ -24,7 +24,7 @@ class Axis:
 
     def __init__(self, column: Input, sets: Iterable[ValueSet], keep_promises: bool) -> None:
         self.name, self.type = column.name, column.type
-        promised = column if keep_promises else Input(column.name, column.type.compared_as)
+        promised = column if keep_promises else Input(column.name, column.type.compared_as, sentinels=column.sentinels)
         self.examples: list[Any] = [] if promised.required else [None]
         self._first_value = len(self.examples)
         self._spans: list[Span] = []
@@ -39,6 +39,7 @@ class Axis:
 
     def _add_spans(self, column: Input, cuts: set[Cut]) -> None:
         low, high = (None if v is None else Cut(v, after) for v, after in ((column.low, False), (column.high, True)))
+        cuts = cuts | {Cut(value, after) for value in column.sentinels for after in (False, True)}
         cuts = {cut for cut in cuts if (not low or cut > low) and (not high or cut < high)}
         allowed: list[Any] = sorted(column.values or ())
         for span in map(Span._make, pairwise([low, *sorted(cuts), high])):
@@ -48,17 +49,18 @@ class Axis:
             if allowed:
                 nearest = allowed[_first_above(allowed, span.low, 0) :][:1]
             value = next((value for value in nearest if _is_within(value, span, column.type)), None)
-            if value is not None:
+            if value is not None and value not in column.sentinels:
                 self.examples.append(value)
                 self._spans.append(span)
 
     def _add_choices(self, column: Input, mentioned: set[Any]) -> None:
         if column.values or column.type is Type.BOOLEAN:
-            self.examples += dict.fromkeys(column.values or (False, True))
+            self.examples += [v for v in dict.fromkeys(column.values or (False, True)) if v not in column.sentinels]
         else:
             self._has_other = True
             others = (f"other{number or ''}" for number in count())
-            self.examples += [*sorted(mentioned), next(other for other in others if other not in mentioned)]
+            other = next(other for other in others if other not in mentioned and other not in column.sentinels)
+            self.examples += [*sorted(mentioned - set(column.sentinels)), other]
 
     def mask(self, values: ValueSet) -> int:
         if isinstance(values, Choices):

@@ -11,7 +11,7 @@ from treec.errors import TreecError, counted
 
 
 def _writable(output: str | None, suffix: str, force: bool, *inputs: str | None) -> Path | None:
-    from treec.outputs import check_writable
+    from treec.io.outputs import check_writable
 
     if output is None:
         return None
@@ -23,8 +23,8 @@ def _writable(output: str | None, suffix: str, force: bool, *inputs: str | None)
 
 def _write_report(path: Path | None, result: Any) -> None:
     if path:
-        from treec.api.reporting import report_on
-        from treec.outputs import write_all
+        from treec.api.report import report_on
+        from treec.io.outputs import write_all
 
         write_all({path: report_on(result, flags.command_line())})
 
@@ -150,7 +150,7 @@ def verify(rules: str, output: str | None, **options: Any) -> int:
       treec verify policy.rules
       treec verify policy.rules --db postgresql://me@host/bank -o cases.csv
     """
-    from treec.outputs import write_all
+    from treec.io.outputs import write_all
 
     path = _writable(output, ".csv", False, rules)
     with console.progress_bar("verifying"):

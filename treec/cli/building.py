@@ -18,6 +18,7 @@ from treec.errors import TreecError
 @click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out. Repeatable.")
 @click.option("--only", multiple=True, metavar="COL", help="Use just these columns. Repeatable.")
 @click.option("--type", multiple=True, metavar="COL=TYPE", help="Read a column as number, text, date or boolean.")
+@click.option("--missing", multiple=True, metavar="[COL=]VALUE", help="A value that counts as missing, such as -999.")
 @click.option("--method", metavar="compact|id3", help="A short list (the default), or the textbook tree.")
 @click.option("--tree", is_flag=True, help="Print the ID3 tree.")
 @click.option("--trace", is_flag=True, help="Print each ID3 node's entropy and gains.")
@@ -52,7 +53,7 @@ def build(source: str | None, **options: Any) -> None:
       treec build weather.csv --tree --trace
       treec build --db postgresql://me@host/bank --table loans -o policy.rules
     """
-    from treec.api.building import build
+    from treec.api.build import build
 
     if source is None and options["db"] is None:
         raise click.UsageError("Give a SOURCE, or --db and --table.")
@@ -79,7 +80,7 @@ def predict(rules: str, data: str, output: str | None, force: bool, **options: A
     """
     from treec.api.data import predict_to
     from treec.api.options import Options
-    from treec.outputs import atomic, check_writable
+    from treec.io.outputs import atomic, check_writable
 
     loaded, settings = treec.load(rules), Options.of(options)
     loaded.require_exact("predict with")

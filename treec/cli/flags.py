@@ -39,6 +39,9 @@ reading = together(
     click.option("--decimal", metavar="point|comma", help="The decimal mark, where a number could be read both ways."),
     click.option("--dates", metavar="day-first|month-first", help="How to read 01/02/2024, where both would fit."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the largest."),
+    click.option("--encoding", metavar="NAME", help="The encoding of a text file, such as cp1250. Default: detected."),
+    click.option("--columns", metavar="A,B,C", help="The file has no header, and these are its columns."),
+    click.option("--no-header", is_flag=True, help="The file has no header; call its columns column1, column2, …"),
 )
 database = together(
     click.option("--db", metavar="URL", help="Take the data from a database, such as postgresql://user@host/name."),

@@ -9,13 +9,12 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from treec.emit import python_literals
-from treec.emit.checksum import BLANK_CHECKSUM, with_checksum
 from treec.errors import TreecError, counted, visible
+from treec.io.checksum import BLANK_CHECKSUM, with_checksum
 from treec.rules.ast import Outcome, Rule, RuleSet, Source, Test
 from treec.rules.describe import bounds_of, describe
 from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import Formula, lower_rules
-from treec.rules.notes import is_learned_note, percent
 from treec.rules.spelling import (
     BOOLEANS,
     ISO_DATE,
@@ -26,6 +25,7 @@ from treec.rules.spelling import (
     quote,
     spell,
 )
+from treec.rules.statistics import percent, written
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
@@ -156,6 +156,7 @@ def _environment(sandboxed: bool = False) -> Environment:
         visible=visible,
         counted=counted,
         percent=percent,
+        counts=written,
         shown=_shown,
         item_of=lambda index, items: items[index],
         flat=chain.from_iterable,
@@ -166,7 +167,6 @@ def _environment(sandboxed: bool = False) -> Environment:
         python_operand=python_literals.operand,
         python_names=python_literals.variable_names,
     )
-    environment.tests["learned_note"] = is_learned_note
     environment.policies["json.dumps_kwargs"] = {"default": cell_text}
     environment.globals.update(
         bounds_of=bounds_of,

@@ -15,12 +15,12 @@ from treec.emit.render import Origin, Program
 from treec.emit.sql import SqlOptions, render_sql
 from treec.engines.engine import Engine
 from treec.errors import TreecError
+from treec.io.frames import cells_of
+from treec.io.sheet import Batch, Sheet
 from treec.limits import MAX_CLASSES
 from treec.rules.ast import Input, RuleSet, Type
 from treec.rules.spelling import MISSING_MARKERS
 from treec.table.columns import Array
-from treec.table.frames import cells_of
-from treec.table.sheet import Batch, Sheet
 
 # A table of up to this many cells is fetched whole, and samples are half as large.
 FETCH_CELLS = 4_000_000

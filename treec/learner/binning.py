@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from treec.evaluate.evaluator import holds
 from treec.learner.examples import Examples
 from treec.learner.thresholds import cut_between
 from treec.rules.ast import Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 from treec.table.columns import Array, Coded, Column, Ordered
-from treec.table.evaluate import holds
 
 _MOST_CODES = 15
 

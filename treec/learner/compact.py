@@ -6,6 +6,7 @@ all rows. Rows that the list still gets wrong are given more room in the next wi
 
 import numpy as np
 
+from treec.evaluate.evaluator import edges_of
 from treec.learner.binning import Binned
 from treec.learner.candidates import Candidates
 from treec.learner.draft import Draft
@@ -20,7 +21,6 @@ from treec.progress import Progress
 from treec.rules.lower import memberships
 from treec.rules.values import Ranges
 from treec.table.columns import Array
-from treec.table.evaluate import edges_of
 
 # A table of up to `_MOST_ROWS` is searched whole. A larger one gets a smaller window, since it is settled afterwards.
 _MOST_ROWS, _WINDOW_ROWS, _WINDOW_COLUMNS = 40_000, 20_000, 64

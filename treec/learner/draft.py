@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from treec.evaluate.evaluator import Evaluator
 from treec.rules.ast import size_of
 from treec.rules.describe import describe
 from treec.rules.lower import Formula
 from treec.table.columns import Array, Table
-from treec.table.evaluate import Evaluator
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from treec.evaluate.evaluator import Evaluator
 from treec.learner.draft import Draft
 from treec.learner.examples import Examples
 from treec.learner.thresholds import cut_between
@@ -13,7 +14,6 @@ from treec.rules.ast import Type
 from treec.rules.lower import All, Formula, In, complement, join, memberships
 from treec.rules.values import Cut, Ranges
 from treec.table.columns import Array, Ordered, as_number
-from treec.table.evaluate import Evaluator
 
 # The rows within a formula whose answer a rule would change, and what each would gain.
 _Gains = Callable[[Formula], tuple[Array, Array]]

@@ -41,6 +41,16 @@ def type_of(value: Value) -> Type:
     return Type.DATE if isinstance(value, date) else Type.NUMBER
 
 
+class DecimalMark(StrEnum):
+    POINT = "."
+    COMMA = ","
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
 class Op(StrEnum):
     LT = "<"
     LE = "<="
@@ -176,7 +186,7 @@ class Statement(Node):
 
 @dataclass(frozen=True, slots=True)
 class Input(Statement):
-    """A column's type, and what is promised about it. Only `type` and `trimmed` bear on an answer."""
+    """A column: how its cells are read, which bears on answers, and what is promised about it, which does not."""
 
     name: str
     type: Type
@@ -185,6 +195,19 @@ class Input(Statement):
     values: tuple[Value, ...] | None = None
     required: bool = False
     trimmed: bool = False
+    # Values that count as missing, such as -999.
+    sentinels: tuple[Value, ...] = ()
+    # How text spells its numbers, or its dates, where `1.500` or `01/02/2024` could be read in two ways.
+    decimal_mark: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    # An IANA time zone. A timestamp that has a zone or an offset of its own counts as its day there.
+    zone: str | None = None
+
+    @property
+    def spelling(self) -> dict[str, str]:
+        """What is declared about turning a cell into a value."""
+        declared = {"decimal mark": self.decimal_mark, "date order": self.date_order, "zone": self.zone}
+        return {aspect: value for aspect, value in declared.items() if value}
 
     @property
     def has_promise(self) -> bool:
@@ -195,7 +218,7 @@ class Input(Statement):
         """Whether a value, or None for missing, keeps the promises."""
         if self.trimmed and value is not None:
             value = value.strip(" ") or None
-        if value is None:
+        if value is None or value in self.sentinels:
             return not self.required
         return (
             (self.type is not Type.INTEGER or value % 1 == 0)
@@ -216,6 +239,13 @@ class MatchAny(Statement):
     pass
 
 
+class Statistics(NamedTuple):
+    """The training rows that a rule decided, and the share of them that it got right, as `percent` writes it."""
+
+    rows: int
+    hit_rate: str
+
+
 @dataclass(frozen=True, slots=True)
 class Rule(Statement):
     """`test` is None for `otherwise`, and `outcome` is None for `then missing`."""
@@ -223,6 +253,7 @@ class Rule(Statement):
     test: Test | None
     outcome: Outcome
     name: str | None = None
+    statistics: Statistics | None = None
 
 
 @dataclass(frozen=True, slots=True)

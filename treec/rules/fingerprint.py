@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from treec.rules.ast import And, Between, Compare, IsMissing, Member, Not, Or, RuleSet, Test
+from treec.rules.ast import And, Between, Compare, Input, IsMissing, Member, Not, Or, RuleSet, Test
 
 
 def fingerprint(rules: RuleSet) -> str:
@@ -11,13 +11,19 @@ def fingerprint(rules: RuleSet) -> str:
 
     Users keep fingerprints in signed reports, so the digested form must never change.
     """
-    columns = sorted((name, column.type.compared_as, column.trimmed) for name, column in rules.used_columns.items())
+    columns = [_reading(rules.columns[name]) for name in sorted(rules.used_columns)]
     decisions = [
         (label, rule.test and _plain(rule.test), rule.outcome)
         for label, rule in zip(rules.labels, rules.rules, strict=True)
     ]
     text = json.dumps([columns, decisions], default=lambda day: {"date": day.isoformat()})
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _reading(column: Input) -> list[object]:
+    """The parts after the third are there only if they are declared, so other columns keep their digested form."""
+    sentinels = [("missing in", sorted(set(column.sentinels)))] if column.sentinels else []
+    return [column.name, column.type.compared_as, column.trimmed, *sentinels, *column.spelling.items()]
 
 
 def _plain(test: Test) -> list[object]:

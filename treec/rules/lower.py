@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeAlias
 
-from treec.rules.ast import And, Between, Compare, Condition, Input, IsMissing, Not, Op, Or, RuleSet, Test, Type
+from treec.rules.ast import And, Between, Compare, Condition, Input, IsMissing, Member, Not, Op, Or, RuleSet, Test, Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 
 
@@ -40,9 +40,9 @@ ALWAYS = All(())
 
 
 def lower_rules(rules: RuleSet) -> list[Formula]:
-    """One formula for each rule; that of `otherwise` is `ALWAYS`."""
+    """One formula for each rule, over values as a row holds them, sentinels too. That of `otherwise` is `ALWAYS`."""
     # The rules of a tree repeat a few conditions many times over.
-    lower_part = cache(lambda part: lower(part, rules.columns))
+    lower_part = cache(lambda part: _with_sentinels(lower(part, rules.columns), rules.columns))
     parts = (rule.test.parts if isinstance(rule.test, And) else filter(None, [rule.test]) for rule in rules.rules)
     return [join(All, map(lower_part, each)) for each in parts]
 
@@ -103,6 +103,19 @@ def rewritten(formula: Formula, change: Callable[[In], ValueSet]) -> Formula:
     if isinstance(formula, In):
         return In(formula.column, change(formula))
     return type(formula)(tuple(rewritten(part, change) for part in formula.parts))
+
+
+def _with_sentinels(formula: Formula, columns: Mapping[str, Input]) -> Formula:
+    """A value that is declared missing goes wherever missing goes, so no target has to know of it."""
+
+    def with_sentinels(test: In) -> ValueSet:
+        column = columns[test.column]
+        if not column.sentinels:
+            return test.values
+        sentinels = _true_for(Member(column.name, column.sentinels), column.type)
+        return test.values | sentinels if test.values.missing else test.values & ~sentinels
+
+    return rewritten(formula, with_sentinels)
 
 
 def _true_for(condition: Condition, kind: Type) -> ValueSet:

@@ -22,6 +22,9 @@ BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 # The one conversion whose cells can pass for plain numbers: 1.500 for 1500.
 THOUSANDS_POINTS = "thousands points"
 
+# Text that a spreadsheet would run. A sign before a number or a word, as in -5 and +ve, computes nothing.
+FORMULA = r"\s*(?:[=@].|[+-](?![\w .,%]*$|[+-]*$|[0-9.]+[eE][+-][0-9]+$))"
+
 # Every whole number up to here is a double of its own.
 LARGEST_EXACT_INTEGER = 2**53
 
@@ -48,6 +51,12 @@ def cell_text(value: Outcome) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def csv_text(value: Outcome) -> str:
+    """As treec writes a value of its own into CSV: a leading quote keeps a spreadsheet from running it."""
+    text = cell_text(value)
+    return f"'{text}" if re.match(FORMULA, text, re.DOTALL) else text
 
 
 def fold(text: str) -> str:

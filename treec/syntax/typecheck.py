@@ -80,14 +80,23 @@ def _check_declaration(declared: Input, rules: RuleSet) -> None:
     last = rules.columns[declared.name]
     if last is not declared:
         raise Mistake(f"`{declared.name}` is declared twice", last.place, "keep one of its declarations")
-    if declared.trimmed and declared.type is not Type.TEXT:
-        raise Mistake(f"`{declared.name}` is {_NOUNS[declared.type]}, and only text is trimmed", declared.place)
+    for is_declared, kind, what in (
+        (declared.trimmed, Type.TEXT, "is trimmed"),
+        (declared.decimal_mark, Type.NUMBER, "has a decimal mark"),
+        (declared.date_order, Type.DATE, "has a day and a month"),
+        (declared.zone, Type.DATE, "has a zone"),
+    ):
+        if is_declared and declared.type.compared_as is not kind:
+            message = f"`{declared.name}` is {_NOUNS[declared.type]}, and only {_NOUNS[kind]} {what}"
+            raise Mistake(message, declared.place)
     bounds: list[Any] = [bound for bound in (declared.low, declared.high) if bound is not None]
     if bounds:
         _require_order(declared, declared)
-    _check_constants([*bounds, *(declared.values or ())], declared, declared)
+    _check_constants([*bounds, *(declared.values or ()), *declared.sentinels], declared, declared)
+    _reject_sentinels(declared.values or (), declared, declared)
     nearest = [*bounds, *(float(math.ceil(bound)) for bound in bounds if isinstance(bound, float))]
-    if (declared.values or len(bounds) == 2) and not any(map(declared.allows, declared.values or nearest)):
+    allows = replace(declared, sentinels=()).allows
+    if (declared.values or len(bounds) == 2) and not any(map(allows, declared.values or nearest)):
         raise Mistake(f"this allows `{declared.name}` no value", declared.place, "a range has its lower end first")
 
 
@@ -111,6 +120,14 @@ def _check_condition(condition: Condition, rules: RuleSet) -> None:
     _check_constants(condition.constants, column, condition)
     if isinstance(condition, Between) or (isinstance(condition, Compare) and condition.op not in (Op.EQ, Op.NE)):
         _require_order(column, condition)
+    else:
+        _reject_sentinels(condition.constants, column, condition)
+
+
+def _reject_sentinels(values: Iterable[Value], column: Input, node: Node) -> None:
+    for value in (value for value in values if value in column.sentinels):
+        message = f"`{spell(value)}` is declared missing, so it is no value of `{column.name}`"
+        raise Mistake(message, node.place, f"test for it with `{spell(column.name)} is missing`")
 
 
 def _require_order(column: Input, node: Node) -> None:

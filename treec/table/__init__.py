@@ -1,1 +1,1 @@
-"""Files and frames in, as a `Sheet` of raw cells; one typed `Table` out; rules evaluated on a table."""
+"""A `Sheet` of raw cells to a typed `Table`."""

@@ -16,13 +16,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from treec.io.sheet import Batch, Sheet, is_blank, read_ahead
 from treec.rules.ast import Type
 from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER, MISSING_MARKERS, PLAIN_NUMBER
 from treec.table.columns import Array, Coded, Column, Ordered, Table
 from treec.table.dates import plain_dates
+from treec.table.inference import Spellings, Style, is_marker
 from treec.table.numbers import decimal_mark, has_leading_zero, plain_numbers
-from treec.table.sheet import Batch, Sheet, is_blank, read_ahead
-from treec.table.spellings import Spellings, Style, is_marker
 
 
 def read_table(

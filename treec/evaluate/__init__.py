@@ -1,0 +1,1 @@
+"""Rules applied to rows, and how well they fit."""

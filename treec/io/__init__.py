@@ -1,0 +1,1 @@
+"""Files and frames in, as a `Sheet` of raw cells; files out, with nothing lost."""

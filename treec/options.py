@@ -1,0 +1,195 @@
+"""The options, in groups. Each means the same as a flag, as a key of a YAML spec and as a keyword argument."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from treec.errors import TreecError, suggest
+from treec.rules.ast import DateOrder, DecimalMark, Type
+from treec.rules.spelling import cell_text
+
+# Turns what was given into the option's value. Its ValueError says what the option takes.
+_Reader = Callable[[Any], Any]
+_ALIASES = {"types": "type", "costs": "cost", "o": "output", "outputs": "output", "from": "from_table"}
+
+
+def _word(value: Any) -> str:
+    if not isinstance(value, str | int):
+        raise ValueError("one name")
+    return str(value)
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
+    if not all(isinstance(item, str | int | float | PathLike) for item in items):
+        raise ValueError("a name or a list of names")
+    return tuple(map(str, items))
+
+
+def _one_of(choices: Mapping[str, Any]) -> _Reader:
+    def read(value: Any) -> Any:
+        if str(value).lower() not in choices:
+            raise ValueError(" or ".join(choices))
+        return choices[str(value).lower()]
+
+    return read
+
+
+def _at_least(least: int) -> _Reader:
+    def read(value: Any) -> int:
+        if not str(value).isdecimal() or int(value) < least:
+            raise ValueError(f"a whole number of at least {least}")
+        return int(value)
+
+    return read
+
+
+def _pairs(value: Any) -> list[tuple[Any, Any]]:
+    """From a mapping, or from `KEY=VALUE` texts."""
+    if isinstance(value, Mapping):
+        return list(value.items())
+    return [item.rpartition("=")[::2] for item in _words(value)]
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    return tuple(value.split(",")) if isinstance(value, str) else _words(value)
+
+
+def _types(value: Any) -> dict[str, Type]:
+    if not all(name and str(kind).lower() in list(Type) for name, kind in _pairs(value)):
+        raise ValueError(f"COLUMN=TYPE, where TYPE is one of {', '.join(Type)}")
+    return {str(name): Type(kind.lower()) for name, kind in _pairs(value)}
+
+
+def _missing_values(value: Any) -> tuple[tuple[str | None, str], ...]:
+    return tuple((str(name) or None, word) for name, values in _pairs(value) for word in _words(values))
+
+
+def _costs(value: Any) -> dict[tuple[str, str], float]:
+    costs = {}
+    for classes, cost in _pairs(value):
+        try:
+            actual, predicted = classes.split(":", 1) if isinstance(classes, str) else map(cell_text, classes)
+            costs[actual, predicted] = number = float(cost)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not 0 <= number < math.inf:
+            raise ValueError("ACTUAL:PREDICTED=N, where N is a number that is not negative")
+    return costs
+
+
+def _option(read: _Reader, default: Any = None) -> Any:
+    return field(default_factory=lambda: default, metadata={"read": read})
+
+
+def _switch() -> Any:
+    return _option(_one_of({"true": True, "false": False, "yes": True, "no": False}), False)
+
+
+@dataclass(frozen=True)
+class Options:
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """This group's share of the options. The others are for `refuse_others` to judge."""
+        readers = {option.name: option.metadata["read"] for option in fields(cls)}
+        values: dict[str, Any] = {}
+        for name, value in _named(given).items():
+            try:
+                values |= {name: readers[name](value)} if name in readers else {}
+            except ValueError as error:
+                shown = ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
+                raise TreecError(f"{flag_of(name)} takes {error}, not `{str(shown)[:80]}`") from None
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class ReadingOptions(Options):
+    """Where rows are, and how to read what could be read in two ways."""
+
+    decimal: DecimalMark | None = _option(
+        _one_of({"point": DecimalMark.POINT, "comma": DecimalMark.COMMA} | {mark: mark for mark in DecimalMark})
+    )
+    dates: DateOrder | None = _option(_one_of({order: order for order in DateOrder}))
+    sheet: str | None = _option(_word)
+    encoding: str | None = _option(_word)
+    # The names of the columns of a file that has no header.
+    columns: tuple[str, ...] = _option(_names, ())
+    no_header: bool = _switch()
+    db: str | None = _option(_word)
+    table: str | None = _option(_word)
+
+
+@dataclass(frozen=True)
+class LearningOptions(Options):
+    target: str | None = _option(_word)
+    ignore: tuple[str, ...] = _option(_words, ())
+    only: tuple[str, ...] = _option(_words, ())
+    type: Mapping[str, Type] = _option(_types, {})
+    # A column, or None for every column, and a cell that counts as missing in it.
+    missing: tuple[tuple[str | None, str], ...] = _option(_missing_values, ())
+    method: str | None = _option(_one_of({"compact": "compact", "id3": "id3"}))
+    tree: bool = _switch()
+    trace: bool = _switch()
+    exact: bool = _switch()
+    max_rules: int | None = _option(_at_least(1))
+    keep: Any = _option(lambda rules: rules)
+    weight: str | None = _option(_word)
+    balance: bool = _switch()
+    cost: Mapping[tuple[str, str], float] = _option(_costs, {})
+    cv: int | None = _option(_at_least(2))
+
+
+@dataclass(frozen=True)
+class EmittingOptions(Options):
+    dialect: str | None = _option(_word)
+    plain: bool = _switch()
+    nest: bool = _switch()
+    # SQL for a table, such as `shop.loans` or dbt's `{{ ref('loans') }}`, which makes the output a whole SELECT.
+    from_table: str | None = _option(_word)
+    fold_names: bool = _switch()
+    template: Path | None = _option(lambda path: Path(str(path)))
+
+
+@dataclass(frozen=True)
+class BuildingOptions(Options):
+    decision_table: bool = _switch()
+    output: tuple[Path, ...] = _option(lambda paths: tuple(map(Path, _words(paths))), ())
+    force: bool = _switch()
+
+
+GROUPS = (ReadingOptions, LearningOptions, EmittingOptions, BuildingOptions)
+
+
+def names_in(*groups: type[Options]) -> list[str]:
+    return [option.name for group in groups for option in fields(group)]
+
+
+def name_of(key: str) -> str:
+    """An option's name, from any of its spellings."""
+    name = key.lstrip("-").replace("-", "_").lower()
+    name = _ALIASES.get(name, name)
+    if name not in (known := names_in(*GROUPS)):
+        raise TreecError(f"there is no option `{key}`", hint=suggest(name, [*known, "rows", "data"]))
+    return name
+
+
+def flag_of(name: str) -> str:
+    return "--from" if name == "from_table" else f"--{name.replace('_', '-')}"
+
+
+def refuse_others(given: Mapping[str, Any], allowed: Iterable[str], job: str) -> None:
+    """An option that cannot apply is never ignored."""
+    allowed = set(allowed)
+    for name, value in _named(given).items():
+        if name not in allowed and value is not False and not (isinstance(value, tuple | list | dict) and not value):
+            raise TreecError(f"{flag_of(name)} does not apply to {job}")
+
+
+def _named(given: Mapping[str, Any]) -> dict[str, Any]:
+    named = {name_of(key): value for key, value in given.items()}
+    return {name: value for name, value in named.items() if value is not None}

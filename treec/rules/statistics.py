@@ -1,0 +1,33 @@
+"""A learned rule's statistics, and the comment that holds them in a rule file: `# 120 rows, 97.5% right`."""
+
+import re
+from decimal import Decimal
+
+from treec.errors import counted
+from treec.rules.ast import Statistics
+
+_NO_ROWS = " no training rows"
+
+
+def statistics_of(rows: int, right: float, out_of: float | None = None) -> Statistics:
+    return Statistics(rows, percent(right, rows if out_of is None else out_of))
+
+
+def written(statistics: Statistics) -> str:
+    return f" {counted(statistics.rows, 'row')}, {statistics.hit_rate} right" if statistics.rows else _NO_ROWS
+
+
+def read_statistics(comment: str) -> Statistics | None:
+    if found := re.fullmatch(r" ([1-9][0-9,]*) rows?, ([0-9.]+%) right", comment):
+        return Statistics(int(found[1].replace(",", "")), found[2])
+    return statistics_of(0, 0) if comment == _NO_ROWS else None
+
+
+def percent(part: float, whole: float) -> str:
+    """Never 100% or 0% unless it is exactly so."""
+    if not whole:
+        return "-"
+    share = 100 * part / whole
+    if 0 < share < 0.1:
+        return f"{Decimal(f'{share:.1g}'):f}%"
+    return f"{min(share, 99.9) if part < whole else share:.1f}".removesuffix(".0") + "%"
