@@ -48,7 +48,7 @@ def read_delimited(file: InputFile) -> Sheet:
         raise TreecError("a quote opens here and never closes", source=file.name, line=lines[header])
 
     layout = _Layout(file, separator, padded_quotes, rows[header], first_line=lines[header + 1])
-    notices = titles_notice(lines, rows, header)
+    notices: list[str] = [*titles_notice(lines, rows, header)]
     if padded_quotes:
         notices.append("quotes after a space were read as quotes; other CSV readers, and databases, keep them as text")
     return Sheet(file.name, rows[header], layout.batches, lines[header], separator, notices)

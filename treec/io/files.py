@@ -11,9 +11,11 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from os import PathLike, fspath
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO, Self, TextIO, cast
 
 from treec.errors import TreecError, suggest
+from treec.io.formats import format_of
+from treec.io.reads import note_read
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "<stdin>"
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -22,7 +24,7 @@ _ENCODING_SAMPLE = 2 * 2**20
 
 
 class InputFile:
-    """Can be opened any number of times, even if it is a pipe."""
+    """A file to read. It can be opened any number of times, even if it is a pipe."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
         if re.match(r"[\w+]{2,}://", fspath(path)):  # not shown, as it may hold a password
@@ -31,6 +33,19 @@ class InputFile:
         self.is_standard_input = fspath(path) == STANDARD_INPUT
         self.name = STANDARD_INPUT_NAME if self.is_standard_input else fspath(path)
         self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
+        self.format = format_of(path)
+        if not self.is_standard_input:
+            note_read(self.path)
+
+    @classmethod
+    def of(cls, source: object) -> Self | None:
+        """The file that a source is or names, if any."""
+        if isinstance(source, cls):
+            return source
+        return cls(source) if isinstance(source, str | PathLike) else None
+
+    def __fspath__(self) -> str:
+        return fspath(self.path)
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:

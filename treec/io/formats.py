@@ -1,50 +1,35 @@
-"""Pick the reader for a file, by its extension, or for an object, by its kind."""
+"""What a file holds, by its suffix."""
 
-import sys
-from collections.abc import Iterable, Mapping
+from enum import Enum
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
-import polars as pl
 
-from treec.errors import TreecError
-from treec.io.delimited import read_delimited
-from treec.io.files import YAML_SUFFIXES, InputFile
-from treec.io.frames import columns_sheet, polars_sheet, read_parquet
-from treec.io.records import read_json, records_sheet
-from treec.io.sheet import Sheet
+class Format(Enum):
+    DELIMITED = (".csv", ".tsv", ".tab")
+    ARFF = (".arff",)
+    EXCEL = (".xlsx", ".xlsm")
+    JSON = (".json", ".jsonl", ".ndjson")
+    PARQUET = (".parquet", ".pq")
+    YAML = (".yaml", ".yml")
+    UNREADABLE = (".xls", ".ods", ".numbers", ".zip")
+    RULES = (".rules",)
+    SQL = (".sql",)
+    CODE = (".py", ".js", ".html")
 
-
-def open_sheet(data: Any, sheet: str | None = None) -> Sheet:
-    """`data` is a path, a polars or pandas frame, a mapping of columns, or rows as mappings."""
-    if isinstance(data, Sheet):
-        return data
-    if isinstance(data, str | PathLike):
-        return _read_file(InputFile(data), sheet)
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        return polars_sheet(data)
-    if isinstance(data, Mapping) or ("pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)):
-        return columns_sheet(data)
-    if isinstance(data, Iterable):
-        return records_sheet("<rows>", list(data))
-    raise TreecError(f"a {type(data).__name__} is not a table", hint="give a path, a data frame or a list of mappings")
+    @property
+    def is_table(self) -> bool:
+        return self not in (Format.RULES, Format.SQL, Format.CODE)
 
 
-def _read_file(file: InputFile, sheet: str | None) -> Sheet:
-    if file.suffix in YAML_SUFFIXES:
-        from treec.io.spec import read_spec
+def format_of(path: str | PathLike[str]) -> Format | None:
+    suffix = Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    return next((format for format in Format if suffix in format.value), None)
 
-        return open_sheet(read_spec(file).data, sheet)
-    if file.suffix in (".json", ".jsonl", ".ndjson"):
-        return read_json(file)
-    if file.suffix in (".parquet", ".pq"):
-        return read_parquet(file)
-    if file.suffix in (".xlsx", ".xlsm"):
-        from treec.io.workbook import read_workbook
 
-        return read_workbook(file, sheet)
-    if file.suffix in (".xls", ".ods", ".numbers", ".zip"):
-        raise TreecError(f"treec does not read {file.suffix} files", source=file.name, hint="save it as .csv or .xlsx")
-    if file.suffix in (".rules", ".sql", ".py", ".html"):
-        raise TreecError("a table of data belongs here, not rules or code", source=file.name)
-    return read_delimited(file)
+def open_sheet(data: Any, sheet: str | None = None) -> Any:
+    from treec.io import sources
+    from treec.options import ReadingOptions
+
+    return sources.open_sheet(data, ReadingOptions(sheet=sheet))

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from treec.errors import TreecError, counted, suggest
 from treec.limits import MAX_COLUMNS
+from treec.notices import Notice
+from treec.rules.ast import Input
 from treec.rules.spelling import fold
-from treec.table.columns import Array
 
 _Item = TypeVar("_Item")
 
@@ -25,7 +27,7 @@ class Batch:
     """Some rows. The frame's columns go by position: "0", "1", …; each is text, with null for empty, or numeric."""
 
     cells: pl.DataFrame
-    lines: Array
+    lines: NDArray[np.int64]
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str | None]], lines: Sequence[int], width: int) -> Batch:
@@ -69,6 +71,15 @@ class Sheet:
     header_line: int | None = None
     separator: str | None = None
     notices: list[str] = field(default_factory=list)
+    _: KW_ONLY
+    # What the source says of its columns. One that it calls a number holds real numbers, whatever the decimal mark.
+    declared: Mapping[str, Input] = field(default_factory=dict)
+    target: str | None = None
+    weight: str | None = None
+    # Why the source holds that a column is no input.
+    ignored: Mapping[str, str] = field(default_factory=dict)
+    # Columns that no type fits, and what they hold, such as "lists". Their cells may be copied, but never read.
+    opaque: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_width(len(self.headers), self.source)
@@ -163,7 +174,7 @@ def find_header(rows: Sequence[Sequence[str]], lines: Sequence[int], source: str
     return index
 
 
-def titles_notice(lines: Sequence[int], rows: Sequence[Sequence[str]], header: int) -> list[str]:
+def titles_notice(lines: Sequence[int], rows: Sequence[Sequence[str]], header: int) -> list[Notice]:
     if not any(cell.strip() for row in rows[:header] for cell in row):
         return []
-    return [f"line {lines[header]} names the columns; what stands above it was taken for a title"]
+    return [Notice("title", f"line {lines[header]} names the columns; what stands above it was taken for a title")]

@@ -6,13 +6,13 @@ object is ever constructed from a tag, so a spec cannot run code.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from treec.errors import TreecError
-from treec.io.files import YAML_SUFFIXES, InputFile
+from treec.io.files import InputFile
+from treec.io.formats import Format
 from treec.io.records import records_sheet
 from treec.io.sheet import Sheet
 from treec.limits import MAX_NESTING, MAX_VALUES_FROM_ALIASES
@@ -25,7 +25,7 @@ _HARMLESS_TAGS = {
 
 @dataclass(frozen=True)
 class Spec:
-    data: Sheet | Path
+    data: Sheet | InputFile
     options: dict[str, Any]
     # The line of each option.
     lines: dict[str, int]
@@ -53,13 +53,13 @@ def read_spec(file: InputFile) -> Spec:
         return document.pop(key)
 
     if "data" in document:
-        path = file.path.parent / expect("data", str, "a file's name")
-        if InputFile(path).suffix not in YAML_SUFFIXES:
-            return Spec(path, document, document.lines)
-        rows = _Loader(InputFile(path)).document()
+        data = InputFile(file.path.parent / expect("data", str, "a file's name"))
+        if data.format is not Format.YAML:
+            return Spec(data, document, document.lines)
+        rows = _Loader(data).document()
         if not isinstance(rows, _List):
-            raise TreecError("a spec's `data` must be a list of rows, not another spec", source=str(path))
-        return Spec(records_sheet(str(path), rows, rows.lines), document, document.lines)
+            raise TreecError("a spec's `data` must be a list of rows, not another spec", source=data.name)
+        return Spec(records_sheet(data.name, rows, rows.lines), document, document.lines)
     names = expect("columns", list, "a list of names") if "columns" in document else None
     if names is not None and not all(isinstance(name, str) for name in names):
         raise TreecError("`columns` must be a list of names", source=file.name, line=document.lines["columns"])

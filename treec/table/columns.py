@@ -3,39 +3,62 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treec.rules.ast import Input, Outcome, Type, Value
-from treec.rules.spelling import fold
+from treec.rules.ast import DateOrder, DecimalMark, Input, Outcome, Type, Value
+from treec.rules.spelling import THOUSANDS_POINTS, fold
+from treec.table.conversion import Conversion
 
 Array: TypeAlias = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Ordered:
-    """Numbers, or dates as their ordinals. Missing is NaN."""
-
+class _Column:
     name: str
     type: Type
     values: Array
-    # How the cells were spelled, if generated code would not read them so.
-    converted: str | None = None
+    _: KW_ONLY
+    # How the cells were read; see `Input`.
+    trimmed: bool = False
+    sentinels: tuple[Value, ...] = ()
+    decimal_mark: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    zone: str | None = None
+    conversion: Conversion | None = None
+
+    @property
+    def declaration(self) -> Input:
+        return Input(
+            self.name,
+            self.type,
+            trimmed=self.trimmed,
+            sentinels=self.sentinels,
+            decimal_mark=self.decimal_mark,
+            date_order=self.date_order,
+            zone=self.zone,
+        )
+
+    @property
+    def converted(self) -> str | None:
+        points = self.conversion and self.conversion.thousands and self.conversion.decimal_comma
+        return f"{self.conversion}{f' and {THOUSANDS_POINTS}' if points else ''}" if self.conversion else None
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Ordered(_Column):
+    """Numbers, or dates as their ordinals. Missing is NaN."""
 
     @property
     def missing(self) -> Array:
         return np.isnan(self.values)
-
-    @property
-    def declaration(self) -> Input:
-        return Input(self.name, self.type)
-
-    def take(self, rows: Array) -> Ordered:
-        return replace(self, values=self.values[rows])
 
     def at(self, row: int) -> Outcome:
         return None if np.isnan(self.values[row]) else self.constant(self.values[row])
@@ -45,30 +68,19 @@ class Ordered:
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class Coded(_Column):
     """Texts, booleans or classes. Code 0 is missing, and code n is `levels[n - 1]`; the levels are sorted."""
 
-    name: str
-    type: Type
-    values: Array
     levels: tuple[Value, ...]
-    trimmed: bool = False
 
     @property
     def missing(self) -> Array:
         return np.equal(self.values, 0)
 
     @property
-    def declaration(self) -> Input:
-        return Input(self.name, self.type, trimmed=self.trimmed)
-
-    @property
     def counts(self) -> Array:
         """Rows for each code."""
         return np.bincount(self.values, minlength=len(self.levels) + 1)
-
-    def take(self, rows: Array) -> Coded:
-        return replace(self, values=self.values[rows])
 
     def at(self, row: int) -> Outcome:
         return self.levels[self.values[row] - 1] if self.values[row] else None

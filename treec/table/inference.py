@@ -12,9 +12,10 @@ import polars as pl
 
 from treec.errors import counted
 from treec.io.sheet import Sheet
-from treec.rules.ast import Type
-from treec.rules.spelling import BOOLEANS, LARGEST_EXACT_INTEGER, MISSING_MARKERS, THOUSANDS_POINTS
+from treec.rules.ast import DateOrder, Type
+from treec.rules.spelling import BOOLEANS, LARGEST_EXACT_INTEGER, MISSING_MARKERS
 from treec.table.columns import Array, Coded, Column, Ordered
+from treec.table.conversion import Conversion
 from treec.table.dates import DAY_FIRST, MONTH_FIRST, plain_dates, read_dates
 from treec.table.numbers import has_leading_zero, plain_numbers, read_numbers
 
@@ -146,21 +147,20 @@ class Spellings:
             line, cell = self._first((units == signs[1]).fill_null(False).to_numpy())
             message = f"`{self.column.name}` mixes {signs[0]} with {signs[1]}, as in `{cell}`"
             raise self.sheet.error(message, line, "convert the column to one unit")
-        features = {
-            f"the sign {''.join(signs)}": len(signs),
-            "decimal commas": mark == "," and self._words.str.contains(",").any(),
-            "thousands separators": self._words.str.contains(rf"[0-9][^0-9eE.{mark}][0-9]").any(),
-            THOUSANDS_POINTS: mark == "," and self._words.str.contains(".", literal=True).any(),
-        }
-        spelling = " and ".join(feature for feature, is_there in features.items() if is_there) or "typographic signs"
-        return self._ordered(Type.NUMBER, readings[mark], plain_numbers(self._words), spelling)
+        conversion = Conversion(
+            unit="".join(signs) or None,
+            decimal_comma=mark == "," and self._words.str.contains("[.,]").any(),
+            thousands=self._words.str.contains(rf"[0-9][^0-9eE{mark}][0-9]").any(),
+        )
+        return self._ordered(Type.NUMBER, readings[mark], plain_numbers(self._words), conversion)
 
     def _dates(self) -> Ordered:
         readings = read_dates(self._words)
         ways = {order: f"--dates {order}" for order in (DAY_FIRST, MONTH_FIRST)}
         order = self._choose(readings, Type.DATE, self.style.dates, ways)
-        spelling = "dates that are not ISO" if readings[DAY_FIRST].equals(readings[MONTH_FIRST]) else f"{order} dates"
-        return self._ordered(Type.DATE, readings[order], plain_dates(self._words), spelling)
+        matters = not readings[DAY_FIRST].equals(readings[MONTH_FIRST])
+        conversion = Conversion(is_date=True, date_order=DateOrder(order) if matters else None)
+        return self._ordered(Type.DATE, readings[order], plain_dates(self._words), conversion)
 
     def _choose(self, readings: dict[str, pl.Series], kind: Type, preferred: str | None, ways: dict[str, str]) -> str:
         """The one reading that fits all cells. Between two that differ, only `preferred` may decide."""
@@ -185,11 +185,11 @@ class Spellings:
             message = f"`{cell}` in `{self.column.name}` is not {_EXAMPLES[kind]}"
             raise self.sheet.error(message, line, "mend the cell, or empty it if the value is missing")
 
-    def _ordered(self, kind: Type, values: pl.Series, plain: pl.Series, spelling: str) -> Ordered:
+    def _ordered(self, kind: Type, values: pl.Series, plain: pl.Series, conversion: Conversion) -> Ordered:
         by_code = np.full(len(self.column.levels) + 1, np.nan)
         by_code[self._word_codes] = values.to_numpy()
-        converted = None if values.equals(plain) else spelling
-        return Ordered(self.column.name, kind, by_code[self.column.values], converted)
+        needed = None if values.equals(plain) else conversion
+        return Ordered(self.column.name, kind, by_code[self.column.values], conversion=needed)
 
     def _first(self, words: Array) -> tuple[int, str]:
         """The line and the text of the first cell that is one of the masked words."""

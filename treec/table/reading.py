@@ -8,16 +8,20 @@ column is read again.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from treec.errors import counted
 from treec.io.sheet import Batch, Sheet, is_blank, read_ahead
-from treec.rules.ast import Type
+from treec.notices import Notice
+from treec.options import ReadingOptions
+from treec.rules.ast import Input, Type
 from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER, MISSING_MARKERS, PLAIN_NUMBER
 from treec.table.columns import Array, Coded, Column, Ordered, Table
 from treec.table.dates import plain_dates
@@ -27,13 +31,16 @@ from treec.table.numbers import decimal_mark, has_leading_zero, plain_numbers
 
 def read_table(
     sheet: Sheet,
-    types: Mapping[str, Type | None],
-    style: Style,
+    wanted: Mapping[str, Input | Type | None],
+    options: ReadingOptions | Style,
     target: str | None = None,
+    missing: Any = (),
     keep_blank_rows: bool = False,
 ) -> Table:
     """The named columns, as the given types; None is inferred. The `target` comes back as classes."""
-    style = settled(style, sheet)
+    style = settled(Style(options.decimal, options.dates), sheet)
+    keep_blank_rows = keep_blank_rows or missing is True
+    types = {name: kind.type if isinstance(kind, Input) else kind for name, kind in wanted.items()}
 
     def collector(name: str, may_be_plain: bool) -> _Collector:
         kind = types[name]
@@ -48,7 +55,28 @@ def read_table(
         if isinstance(column, Coded):
             spellings = Spellings(column, sheet, lines, style)
             columns[name] = spellings.classes(types[name]) if name == target else spellings.typed(types[name])
+    for name, at in sheet.positions(list(types)).items() if isinstance(options, ReadingOptions) else ():
+        column, given = columns[name], wanted[name]
+        if isinstance(column, Coded) and column.type is Type.TEXT and not (name == target and given):
+            if isinstance(given, Input):
+                trims = given.trimmed or sheet.headers[at] not in (sheet.names[at], name)
+            else:
+                trims = any(str(level).strip(" ") != level for level in column.levels)
+            columns[name] = column.trim() if trims else column
     return Table({name: columns[name] for name in types}, lines)
+
+
+def read_batches(
+    sheet: Sheet, inputs: Mapping[str, Input], options: ReadingOptions, keep_blank_rows: bool = False
+) -> Iterator[tuple[Batch, Table]]:
+    """Each batch of the sheet, and its rows as the inputs declare them."""
+    whole, done, fillers = read_table(sheet, inputs, options, keep_blank_rows=keep_blank_rows), 0, 0
+    for everything in sheet.batches():
+        batch = everything if keep_blank_rows else everything.without_blank_rows()
+        fillers += len(everything.lines) - len(batch.lines)
+        yield batch, whole.take(np.arange(done, done := done + len(batch.lines)))
+    if fillers:
+        sheet.notices.append(Notice("blank-rows", f"{counted(fillers, 'row')} of bare separators left out"))
 
 
 def could_be_plain(kind: Type | None, style: Style) -> bool:
