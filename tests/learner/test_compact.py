@@ -12,7 +12,7 @@ import pytest
 import treec
 from tests.support import planted
 from tests.support.running import SPECS
-from treec.learner.terms import LONGEST_LIST
+from treec.learner.constants import LONGEST_LIST
 
 
 @pytest.fixture(scope="module")

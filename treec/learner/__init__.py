@@ -1,1 +1,1 @@
-"""A typed table to rule AST. docs/learner.md tells how."""
+"""From weighted examples to a decision list: by `id3`, or by the `compact` search. Both use `binning` and `grower`."""

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from treec.evaluate.evaluator import holds
+from treec.learner import constants
 from treec.learner.examples import Examples
 from treec.learner.thresholds import cut_between
 from treec.rules.ast import Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 from treec.table.columns import Array, Coded, Column, Ordered
-
-_MOST_CODES = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,7 @@ class Feature:
         return cut_between(self.least, self.greatest[below], self.least.values[above])
 
     def values_in(self, mask: Array, inverted: bool = False) -> ValueSet:
-        """The masked bins. If `inverted`, texts are told by those left out, so that never-seen ones belong."""
+        """The values of the masked bins. If `inverted`, texts that were never seen are among them."""
         column, missing = self.least, bool(mask[0])
         if isinstance(column, Ordered):
             flips = (np.flatnonzero(mask[1:-1] != mask[2:]) + 1).tolist()
@@ -72,27 +71,26 @@ class Binned:
     def __init__(
         self, examples: Examples, most_bins: int | None = None, edges: Mapping[str, Sequence[float]] | None = None
     ) -> None:
-        """With `most_bins`, numbers fall into quantiles, also parted at `edges`, and rare texts are pooled."""
+        """Bin every column. With `most_bins`, numbers fall into quantiles, parted at `edges`; rare texts are pooled."""
         self.examples = examples
         self.features: list[Feature] = []
-        by_column = []
+        # By feature: each row's bin within the feature.
+        self.bins: list[Array] = []
         for name, column in examples.inputs.columns.items():
             if isinstance(column, Ordered):
                 feature, bins = _bin_ordered(column, most_bins, (edges or {}).get(name, ()))
             else:
-                feature, bins = _bin_coded(column, most_bins and 4 * most_bins)
+                feature, bins = _bin_coded(column, most_bins and constants.TEXTS_PER_BIN * most_bins)
             self.features.append(feature)
-            by_column.append(bins)
+            self.bins.append(bins)
         sizes = np.array([feature.size for feature in self.features], np.intp)
-        # By feature: each row's bin within the feature.
-        self.bins: list[Array] = by_column
         self.starts: Array = np.cumsum(sizes) - sizes
         self.size = int(sizes.sum())
         self.feature_of: Array = np.repeat(np.arange(len(sizes)), sizes)
         self.is_ordered: Array = np.array([feature.is_ordered for feature in self.features], bool)
         # By row and feature: the bin in the one sequence.
         self.cells: Array = np.empty((len(examples), len(sizes)), np.min_scalar_type(self.size))
-        for index, bins in enumerate(by_column):
+        for index, bins in enumerate(self.bins):
             self.cells[:, index] = bins + self.starts[index]
 
 
@@ -116,7 +114,8 @@ def _bin_ordered(column: Ordered, most_bins: int | None, edges: Sequence[float])
     bins[order] = np.cumsum(opens)
     least = Ordered(column.name, column.type, np.append(np.nan, values[opens]))
     greatest = values[np.roll(opens, -1)]
-    is_code = len(greatest) <= min(_MOST_CODES, len(values) // 10) and all(map(float.is_integer, greatest.tolist()))
+    most_codes = min(constants.MOST_CODES, len(values) // constants.ROWS_PER_CODE)
+    is_code = len(greatest) <= most_codes and all(map(float.is_integer, greatest.tolist()))
     return Feature(least, np.append(np.nan, greatest), is_code=is_code), bins
 
 

@@ -45,20 +45,6 @@ class Examples:
     def with_columns(self, names: list[str]) -> Examples:
         return replace(self, inputs=replace(self.inputs, columns={name: self.inputs.columns[name] for name in names}))
 
-    def losses(self, predicted: Array | int) -> Array:
-        """What each row costs under these predictions."""
-        losses: Array = self.costs[self.labels, predicted] * self.weights
-        return losses
-
-    @property
-    def values(self) -> Array:
-        """By class and row, minus the loss of giving that row that class."""
-        return np.ascontiguousarray(-self.costs[self.labels].T * self.weights)
-
     @cached_property
     def class_weights(self) -> Array:
         return np.bincount(self.labels, self.weights, len(self.classes))
-
-    def cheapest(self, class_weights: Array) -> int:
-        """The best single answer for rows of these classes. Ties go to the first."""
-        return int((class_weights[:, None] * self.costs).sum(axis=0).round(9).argmin())

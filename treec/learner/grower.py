@@ -1,8 +1,7 @@
-"""ID3: split a node on the column with the greatest information gain, and go on until the nodes are pure.
+"""Grow a tree: split each node on the column with the greatest information gain, until the nodes are pure.
 
 Numbers and dates part at a threshold, and missing values always take a branch of their own. The textbook tree gives
-each text value a branch; the trees that the compact learner draws its candidates from part texts in two, and stop
-early.
+each text value a branch; the compact method's trees part texts in two, and stop early.
 """
 
 from __future__ import annotations
@@ -12,28 +11,27 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from treec.learner import constants
 from treec.learner.binning import Binned
+from treec.learner.objectives import information
 from treec.table.columns import Array
-
-# Gains that differ by less are tied, so that the first column wins and rounding error never does.
-TIE = 1e-10
 
 
 @dataclass(eq=False)
-class Node:
+class BinnedNode:
     class_weights: Array
     # The bins of the parent's feature that lead here, among those that held rows there.
     bins: Array
     # By feature; NaN where one cannot part these rows.
     gains: Array | None = None
     feature: int | None = None
-    children: list[Node] = field(default_factory=list)
+    children: list[BinnedNode] = field(default_factory=list)
 
     @property
     def entropy(self) -> float:
         return max(float(information(self.class_weights) / self.class_weights.sum()), 0.0)
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[BinnedNode]:
         """Parents before children, in the order that a tree is printed."""
         pending = [self]
         while pending:
@@ -42,27 +40,16 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Habit:
+class TreeSettings:
     """How a tree grows. The defaults are the textbook's."""
 
     two_way: bool = False
-    # Bits that a split must gain for each bit that it takes to say which of its alternatives it is.
-    charge: float = 0.0
+    # Bits that a split must gain for each bit that it takes to name it among its alternatives.
+    split_penalty: float = 0.0
     most_splits: float = np.inf
 
 
-def information(class_weights: Array) -> Array:
-    """Entropy times rows, over the last axis."""
-    bits: Array = _x_log_x(class_weights.sum(axis=-1)) - _x_log_x(class_weights).sum(axis=-1)
-    return bits
-
-
-def _x_log_x(weights: Array) -> Array:
-    bits: Array = weights * np.log2(np.maximum(weights, 1e-300))
-    return bits
-
-
-def grow(binned: Binned, labels: Array, weights: Array, features: Array, habit: Habit) -> Node:
+def grow(binned: Binned, labels: Array, weights: Array, features: Array, settings: TreeSettings) -> BinnedNode:
     """A tree of the rows that have a weight, split on the given features."""
     weighted = np.flatnonzero(weights)
     cells, labels, weights = (
@@ -70,21 +57,23 @@ def grow(binned: Binned, labels: Array, weights: Array, features: Array, habit: 
         labels[weighted],
         weights[weighted],
     )
-    root = Node(np.bincount(labels, weights, len(binned.examples.classes)), np.empty(0, np.intp))
+    root = BinnedNode(np.bincount(labels, weights, len(binned.examples.classes)), np.empty(0, np.intp))
     pending, splits = [(root, np.arange(len(weighted)))], 0
     for node, rows in pending:  # grows as it goes, a level at a time
-        if np.count_nonzero(node.class_weights) < 2 or not len(features) or splits >= habit.most_splits:
+        if np.count_nonzero(node.class_weights) < 2 or not len(features) or splits >= settings.most_splits:
             continue
-        if habit.charge and information(node.class_weights) < 4 * habit.charge:
+        if settings.split_penalty and information(node.class_weights) < constants.LEAST_BITS * settings.split_penalty:
             continue
-        tally = Tally(binned, cells.take(rows, axis=0), labels[rows], weights[rows], node.class_weights)
-        chosen = tally.best_split(habit)
-        node.gains = tally.gains
+        histogram = Histogram(binned, cells.take(rows, axis=0), labels[rows], weights[rows], node.class_weights)
+        chosen = histogram.best_split(settings)
+        node.gains = histogram.gains
         if chosen is None:
             continue
         node.feature, splits = int(features[chosen]), splits + 1
         start = binned.starts[node.feature]
-        branches = [(tally.bins[part] - start, tally.class_weights(part)) for part in tally.branches(chosen)]
+        branches = [
+            (histogram.bins[part] - start, histogram.class_weights(part)) for part in histogram.branches(chosen)
+        ]
         branch_of = np.empty(binned.features[node.feature].size, np.min_scalar_type(len(branches)))
         for index, (branch_bins, _) in enumerate(branches):
             branch_of[branch_bins] = index
@@ -92,12 +81,12 @@ def grow(binned: Binned, labels: Array, weights: Array, features: Array, habit: 
         ends = np.cumsum(np.bincount(taken))
         rows = rows[np.argsort(taken, kind="stable")]
         for (branch_bins, class_weights), begin, end in zip(branches, (0, *ends), ends, strict=False):
-            node.children.append(Node(class_weights, branch_bins))
+            node.children.append(BinnedNode(class_weights, branch_bins))
             pending.append((node.children[-1], rows[begin:end]))
     return root
 
 
-class Tally:
+class Histogram:
     """A node's rows by class, in each bin that holds any, for all features at once."""
 
     def __init__(self, binned: Binned, cells: Array, labels: Array, weights: Array, class_weights: Array) -> None:
@@ -105,7 +94,7 @@ class Tally:
         self._classes = np.flatnonzero(class_weights)
         self._total = class_weights[self._classes]
         width, labels = len(self._classes), (np.cumsum(class_weights > 0) - 1)[labels]
-        if 8 * cells.size < binned.size:  # few rows among many bins
+        if constants.SPARSE_NODE * cells.size < binned.size:  # few rows among many bins
             self.bins, slots = np.unique(cells, return_inverse=True)
         else:
             occupied = np.zeros(binned.size, bool)
@@ -115,12 +104,12 @@ class Tally:
         counts = np.bincount(keys.ravel(), np.repeat(weights, cells.shape[1]), len(self.bins) * width)
         self._counts = counts.reshape(width, -1).T
 
-    def best_split(self, habit: Habit) -> int | None:
+    def best_split(self, settings: TreeSettings) -> int | None:
         """The position of the feature to split on. Sets `gains`."""
         feature_of = self._binned.feature_of[self.bins]
         is_missing = self.bins == self._binned.starts[feature_of]
         self._by_threshold = self._binned.is_ordered[feature_of]
-        if habit.two_way and not self._by_threshold.all():
+        if settings.two_way and not self._by_threshold.all():
             # Texts in order of their share of the commonest class can be parted at a threshold too.
             share = self._counts[:, self._total.argmax()] / self._counts.sum(axis=1)
             order = np.lexsort((np.where(self._by_threshold | is_missing, -1, share), feature_of))
@@ -151,10 +140,10 @@ class Tally:
         rows = self._total.sum()
         self.gains = np.where(self._sizes > 1, np.maximum(information(self._total) - left, 0) / rows, np.nan)
         merit = np.where(self._sizes > 1, self.gains, -np.inf)
-        if habit.charge:
-            merit -= habit.charge * np.log2(self._sizes) / rows
+        if settings.split_penalty:
+            merit -= settings.split_penalty * np.log2(self._sizes) / rows
         best = merit.max()
-        return None if best < 0 else int(np.argmax(merit >= best - TIE))
+        return None if best < 0 else int(np.argmax(merit >= best - constants.TIE))
 
     def branches(self, position: int) -> list[slice]:
         """The chosen split, as runs of `bins`; missing comes last."""
@@ -162,7 +151,7 @@ class Tally:
         begin, end = first + has_missing, first + int(self._sizes[position])
         if self._by_threshold[first]:
             left = self._left[begin:end]
-            cut = begin + 1 + int(np.argmax(left <= left.min() + TIE * self._total.sum()))
+            cut = begin + 1 + int(np.argmax(left <= left.min() + constants.TIE * self._total.sum()))
             parts = [slice(begin, cut), slice(cut, end)][: 1 + (cut < end)]
         else:
             parts = [slice(at, at + 1) for at in range(begin, end)]

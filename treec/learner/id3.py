@@ -7,16 +7,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from treec.learner import constants
 from treec.learner.binning import Binned, Feature
-from treec.learner.draft import Draft
+from treec.learner.decision_list import DecisionList, LearnedRule
 from treec.learner.examples import Examples
-from treec.learner.grower import TIE, Habit, Node, grow
+from treec.learner.grower import BinnedNode, TreeSettings, grow
+from treec.learner.objectives import cheapest_class
 from treec.rules.lower import ALWAYS, All, Formula, In, join
 from treec.rules.values import Ranges, ValueSet
 
 
 @dataclass(eq=False)
-class Branch:
+class TreeNode:
     """A node of the tree, in the table's own terms."""
 
     # None at the root.
@@ -33,47 +35,47 @@ class Branch:
     is_leaf: bool = True
 
 
-def learn_tree(examples: Examples) -> list[Branch]:
+def learn_tree(examples: Examples) -> list[TreeNode]:
     """The tree's nodes, parents before children."""
     binned = Binned(examples)
-    root = grow(binned, examples.labels, examples.weights, np.arange(len(binned.features)), Habit())
+    root = grow(binned, examples.labels, examples.weights, np.arange(len(binned.features)), TreeSettings())
     _merge_idle_splits(root, examples)
-    return list(_branches(root, binned))
+    return list(_described(root, binned))
 
 
-def leaves_as_rules(tree: list[Branch]) -> Draft:
-    """A value that no branch takes, missing or never seen there, gets the answer of the root."""
-    return Draft([(branch.path, branch.label) for branch in tree[1:] if branch.is_leaf], tree[0].label)
+def leaves_as_rules(tree: list[TreeNode]) -> DecisionList:
+    """A rule for each leaf. A value that no branch takes, missing or never seen there, gets the root's answer."""
+    return DecisionList([LearnedRule(node.path, node.label) for node in tree[1:] if node.is_leaf], tree[0].label)
 
 
-def _merge_idle_splits(root: Node, examples: Examples) -> None:
-    """Rows that contradict each other can leave a split whose branches all give one answer."""
+def _merge_idle_splits(root: BinnedNode, examples: Examples) -> None:
+    """Undo each split whose branches all give one answer, as rows that contradict each other can leave."""
     for node in reversed(list(root.walk())):
         are_leaves = not any(child.children for child in node.children)
-        if are_leaves and len({examples.cheapest(child.class_weights) for child in node.children}) == 1:
+        if are_leaves and len({cheapest_class(examples, child.class_weights) for child in node.children}) == 1:
             node.children = []
 
 
-def _branches(root: Node, binned: Binned) -> Iterator[Branch]:
-    pending: list[tuple[Node, In | None, Formula, int]] = [(root, None, ALWAYS, 0)]
+def _described(root: BinnedNode, binned: Binned) -> Iterator[TreeNode]:
+    pending: list[tuple[BinnedNode, In | None, Formula, int]] = [(root, None, ALWAYS, 0)]
     while pending:
         node, test, path, depth = pending.pop()
-        label = binned.examples.cheapest(node.class_weights)
-        branch = Branch(test, path, depth, label, node.class_weights.tolist(), node.entropy)
+        label = cheapest_class(binned.examples, node.class_weights)
+        described = TreeNode(test, path, depth, label, node.class_weights.tolist(), node.entropy)
         if node.children and node.feature is not None and node.gains is not None:
             gains = zip(binned.features, node.gains.tolist(), strict=True)
-            branch.gains = {feature.name: gain for feature, gain in gains if gain == gain}
-            greatest = max(branch.gains.values())
-            branch.best = [name for name, gain in branch.gains.items() if gain >= greatest - TIE]
-            branch.is_leaf = False
+            described.gains = {feature.name: gain for feature, gain in gains if gain == gain}
+            greatest = max(described.gains.values())
+            described.best = [name for name, gain in described.gains.items() if gain >= greatest - constants.TIE]
+            described.is_leaf = False
             feature = binned.features[node.feature]
             tests = [In(feature.name, values) for values in _branch_values(node, feature)]
             for child, test in reversed(list(zip(node.children, tests, strict=True))):
                 pending.append((child, test, join(All, (path, test)), depth + 1))
-        yield branch
+        yield described
 
 
-def _branch_values(node: Node, feature: Feature) -> list[ValueSet]:
+def _branch_values(node: BinnedNode, feature: Feature) -> list[ValueSet]:
     if not feature.is_ordered:
         return [feature.values_in(np.arange(feature.size) == child.bins[0]) for child in node.children]
     present = [child.bins for child in node.children if child.bins[0]]

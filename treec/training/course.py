@@ -12,15 +12,15 @@ from treec.emit.render import Origin
 from treec.errors import TreecError, counted
 from treec.evaluate.fit import Fit
 from treec.io.sheet import Sheet
-from treec.learner.lesson import Aims, require_classes
-from treec.learner.variants import merge_classes
 from treec.progress import Progress
 from treec.rules.ast import RuleSet, Type
 from treec.rules.spelling import spell
 from treec.syntax.decision_table import looks_like_tests
 from treec.table.columns import Coded, Table
 from treec.table.reading import read_table
+from treec.training.lesson import Aims, require_classes
 from treec.training.teacher import ColumnNote, Learned, Teacher, Training
+from treec.training.variants import merge_classes
 
 _TABLE_OF_TESTS = "cells such as `<18` and `18..65` were read as text; if each row is a rule, give --decision-table"
 

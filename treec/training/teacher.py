@@ -12,14 +12,14 @@ from treec.checker.solver import Budget
 from treec.errors import TreecError
 from treec.evaluate.evaluator import deciding_rules
 from treec.evaluate.fit import Fit
-from treec.learner.assemble import declared, learn_rules
-from treec.learner.id3 import Branch
-from treec.learner.lesson import Aims, Lesson, prepare
-from treec.learner.window import row_hashes
+from treec.learner.id3 import TreeNode
+from treec.learner.sampling import row_hashes
 from treec.progress import Progress, silent
 from treec.rules.ast import Outcome, Rule, RuleSet, Value
 from treec.rules.statistics import statistics_of
 from treec.table.columns import Array, Coded, Ordered, Table
+from treec.training.assemble import declared, learn_rules
+from treec.training.lesson import Aims, Lesson, prepare
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Training:
     columns: list[ColumnNote]
     fit: Fit
     exact_because: str | None = None
-    tree: list[Branch] | None = None
+    tree: list[TreeNode] | None = None
     classes: tuple[Value, ...] = ()
     folds: int | None = None
     # The fit on rows held out by cross-validation.
@@ -55,7 +55,7 @@ class Training:
 class Learned:
     rules: RuleSet
     lesson: Lesson
-    tree: list[Branch] | None
+    tree: list[TreeNode] | None
 
 
 @dataclass(frozen=True)

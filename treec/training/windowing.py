@@ -18,7 +18,7 @@ from treec.errors import TreecError
 from treec.evaluate.fit import Fit
 from treec.io.records import records_sheet
 from treec.io.sheet import Sheet
-from treec.learner.window import stratum_quotas
+from treec.learner.sampling import stratum_quotas
 from treec.rules.ast import Input, Outcome, Rule, RuleSet, Type, Value
 from treec.table.columns import Array, Coded, Table
 from treec.table.inference import Style

@@ -7,8 +7,10 @@ from functools import partial
 import numpy as np
 
 from treec.evaluate.evaluator import Evaluator
-from treec.learner.draft import Draft
+from treec.learner import constants
+from treec.learner.decision_list import DecisionList, LearnedRule
 from treec.learner.examples import Examples
+from treec.learner.objectives import losses
 from treec.learner.thresholds import cut_between
 from treec.rules.ast import Type
 from treec.rules.lower import All, Formula, In, complement, join, memberships
@@ -19,7 +21,7 @@ from treec.table.columns import Array, Ordered, as_number
 _Gains = Callable[[Formula], tuple[Array, Array]]
 
 
-def settle(draft: Draft, examples: Examples, prices: Array, is_from_sample: bool = False) -> Draft:
+def settle(found: DecisionList, examples: Examples, prices: Array, is_from_sample: bool = False) -> DecisionList:
     """Fix each threshold and make it round, then drop what no longer pays half its price, which is by class."""
     evaluator = Evaluator(examples.inputs)
     sparseness = np.broadcast_to(1.0, len(examples)) if examples.stands_for is None else examples.stands_for
@@ -29,49 +31,47 @@ def settle(draft: Draft, examples: Examples, prices: Array, is_from_sample: bool
             column = examples.inputs.columns[test.column]
             if isinstance(column, Ordered) and isinstance(test.values, Ranges) and test.values.cuts:
                 rows, gains = gains_in(All((*tests[:at], *tests[at + 1 :])))
-                # A threshold may give up a fifth of a condition's price to be rounder.
-                tests[at] = In(
-                    test.column, _settled(test.values, column.take(rows), gains, sparseness[rows], price / 5)
-                )
+                slack = price / constants.ROUNDING_SLACK
+                tests[at] = In(test.column, _settled(test.values, column.take(rows), gains, sparseness[rows], slack))
         return tests
 
     def without_idle_parts(tests: list[In], gains_in: _Gains, price: float) -> list[In]:
         for test in reversed(tests[:]):
             others = [other for other in tests if other is not test]
-            if others and -gains_in(All((*others, complement(test))))[1].sum() < price / 2:
+            if others and -gains_in(All((*others, complement(test))))[1].sum() < price / constants.IDLE_MARGIN:
                 tests = others
-        return tests if gains_in(All(tuple(tests)))[1].sum() > price / 2 * len(tests) else []
+        return tests if gains_in(All(tuple(tests)))[1].sum() > price / constants.IDLE_MARGIN * len(tests) else []
 
     # One heavy row of a sample can push a rare class's other thresholds, or its rule's place, astray.
-    if is_from_sample and examples.class_weights.min() < examples.class_weights.sum() / 100:
-        draft = _revised(draft, examples, evaluator, with_best_thresholds, prices)
-        draft = _promoted(draft, examples, evaluator, prices)
+    if is_from_sample and examples.class_weights.min() < examples.class_weights.sum() / constants.RARE_CLASS:
+        found = _revised(found, examples, evaluator, with_best_thresholds, prices)
+        found = _promoted(found, examples, evaluator, prices)
     for revise in (with_best_thresholds, without_idle_parts):
-        draft = _revised(draft, examples, evaluator, revise, prices)
-    return draft
+        found = _revised(found, examples, evaluator, revise, prices)
+    return found
 
 
-def _promoted(draft: Draft, examples: Examples, evaluator: Evaluator, prices: Array) -> Draft:
+def _promoted(found: DecisionList, examples: Examples, evaluator: Evaluator, prices: Array) -> DecisionList:
     """With each rule moved to the front if that pays."""
-    rules, losses = list(draft.rules), examples.losses(draft.predict(examples.inputs))
-    for at, (formula, label) in enumerate(draft.rules):
-        if_first = np.where(evaluator.rows(formula), examples.losses(label), losses)
-        if losses.sum() - if_first.sum() > prices[label] / 2:
+    rules, lost = list(found.rules), losses(examples, found.predict(examples.inputs))
+    for at, (formula, label) in enumerate(found.rules):
+        if_first = np.where(evaluator.rows(formula), losses(examples, label), lost)
+        if lost.sum() - if_first.sum() > prices[label] / constants.IDLE_MARGIN:
             rules.insert(0, rules.pop(at))
-            losses = if_first
-    return replace(draft, rules=rules)
+            lost = if_first
+    return replace(found, rules=rules)
 
 
 def _revised(
-    draft: Draft,
+    found: DecisionList,
     examples: Examples,
     evaluator: Evaluator,
     revise: Callable[[list[In], _Gains, float], list[In]],
     prices: Array,
-) -> Draft:
-    """From the last rule to the first, each on the rows whose answer it would change."""
-    owners = evaluator.first_to_hold([formula for formula, _ in draft.rules])
-    later = np.full(len(examples), draft.otherwise, np.min_scalar_type(len(examples.classes)))
+) -> DecisionList:
+    """Revise the rules from the last to the first, each on the rows whose answer it would change."""
+    deciding = evaluator.first_to_hold([formula for formula, _ in found.rules])
+    later = np.full(len(examples), found.otherwise, np.min_scalar_type(len(examples.classes)))
 
     def gains_in(label: int, matter: Array, formula: Formula) -> tuple[Array, Array]:
         rows = np.flatnonzero(matter & evaluator.rows(formula))
@@ -79,12 +79,12 @@ def _revised(
         return rows, savings.take(examples.labels[rows] * len(examples.classes) + later[rows]) * examples.weights[rows]
 
     rules = []
-    for index, (formula, label) in reversed(list(enumerate(draft.rules))):
-        matter = (owners >= index) & (later != label)
+    for index, (formula, label) in reversed(list(enumerate(found.rules))):
+        matter = (deciding >= index) & (later != label)
         if tests := revise(list(memberships(formula)), partial(gains_in, label, matter), prices[label]):
-            rules.append((join(All, tests), label))
-            later += (later.dtype.type(label) - later) * evaluator.rows(rules[-1][0])
-    return replace(draft, rules=rules[::-1])
+            rules.append(LearnedRule(join(All, tests), label))
+            later += (later.dtype.type(label) - later) * evaluator.rows(rules[-1].formula)
+    return replace(found, rules=rules[::-1])
 
 
 def _settled(ranges: Ranges, column: Ordered, gains: Array, sparseness: Array, slack: float) -> Ranges:
@@ -115,18 +115,18 @@ def _best_cut(column: Ordered, gains: Array, sparseness: Array, current: Cut, sl
     gaps = np.flatnonzero(values[1:] != values[:-1])
     worth = np.cumsum(gains[order])[gaps]
     is_below = ~_is_above(values, current)
-    if not len(gaps) or worth.max() < gains[order][is_below].sum() - 1e-7:
+    if not len(gaps) or worth.max() < gains[order][is_below].sum() - constants.SLIGHT:
         return current
-    peaks = np.flatnonzero(worth >= worth.max() - 1e-7)
+    peaks = np.flatnonzero(worth >= worth.max() - constants.SLIGHT)
     peak = peaks[np.abs(gaps[peaks] + 1 - np.count_nonzero(is_below)).argmin()]
-    too_low = np.flatnonzero(worth < worth[peak] - slack - 1e-7)
+    too_low = np.flatnonzero(worth < worth[peak] - slack - constants.SLIGHT)
     first, last = too_low[too_low < peak].max(initial=-1) + 1, too_low[too_low > peak].min(initial=len(gaps)) - 1
     low, high = values[gaps[first]], values[gaps[last] + 1]
     # Where one side was sampled far more thinly, the gap is mostly its unseen rows.
     below, above = gaps[peak], gaps[peak] + 1
     ratio, width = sparseness[order[below]] / sparseness[order[above]], values[above] - values[below]
-    if np.isfinite(width) and max(ratio, 1 / ratio) > 4:
-        reach = width * 4 * min(ratio, 1 / ratio)
+    if np.isfinite(width) and max(ratio, 1 / ratio) > constants.THIN_SIDE:
+        reach = width * constants.THIN_SIDE * min(ratio, 1 / ratio)
         reach = reach if column.type is Type.NUMBER else np.ceil(reach)
         low, high = (low, values[below] + reach) if ratio < 1 else (values[above] - reach, high)
     return cut_between(column, low, high)

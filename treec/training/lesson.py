@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from treec.errors import TreecError, counted, suggest
-from treec.learner import screening
 from treec.learner.examples import Examples
-from treec.learner.variants import Variants, merge_variants
-from treec.learner.window import row_hashes
+from treec.learner.sampling import row_hashes
 from treec.limits import MAX_CLASSES
 from treec.rules.ast import Member, Value
 from treec.rules.lower import Formula, lower
 from treec.rules.spelling import cell_text, spell
 from treec.table.columns import Array, Coded, Table
+from treec.training import screening
+from treec.training.variants import Variants, merge_variants
 
 _MOST_REPEATED_ROWS = 1_000_000
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from treec.learner.examples import Examples
-from treec.learner.grower import information
-from treec.learner.screening import contradictions
+from treec.learner.objectives import information
 from treec.rules.ast import Type, Value
 from treec.rules.lower import Formula, In, rewritten
 from treec.rules.spelling import fold
 from treec.rules.values import Choices, ValueSet
 from treec.table.columns import Coded
+from treec.training.screening import contradictions
 
 # By column, and by the spelling that stands for a group: all of the group's spellings.
 Variants = dict[str, dict[Value, list[Value]]]

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from treec.learner.compact import learn_list
-from treec.learner.exact import learn_exact_list
-from treec.learner.id3 import Branch, learn_tree, leaves_as_rules
-from treec.learner.lesson import Aims, Lesson
-from treec.learner.variants import spelled_out
+from treec.learner.compact.exact import learn_exact_list
+from treec.learner.compact.windowing import learn_list
+from treec.learner.id3 import TreeNode, learn_tree, leaves_as_rules
 from treec.progress import Progress
 from treec.rules.ast import Output, Rule, RuleSet
 from treec.rules.describe import describe
 from treec.table.columns import Table
+from treec.training.lesson import Aims, Lesson
+from treec.training.variants import spelled_out
 
 
-def learn_rules(lesson: Lesson, aims: Aims, progress: Progress) -> tuple[list[Rule], list[Branch] | None]:
+def learn_rules(lesson: Lesson, aims: Aims, progress: Progress) -> tuple[list[Rule], list[TreeNode] | None]:
     """The rules, ending in `otherwise`, and the tree if the method is ID3."""
     examples, tree = lesson.examples, None
     if aims.method == "id3":

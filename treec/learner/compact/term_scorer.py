@@ -1,14 +1,11 @@
-"""The best test to put in a rule.
-
-The search values a rule by a gain for each row: what the row wins if this rule, and not a later one, decides it. Summed
-into bins, those gains give the worth of every possible test on every column in a few array operations.
-"""
+"""Score every term that could go into a rule, from the rows' gains summed by bin."""
 
 from enum import IntEnum
 
 import numpy as np
 
-from treec.learner.terms import Term, Terms
+from treec.learner import constants
+from treec.learner.compact.terms import Term, Terms
 from treec.table.columns import Array
 
 
@@ -21,8 +18,8 @@ class _Kind(IntEnum):
     NOT_MISSING = 5
 
 
-class Menu:
-    """Every test on offer: two for each cut, two lists for each column that takes one, and two for missing."""
+class TermScorer:
+    """Every term: two for each cut, two lists for each column that takes one, and two for missing."""
 
     def __init__(self, terms: Terms) -> None:
         self.terms, binned = terms, terms.binned
@@ -35,7 +32,7 @@ class Menu:
         self._listable = np.flatnonzero(is_value & takes_list[binned.feature_of])
         self._list_features, self._list_starts = np.unique(binned.feature_of[self._listable], return_index=True)
         # A number is listed only on its own, as `x is 3`.
-        self._value_costs = np.where(binned.is_ordered, 1e9, terms.value_costs)
+        self._value_costs = np.where(binned.is_ordered, constants.PROHIBITIVE, terms.value_costs)
         self._listed_costs = self._value_costs[binned.feature_of[self._listable]]
 
         is_value[self._ends - 1] = False
@@ -48,7 +45,7 @@ class Menu:
         self._kinds = np.repeat(np.arange(len(_Kind)), list(map(len, by_kind)))
 
     def worth(self, gains: Array, price: float) -> Array:
-        """For each line of gains by bin, what each test is worth, net of its cost at `price` a condition."""
+        """What each term is worth on each histogram of gains, net of its cost at `price` a condition."""
         missing, running = gains[:, self._starts], np.cumsum(gains, axis=1)
         before = running[:, self._starts]
         present = running[:, self._ends - 1] - before
@@ -70,14 +67,16 @@ class Menu:
         return np.concatenate([*blocks, missing - charges, present - charges], axis=1)
 
     def best(self, worth: Array, gains: Array, price: float) -> Term:
-        """From one line of each. Among neighbouring thresholds that are worth the same, the middle one."""
-        best = int(np.argmax(worth >= worth.max() - 1e-9))
+        """The best term on one histogram. Among neighbouring thresholds that are worth the same, the middle one."""
+        best = int(np.argmax(worth >= worth.max() - constants.SAME_WORTH))
         kind, index = _Kind(self._kinds[best]), int(self._features[best])
         feature, start = self.terms.binned.features[index], self._starts[index]
         gains, mask = gains[start : start + feature.size], np.zeros(feature.size, bool)
         if kind in (_Kind.BELOW, _Kind.ABOVE):
             cut = self._cuts[best % len(self._cuts)] - start
-            is_as_good = np.append(worth[best : best + feature.size - 1 - cut] >= worth[best] - 1e-9, False)
+            is_as_good = np.append(
+                worth[best : best + feature.size - 1 - cut] >= worth[best] - constants.SAME_WORTH, False
+            )
             mask[: cut + 1 + (int(is_as_good.argmin()) - 1) // 2] = True
         elif kind in (_Kind.IN, _Kind.NOT_IN):
             signed = (gains if kind is _Kind.IN else -gains)[1 : feature.size - feature.has_pool]

@@ -2,24 +2,21 @@
 
 import numpy as np
 
-from treec.learner.grower import Habit, Node, grow
-from treec.learner.terms import Term, Terms
+from treec.learner import constants
+from treec.learner.compact.terms import Conjunction, Term, Terms
+from treec.learner.grower import BinnedNode, TreeSettings, grow
 from treec.table.columns import Array
 
-Path = tuple[Term, ...]
-
-TREES = 7
-_TREE_ROWS = 4000
-_SHRUB = Habit(two_way=True, charge=1.0, most_splits=100)
+_SMALL_TREE = TreeSettings(two_way=True, split_penalty=constants.SPLIT_PENALTY, most_splits=constants.TREE_SPLITS)
 
 
 class Candidates:
-    """Leaves are numbered so that each node covers a run of them; sums by leaf then give the sums of all nodes."""
+    """The paths, and sums over their rows. Each node covers a run of leaves, so sums by leaf give those of all."""
 
     def __init__(
         self, terms: Terms, random: np.random.Generator, wrong: Array | None = None, exact: bool = False
     ) -> None:
-        """Trees differ in their resampled rows; all but the first and the last see only half the columns.
+        """Grow the trees, on resampled rows; all but the first and the last see only half the columns.
 
         If `exact`, the first is grown until it is pure. Given the rows that an earlier list gets `wrong`, the last
         trees learn to tell those from the rest. Otherwise the last tree of a sample sees about as much of each class.
@@ -28,31 +25,33 @@ class Candidates:
         weights, width = binned.examples.weights, len(binned.features)
         if binned.examples.stands_for is not None:  # the trees see a sample as it is, with its rare classes enlarged
             weights = weights / binned.examples.stands_for / (weights / binned.examples.stands_for).mean()
-        self.paths: list[Path] = []
+        self.paths: list[Conjunction] = []
         self._runs: list[list[int]] = []
-        self._leaf_paths: list[Path] = []
-        self._leaf_of = np.empty((TREES, len(weights)), np.intp)
-        share = min(1.0, _TREE_ROWS / len(weights))
+        self._leaf_paths: list[Conjunction] = []
+        self._leaf_of = np.empty((constants.TREES, len(weights)), np.intp)
+        share = min(1.0, constants.TREE_ROWS / len(weights))
         for tree, leaf_of in enumerate(self._leaf_of):
-            habit, labels, features, drawn = _SHRUB, binned.examples.labels, np.arange(width), weights
-            if tree % (TREES - 1):
+            settings, labels, features, drawn = _SMALL_TREE, binned.examples.labels, np.arange(width), weights
+            if tree % (constants.TREES - 1):
                 features = np.sort(random.permutation(width)[: width // 2 + 1])
             if exact and not tree:
-                habit = Habit(two_way=True)
-            elif wrong is not None and tree >= TREES - 3:
+                settings = TreeSettings(two_way=True)
+            elif wrong is not None and tree >= constants.TREES - constants.ERROR_TREES:
                 labels = np.where(wrong, labels + 1, 0)
-                drawn = random.poisson(np.where(wrong, min(3, _TREE_ROWS / 2 / wrong.sum()), share)).astype(float)
-            elif binned.examples.stands_for is not None and tree == TREES - 1:
+                copies = min(constants.WRONG_COPIES, constants.TREE_ROWS / 2 / wrong.sum())
+                drawn = random.poisson(np.where(wrong, copies, share)).astype(float)
+            elif binned.examples.stands_for is not None and tree == constants.TREES - 1:
                 sizes = np.bincount(labels)
-                drawn = random.poisson(np.minimum(10, _TREE_ROWS / len(sizes) / sizes[labels])).astype(float)
+                rates = np.minimum(constants.RARE_COPIES, constants.TREE_ROWS / len(sizes) / sizes[labels])
+                drawn = random.poisson(rates).astype(float)
             elif tree or share < 1:
                 drawn = weights * random.poisson(share, len(weights))
-            self._add_tree(grow(binned, labels, drawn, features, habit), leaf_of)
+            self._add_tree(grow(binned, labels, drawn, features, settings), leaf_of)
         self.costs = np.array([sum(term.cost for term in path) for path in self.paths])
         self._firsts, self._ends = np.array(self._runs, np.intp).T
 
-    def leaf_path(self, row: int) -> Path:
-        """In the first tree."""
+    def leaf_path(self, row: int) -> Conjunction:
+        """The path to a row's leaf in the first tree."""
         return self._leaf_paths[int(self._leaf_of[0, row])]
 
     def sums(self, groups: Array, count: int, gains: Array) -> Array:
@@ -64,9 +63,9 @@ class Candidates:
         sums: Array = running[self._ends] - running[self._firsts]
         return sums
 
-    def _add_tree(self, root: Node, leaf_of: Array) -> None:
+    def _add_tree(self, root: BinnedNode, leaf_of: Array) -> None:
         # A run on the stack marks where a node's subtree ends.
-        pending: list[tuple[Node, Path, Array] | list[int]] = [(root, (), np.arange(len(leaf_of)))]
+        pending: list[tuple[BinnedNode, Conjunction, Array] | list[int]] = [(root, (), np.arange(len(leaf_of)))]
         while pending:
             if isinstance(top := pending.pop(), list):
                 top.append(len(self._leaf_paths))
@@ -85,7 +84,7 @@ class Candidates:
                 leaf_of[rows] = len(self._leaf_paths)
                 self._leaf_paths.append(path)
 
-    def _branch_terms(self, node: Node) -> list[Term]:
+    def _branch_terms(self, node: BinnedNode) -> list[Term]:
         if node.feature is None:
             return []
         feature = self._terms.binned.features[node.feature]

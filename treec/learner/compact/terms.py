@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from treec.learner import constants
 from treec.learner.binning import Binned
 from treec.rules.lower import All, Formula, In, join, memberships
 from treec.rules.values import Choices, Ranges
 from treec.table.columns import Array
-
-LONGEST_LIST = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,27 +26,30 @@ class Term:
     inverted: bool = False
 
 
+Conjunction = tuple[Term, ...]
+
+
 class Terms:
-    def __init__(self, binned: Binned, longest_list: int = LONGEST_LIST) -> None:
+    """Makes each term once, and turns conjunctions into formulas and back."""
+
+    def __init__(self, binned: Binned, longest_list: int = constants.LONGEST_LIST) -> None:
         self.binned = binned
         self.longest_list = longest_list
         self._made: dict[tuple[int, bytes, bool], Term] = {}
         sizes = np.array([feature.size for feature in binned.features])
-        # A further value in a list costs a quarter of a condition, and more where there are many to pick from.
-        self.value_costs = np.clip(np.log2(np.maximum(sizes - 1, 2)) / 4 - 0.75, 0.25, 1)
-        # A column with many thresholds or values has more chances to fit noise, and so costs a little more.
-        self.surcharges = 0.4 * (np.log2(np.maximum(sizes - 2, 1)) / 6 - 0.5)
+        doublings = np.log2(np.maximum((sizes - 1) / constants.FEW_VALUES, 1))
+        self.value_costs = np.minimum(constants.VALUE_COST * (1 + doublings), 1)
+        self.surcharges = constants.SURCHARGE * np.log2(np.maximum(sizes - 2, 1) / constants.NEUTRAL_CHOICES)
 
     def make(self, feature: int, mask: Array, inverted: bool = False) -> Term:
         key = (feature, mask.tobytes(), inverted)
         if key not in self._made:
             rows = mask.take(self.binned.bins[feature])
-            self._made[key] = Term(
-                feature, mask, self._cost(feature, mask, inverted) + self.surcharges[feature], rows, inverted
-            )
+            cost = self._cost(feature, mask, inverted) + self.surcharges[feature]
+            self._made[key] = Term(feature, mask, cost, rows, inverted)
         return self._made[key]
 
-    def from_formula(self, formula: Formula) -> tuple[Term, ...]:
+    def from_formula(self, formula: Formula) -> Conjunction:
         """A conjunction as terms, with each bound of a range free to move on its own."""
         index_of = {feature.name: index for index, feature in enumerate(self.binned.features)}
         terms = []
@@ -59,11 +61,11 @@ class Terms:
             terms += [self.make(index, self.binned.features[index].bins_in(part), inverted) for part in parts]
         return tuple(terms)
 
-    def to_formula(self, terms: tuple[Term, ...]) -> Formula:
+    def to_formula(self, terms: Conjunction) -> Formula:
         return join(All, [self._test(term, terms) for term in terms])
 
-    def _test(self, term: Term, among: tuple[Term, ...]) -> In:
-        """Exclusions from one column are taken together, since what they leave may be the shorter list."""
+    def _test(self, term: Term, among: Conjunction) -> In:
+        """A term as a test. Exclusions from one column are joined, since what they leave may be the shorter list."""
         feature = self.binned.features[term.feature]
         masks = [t.mask for t in among if t is term or (t.feature == term.feature and t.inverted and term.inverted)]
         return In(feature.name, feature.values_in(np.logical_and.reduce(masks), term.inverted))
@@ -79,5 +81,5 @@ class Terms:
             return float((1 if is_equality else bounds) + mask[0])
         listed = len(present) - passing if inverted else passing
         if listed > self.longest_list:
-            return 1e6  # not infinite, so that the search can still tell that shortening it helps
+            return constants.PROHIBITIVE
         return float(1 + (listed - 1) * self.value_costs[feature] + mask[0])

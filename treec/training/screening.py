@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from treec.learner.examples import Examples
-from treec.learner.window import row_hashes
+from treec.learner.sampling import row_hashes
 from treec.rules.ast import Type
 from treec.table.columns import Array, Coded, Column, Ordered
 

@@ -1,17 +1,18 @@
-"""A weighted sample to search on, which does not depend on the order of the table's rows or columns."""
+"""Draw a weighted sample that does not depend on the order of the table's rows or columns."""
 
 import numpy as np
 
+from treec.learner import constants
 from treec.learner.binning import Binned
 from treec.learner.examples import Examples
-from treec.learner.grower import Habit, grow
+from treec.learner.grower import TreeSettings, grow
 from treec.table.columns import Array, Table
 
 _BLOCK = 2**15
 
 
 def row_hashes(table: Table) -> Array:
-    """Equal for equal rows, and all but certainly different for others."""
+    """A hash of each row: equal for equal rows, and all but certainly different for others."""
     hashes = np.zeros(len(table), np.uint64)
     for start in range(0, len(table), _BLOCK):  # in blocks that stay in the processor's cache
         block = hashes[start : start + _BLOCK]
@@ -55,20 +56,19 @@ def draw(examples: Examples, order: Array, strata: Array, size: int) -> Examples
 
 def stratum_quotas(counts: Array, size: int) -> Array:
     """How many rows to draw from strata of these sizes."""
-    floor = size // (3 * np.count_nonzero(counts)) + 1
+    floor = size // (constants.EVEN_SHARE * np.count_nonzero(counts)) + 1
     quotas: Array = np.minimum(counts, np.maximum(counts * (size / counts.sum()), floor)).astype(np.int64)
     return quotas
 
 
-def telling_columns(window: Examples, strata: Array, most: int) -> list[str]:
+def informative_columns(sample: Examples, strata: Array, most: int) -> list[str]:
     """The columns that, each on its own, say most about the strata."""
-    names = list(window.inputs.columns)
+    names = list(sample.inputs.columns)
     if len(names) <= most:
         return names
-    rows = np.flatnonzero(
-        (np.arange(len(window)) % (len(window) // 4000 + 1) == 0) | (np.bincount(strata)[strata] < 200)
-    )
-    binned = Binned(window.take(rows), most_bins=16)
-    root = grow(binned, strata[rows], np.ones(len(rows)), np.arange(len(names)), Habit(True, most_splits=1))
+    is_drawn = np.arange(len(sample)) % (len(sample) // constants.RANKING_ROWS + 1) == 0
+    rows = np.flatnonzero(is_drawn | (np.bincount(strata)[strata] < constants.RARE_STRATUM))
+    binned = Binned(sample.take(rows), constants.RANKING_BINS)
+    root = grow(binned, strata[rows], np.ones(len(rows)), np.arange(len(names)), TreeSettings(True, most_splits=1))
     gains = np.zeros(len(names)) if root.gains is None else np.nan_to_num(root.gains)
     return [names[at] for at in np.argsort(-gains, kind="stable")[:most]]

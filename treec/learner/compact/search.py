@@ -1,0 +1,251 @@
+"""Local search for the rule list with the greatest worth: what its answers save, less a price for each condition."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from treec.learner import constants
+from treec.learner.compact.candidates import Candidates
+from treec.learner.compact.refiner import Refiner
+from treec.learner.compact.terms import Conjunction
+from treec.learner.decision_list import DecisionList, LearnedRule
+from treec.table.columns import Array
+
+
+class BinnedRule(NamedTuple):
+    terms: Conjunction
+    label: int
+    rows: Array
+
+    @property
+    def cost(self) -> float:
+        return sum(term.cost for term in self.terms)
+
+
+class BinnedList(NamedTuple):
+    rules: tuple[BinnedRule, ...]
+    otherwise: int
+
+
+class ClassPricing(NamedTuple):
+    """By class, what lowers the price of a condition in the rules that give it."""
+
+    discounts: Array | float = 1.0
+    ceilings: Array | float = np.inf
+
+
+class Search:
+    def __init__(
+        self, refiner: Refiner, candidates: Candidates, utilities: Array, class_pricing: ClassPricing, most_rules: float
+    ) -> None:
+        """Start with no rules. `utilities` is by class and row."""
+        self.refiner, self.candidates, self.utilities = refiner, candidates, utilities
+        self.class_pricing, self.most_rules = class_pricing, most_rules
+        self.price, self.prices = 1.0, np.ones(len(utilities))
+        self.rules: list[BinnedRule] = []
+        self.otherwise = int(utilities.sum(axis=1).argmax())
+        self._rows = np.arange(utilities.shape[1])
+
+    def on(self, rows: Array) -> Search:
+        """A search from the same list that sees only the masked rows."""
+        search = Search(self.refiner, self.candidates, self.utilities * rows, self.class_pricing, self.most_rules)
+        search.state = self.state
+        return search
+
+    @property
+    def state(self) -> BinnedList:
+        return BinnedList(tuple(self.rules), self.otherwise)
+
+    @state.setter
+    def state(self, state: BinnedList) -> None:
+        self.rules, self.otherwise = list(state.rules), state.otherwise
+
+    def start_from(self, start: DecisionList) -> None:
+        self.rules = [self.bind(self.refiner.terms.from_formula(formula), label) for formula, label in start.rules]
+        self.otherwise = start.otherwise
+
+    def result(self) -> DecisionList:
+        """The list as formulas. The most used columns come first in every rule, so that like rules read alike."""
+        uses = Counter(term.feature for rule in self.rules for term in rule.terms)
+        rules = []
+        for rule in self.rules:
+            terms = sorted(rule.terms, key=lambda term: (-uses[term.feature], term.feature))
+            rules.append(LearnedRule(self.refiner.terms.to_formula(tuple(terms)), rule.label))
+        return DecisionList(rules, self.otherwise)
+
+    @property
+    def cost(self) -> float:
+        return sum(rule.cost for rule in self.rules)
+
+    def bind(self, terms: Conjunction, label: int) -> BinnedRule:
+        rows = np.ones(len(self._rows), bool)
+        for term in terms:
+            rows &= term.rows
+        return BinnedRule(terms, label, rows)
+
+    def deciding(self) -> Array:
+        """The index of the rule that decides each row."""
+        from_end = np.zeros(len(self._rows), np.min_scalar_type(len(self.rules)))
+        for rank, rule in enumerate(reversed(self.rules), 1):
+            np.maximum(from_end, rule.rows * from_end.dtype.type(rank), out=from_end)
+        return len(self.rules) - from_end.astype(np.intp)
+
+    def answers(self, deciding: Array) -> Array:
+        return np.array([*(rule.label for rule in self.rules), self.otherwise])[deciding]
+
+    def utility(self, deciding: Array) -> Array:
+        """The utility of each row's answer."""
+        by_row: Array = self.utilities.take(self.answers(deciding) * len(self._rows) + self._rows)
+        return by_row
+
+    def worth(self) -> float:
+        charged = sum(rule.cost * self.prices[rule.label] for rule in self.rules)
+        return float(self.utility(self.deciding()).sum() - charged)
+
+    def refine(self, terms: Conjunction, label: int, gains: Array) -> tuple[Conjunction, float]:
+        return self.refiner.refine(terms, gains, self.prices[label])
+
+    def climb(self, price: float, rounds: int = constants.MOST_ROUNDS) -> float:
+        """Insert, refine and reorder until that no longer helps. Returns the list's worth."""
+        self.price, worth = price, -np.inf
+        self.prices[:] = np.minimum(price * self.class_pricing.discounts, self.class_pricing.ceilings)
+        failed: set[tuple[Conjunction, int]] = set()
+        for _ in range(rounds):
+            inserted = self.insert(failed)
+            self.reorder()
+            self.sweep()
+            worth, before = self.worth(), worth
+            if worth <= before + constants.SLIGHT or not inserted:
+                break
+        return worth
+
+    def insert(self, failed: set[tuple[Conjunction, int]]) -> bool:
+        """Refine the most promising candidates, each at its best place, and keep those that pay."""
+        deciding = self.deciding()
+        current, before, failures = self.utility(deciding), len(self.rules), 0
+        # Wrong rows that a failed candidate would have mended: another aimed at the same rows would fail too.
+        given_up = np.zeros(len(self._rows), bool)
+        for terms, label, promised in self._promising(deciding, current):
+            if (terms, label) in failed:
+                continue
+            rows = np.flatnonzero(self.bind(terms, label).rows)
+            gains = self.utilities[label][rows] - current[rows]
+            place, gain = _best_place(deciding[rows], gains, len(self.rules))
+            self.refiner.spend(constants.RULE_CELLS + 2 * len(rows))
+            if gain < constants.STALE_GAIN * promised or given_up[rows[gains > 0]].mean() > constants.SAME_ROWS:
+                continue
+            refined, net = self.refine(terms, label, (self.utilities[label] - current) * (deciding >= place))
+            if net > constants.SLIGHT:
+                self.rules.insert(place, self.bind(refined, label))
+                deciding = self.deciding()
+                current = self.utility(deciding)
+                continue
+            failed.add((terms, label))
+            given_up[rows[gains > 0]] = True
+            if (failures := failures + 1) == constants.FAILURES:
+                break
+        return len(self.rules) > before
+
+    def _promising(self, deciding: Array, current: Array) -> list[tuple[Conjunction, int, float]]:
+        """Candidates by what they would gain at their best place, for the classes that lose most as things stand."""
+        wrong = np.flatnonzero(current < 0)
+        mendable = np.maximum(self.utilities[:, wrong] - current[wrong], 0).sum(axis=1) / self.prices
+        neediest = np.argsort(-mendable, kind="stable")[: constants.SHORTLIST_CLASSES]
+        labels = [label for label in neediest if mendable[label] > 1]
+        if not labels:
+            return []
+        places = len(self.rules) + 1
+        sums = (self.candidates.sums(deciding, places, self.utilities[label] - current) for label in labels)
+        gains = np.array([np.cumsum(by_rule[:, ::-1], axis=1).max(axis=1) for by_rule in sums])
+        self.refiner.spend(
+            len(labels) * (constants.CLASS_CELLS + constants.TREES * len(deciding)) + 3 * gains.size * places
+        )
+        promise = gains / self.prices[labels, None] - constants.CANDIDATE_COST * self.candidates.costs
+        promise[gains <= constants.SLIGHT] = -np.inf
+        best = np.argsort(-promise, axis=None, kind="stable")[: constants.SHORTLIST]
+        return [
+            (self.candidates.paths[candidate], int(labels[at]), gains[at, candidate])
+            for at, candidate in zip(*np.unravel_index(best, gains.shape), strict=True)
+            if gains[at, candidate] > constants.SLIGHT
+        ]
+
+    def sweep(self) -> None:
+        """From the last rule to the first: refine each on the rows whose answer it changes, or delete it."""
+        deciding = self.deciding()
+        if (rest := deciding == len(self.rules)).any():
+            self.otherwise = int(self.utilities[:, rest].sum(axis=1).argmax())
+        later, nets = self.utilities[self.otherwise].copy(), []
+        for index in reversed(range(len(self.rules))):
+            rule = self.rules[index]
+            gains = (self.utilities[rule.label] - later) * (deciding >= index)
+            terms, net = self.refine(rule.terms, rule.label, gains)
+            self.refiner.spend(constants.RULE_CELLS + 2 * len(gains))
+            if net <= constants.SLIGHT:
+                del self.rules[index]
+                continue
+            if terms != rule.terms:
+                rule = self.rules[index] = self.bind(terms, rule.label)
+            np.putmask(later, rule.rows, self.utilities[rule.label])
+            nets.append(net)
+            if not terms:
+                self.otherwise, self.rules[index:], nets = rule.label, [], []
+        if len(self.rules) > self.most_rules:
+            del self.rules[int(np.argmin(nets[::-1]))]
+            self.sweep()
+
+    def reorder(self) -> None:
+        """Move each rule to its best place."""
+        covers = np.array([*(rule.rows for rule in self.rules), np.ones(len(self._rows), bool)])
+        labels = np.array([*(rule.label for rule in self.rules), self.otherwise])
+        order = list(range(len(self.rules) + 1))
+        for moved, rule in enumerate(self.rules):
+            index = order.index(moved)
+            del order[index]
+            rows = np.flatnonzero(rule.rows)
+            ranks = np.arange(len(order), 0, -1, dtype=np.min_scalar_type(len(order)))
+            deciding = len(order) - (covers.take(rows, axis=1)[order] * ranks[:, None]).max(axis=0).astype(np.intp)
+            gains = self.utilities[rule.label][rows] - self.utilities[labels[order][deciding], rows]
+            place, gain = _best_place(deciding, gains, len(order) - 1)
+            order.insert(place if gain > gains[deciding >= index].sum() + constants.SLIGHT else index, moved)
+            self.refiner.spend(constants.MOVE_CELLS + len(rows) * len(order) // 2)
+        self.rules = [self.rules[index] for index in order[:-1]]
+
+    def explore(self, random: np.random.Generator) -> None:
+        """Perturb the list and climb again, keeping the best found, until the effort or the patience is spent."""
+        best, best_worth, price, fruitless = self.state, self.worth(), self.price, 0
+        kinds = (self._change_otherwise, self._drop_terms, self._change_price, self._drop_rules)
+        perturbations, patience = cycle(kinds), len(kinds)
+        while self.refiner.effort < constants.EFFORT and fruitless < patience and self.rules:
+            next(perturbations)(random)
+            worth, fruitless = self.climb(price), fruitless + 1
+            if worth > best_worth + constants.SLIGHT:
+                best, best_worth, fruitless, patience = self.state, worth, 0, constants.PATIENCE
+            self.state = best
+
+    def _change_price(self, random: np.random.Generator) -> None:
+        self.climb(self.price * random.uniform(*constants.PRICE_FACTORS), rounds=1)
+
+    def _change_otherwise(self, random: np.random.Generator) -> None:
+        self.otherwise = int(random.choice([rule.label for rule in self.rules]))
+        self.rules = [rule for rule in self.rules if rule.label != self.otherwise]
+
+    def _drop_rules(self, random: np.random.Generator) -> None:
+        share = max(constants.DROP_SHARE, constants.DROP_RULES / len(self.rules))
+        self.rules = [rule for rule in self.rules if random.random() > share]
+
+    def _drop_terms(self, random: np.random.Generator) -> None:
+        for at in random.integers(len(self.rules), size=1 + len(self.rules) // constants.RULES_PER_DROP):
+            terms, drop = self.rules[at].terms, random.integers(len(self.rules[at].terms))
+            if len(terms) > 1:
+                self.rules[at] = self.bind(terms[:drop] + terms[drop + 1 :], self.rules[at].label)
+
+
+def _best_place(deciding: Array, gains: Array, rules: int) -> tuple[int, float]:
+    """Where a rule wins most, given who decides its rows now and what each would gain; the later of equal places."""
+    from_end = np.cumsum(np.bincount(deciding, gains, rules + 1)[::-1])
+    best = int(np.argmax(from_end >= from_end.max() - constants.SLIGHT))
+    return rules - best, float(from_end[best])

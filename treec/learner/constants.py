@@ -1,0 +1,72 @@
+"""Every number that steers the learner, with its reason. Those called tuned were chosen on the benchmark's tables."""
+
+# Rounding error must never decide anything.
+TIE = 1e-10  # information gains this close are tied, and the first column wins
+SAME_WORTH = 1e-9  # terms or lists this close in worth are tied
+SLIGHT = 1e-7  # a smaller gain is no improvement, so every climb ends
+
+# Binning
+BINS = 64  # enough to place a threshold roughly; it is fixed on all rows afterwards
+TEXTS_PER_BIN = 4  # texts cannot be merged as neighbouring numbers can, so a text column keeps more values
+MOST_CODES = 15  # a column of more whole numbers is a measure, on which `is` would be nonsense
+ROWS_PER_CODE = 10  # and so is one whose numbers seldom repeat
+
+# Growing trees
+SPARSE_NODE = 8  # with this many bins for each cell, sorting the cells beats marking the bins
+LEAST_BITS = 4  # in split penalties: a node with less to explain seldom pays for a split
+
+# Sampling
+WHOLE_ROWS = 40_000  # up to here, searching every row is as quick as a window and then a pass over the table
+WINDOW_ROWS = 20_000  # shows any rule of a thousandth of the rows; rarer ones are left to the next window
+WINDOW_COLUMNS = 64  # a step's time grows with the columns, and a short list uses far fewer
+EVEN_SHARE = 3  # a third of a sample is shared evenly among the strata, so that small ones come whole
+MOST_WINDOWS = 4  # each costs a search and a pass over the table, and later ones seldom gain
+PLENTY_WRONG = 500  # a window with this many wrong rows has seen what there is to see of them
+WINDOW_PRICE = 0.1  # of the root of the loss: what each condition that a later window adds must mend
+RANKING_ROWS, RANKING_BINS = 4000, 16  # columns need only be ranked roughly
+RARE_STRATUM = 200  # rows; a smaller stratum is not thinned for ranking, or its columns would be missed
+
+# Candidates
+TREES, ERROR_TREES = 7, 3  # tuned; the last few look only for the rows that an earlier list gets wrong
+TREE_ROWS, TREE_SPLITS = 4000, 100  # a candidate need only be near a good rule, since it is refined on all rows
+SPLIT_PENALTY = 1.0  # minimum description length: a split must gain the bits that it takes to name it
+WRONG_COPIES, RARE_COPIES = 3, 10  # resampling a wrong or a rare row more often only fits its accidents
+
+# What a term costs, in conditions
+LONGEST_LIST = 12  # a reader does not take in more values
+VALUE_COST, FEW_VALUES = 0.25, 16  # each further value; as much again whenever the values to pick from double
+SURCHARGE, NEUTRAL_CHOICES = (
+    0.4 / 6,
+    8,
+)  # for each doubling of a column's cuts or values, which are chances to fit noise
+PROHIBITIVE = 1e6  # finite, so that the search can still tell that shortening a list helps
+
+# The price of a condition
+FOLDS, HELD_OUT_ROWS = 4, 2000  # folds are tried until this many rows are held out, which is enough to compare lists
+PRICES = (0.55, 0.35, 0.22, 0.14, 0.09, 0.06)  # tuned; of the root of the loss, as which chance differences grow
+PILOT_PRICE, LEAST_PILOT_PRICE = 0.1, 2  # of the root of the rows: high, since the pilot only measures the noise
+LOSS_FLOOR = 10  # added under each root, so that conditions are not free on clean data
+LENGTH_PENALTY = 0.011  # tuned: the share of the rows that a list must gain in order to be e times as long
+SURE_GAIN = 3  # standard errors; a gain as large is beyond doubt, which caps that penalty on a large table
+TRIAL_ROUNDS, WORSE_PRICES = 2, 2  # trial lists need only be ranked, and a second worse price shows the trend
+CLASS_SHARE, CLASS_ROWS = 1 / 20, 10  # a condition never costs more of its class, or noise would price out a rare one
+EXACT_PRICE = 1e-5  # no number of conditions outweighs one row
+EXACT_PRICES, EXACT_ROUNDS = (8, 2, 0.5), 4  # an exact fit finds the broad rules first, and then the exceptions
+
+# The search; all tuned
+EFFORT, STEP_CELLS = 3000, 40_000  # in steps of this many cells: a few tenths of a second
+RULE_CELLS, MOVE_CELLS, CLASS_CELLS = 4000, 8000, 10_000  # NumPy's overhead, to try a rule, move one, or rank a class's
+MOST_ROUNDS = 100  # only a backstop: a climb ends when it stops gaining
+SHORTLIST, SHORTLIST_CLASSES, FAILURES = 100, 8, 2  # a round tries the best candidates, and ends when they stop paying
+CANDIDATE_COST = 0.6  # the share of a path that is charged, since earlier rules usually make the rest needless
+STALE_GAIN = 0.7  # a candidate left with less of its promised gain was overtaken by a rule just inserted
+SAME_ROWS = 0.6  # a candidate that shares more of its rows with failed ones would fail too
+PATIENCE = 8  # fruitless perturbations in a row, once any has paid; until then, one of each kind
+PRICE_FACTORS, EXACT_DETOURS = (0.3, 0.7), (0.3, 2)  # a climb at another price leaves a local optimum
+DROP_SHARE, DROP_RULES, RULES_PER_DROP = 0.2, 1.5, 6  # enough to leave an optimum, and little enough to climb back
+
+# Settling
+ROUNDING_SLACK = 5  # a threshold may give up a fifth of a condition's price to be rounder
+IDLE_MARGIN = 2  # only what fails to pay half its price goes, since the price was set on other rows
+RARE_CLASS = 100  # a class with under a hundredth of the weight is one that a sample can lead astray
+THIN_SIDE = 4  # where one side of a gap was sampled this much more thinly, the gap is mostly its unseen rows

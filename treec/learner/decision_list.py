@@ -1,0 +1,35 @@
+"""What every method gives: a first-match list of conjunctions, with classes known by their index."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from treec.evaluate.evaluator import Evaluator
+from treec.rules.ast import size_of
+from treec.rules.describe import describe
+from treec.rules.lower import Formula, In, memberships
+from treec.table.columns import Array, Table
+
+
+class LearnedRule(NamedTuple):
+    formula: Formula
+    label: int
+
+
+@dataclass(frozen=True)
+class DecisionList:
+    rules: list[LearnedRule]
+    otherwise: int
+
+    @property
+    def size(self) -> int:
+        return sum(size_of(describe(rule.formula)) for rule in self.rules)
+
+    @property
+    def tests(self) -> list[In]:
+        return [test for rule in self.rules for test in memberships(rule.formula)]
+
+    def predict(self, table: Table) -> Array:
+        deciding = Evaluator(table).first_to_hold([rule.formula for rule in self.rules])
+        return np.array([*(rule.label for rule in self.rules), self.otherwise])[deciding]

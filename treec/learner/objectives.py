@@ -1,0 +1,33 @@
+"""What is optimised: information for trees, and the cost of wrong answers for lists."""
+
+import numpy as np
+
+from treec.learner.examples import Examples
+from treec.table.columns import Array
+
+
+def information(class_weights: Array) -> Array:
+    """Entropy times weight, over the last axis."""
+    bits: Array = _x_log_x(class_weights.sum(axis=-1)) - _x_log_x(class_weights).sum(axis=-1)
+    return bits
+
+
+def _x_log_x(weights: Array) -> Array:
+    bits: Array = weights * np.log2(np.maximum(weights, 1e-300))
+    return bits
+
+
+def losses(examples: Examples, predicted: Array | int) -> Array:
+    """What each row costs under these predictions."""
+    by_row: Array = examples.costs[examples.labels, predicted] * examples.weights
+    return by_row
+
+
+def utilities(examples: Examples) -> Array:
+    """By class and row, minus the loss of giving that row that class."""
+    return np.ascontiguousarray(-examples.costs[examples.labels].T * examples.weights)
+
+
+def cheapest_class(examples: Examples, class_weights: Array) -> int:
+    """The best single answer for rows of these classes. Ties go to the first."""
+    return int((class_weights[:, None] * examples.costs).sum(axis=0).round(9).argmin())
