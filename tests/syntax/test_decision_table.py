@@ -57,3 +57,36 @@ def test_refusals(rows, says, cli, write):
 def test_a_plain_build_points_to_the_flag(cli):
     assert "--decision-table" in cli(f"build {SPECS}/shipping.csv").err
     assert "--decision-table" not in cli(f"build {SPECS}/restaurant.csv").err
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["far west", "A+", "A-", "R&D", "n/a", "a", "Smith (Jr)", "O'Brien", "St. Louis", "C++", ".NET", "+ve"],
+        ["Tier 1", "Tier 2", "36 months", "1st class", "B-52", "SW1A 1AA", "007", "08:00", "123-45-6789"],
+        ["employed", "self-employed", "in progress", "Trinidad and Tobago", "OR", "IN", "none", "other", "default"],
+        ["Zürich", "東京", "हिन्दी", "Europe/Berlin", "a@example.com", "snake_case"],
+        ["10", "20", "A1"],
+    ],
+)
+def test_plain_text_needs_no_quotes(values, write):
+    rules = treec.load(write("a.csv", "x,y\n" + "".join(f"{value},{at}\n" for at, value in enumerate(values))))
+    assert [condition.value for condition in rules.ast.conditions] == values
+
+
+@pytest.mark.parametrize(
+    ("table", "inputs", "outcomes"),
+    [
+        ("tier,y\n1,a\n2,b\n3,c\n", ["tier"], "y"),
+        ("tier,age,y\n1,<18,a\n2,<65,b\n3,-,c\n-,-,d\n", ["tier", "age"], "y"),
+        ("children,income,y\nin (0),<100,a\n1,<200,a\n2,<300,a\n", ["children", "income"], "y"),
+        ("row,age,y\nA,<18,a\nB,<65,b\nC,-,c\n", ["row", "age"], "y"),
+        ("id,y\n<100,a\n-,b\n", ["id"], "y"),
+        ("code,message\nE1,the disk is full\nE2,the disk is gone\n", ["code"], "message"),
+        ("age,zone,y\n<18,a,call the branch first\n-,-,send it by post\n", ["age", "zone"], "y"),
+        ("age,zone,y\n<18,a,manual review\n-,b,auto approve\n", ["age", "zone"], "y"),
+    ],
+)
+def test_inputs_and_outcomes_that_only_look_like_names_and_comments(table, inputs, outcomes, write):
+    rules = treec.load(write("a.csv", table)).ast
+    assert (list(rules.columns), rules.output.name) == (inputs, outcomes)
