@@ -19,6 +19,7 @@ def column(write):
         ("Age>=18 and age<65", "age >= 18 and age < 65"),
         ("? > 3", "age > 3"),
         ("=>5", "age >= 5"),
+        ('> date("2024-01-31")', "age > 2024-01-31"),
         ("== 5", "age is 5"),
         ("between 1 and 5", "age between 1 and 5"),
         ("not between 1 and 5", "not age between 1 and 5"),
@@ -90,6 +91,7 @@ def test_a_column_that_counts_the_rows_hides_no_dead_rule(header, last, write, c
     [
         ("children,income,y\n0,<100,a\n1,<200,a\n2,<300,a\n", "`children` counts the rows"),
         ("age,zone,y\n<18,a,call the branch first\n>65,b,send it by post\n", "may be in `zone` or in `y`"),
+        ("y,age\na,<18\nb,-\n", "`age`, holds tests"),
         ("age,,y\n<18,north,a\n-,-,b\n", "a column with no name"),
         ("country,billing,y\n!= billing,-,a\n-,-,b\n", "the column of that name"),
     ],

@@ -138,6 +138,7 @@ def _number(word: str) -> float | None:
 
 def _date(word: str) -> date | None:
     """A spreadsheet may add midnight to a date. Any other time of day would be lost."""
+    word = re.sub(r'^date\("(.*)"\)$', r"\1", word)  # as DMN writes it
     is_day = re.fullmatch(ISO_DATE, word) and not re.search("[1-9]", word[10:])
     try:
         return date.fromisoformat(word[:10]) if is_day else None

@@ -58,6 +58,8 @@ def read_decision_table(
     """The rules, and notices that say what each column was taken for. `target` and `ignore` are among `names`."""
     if target in ignore:
         raise TreecError(f"`{target}` is the target, so it cannot be ignored", source=source)
+    if not rows:
+        raise TreecError("there are no rules here", source=source, hint="write one rule a row, below the header")
     columns = {name: [row[at].strip() for row in rows] for at, name in enumerate(names) if name and name not in ignore}
     inputs, tests = [], []
     try:
@@ -122,7 +124,7 @@ def _read_column(
                 with _refusing_doubts(name, text, first_places[text]):
                     require_plain(word, values, others)
     if not kind.is_ordered and (bounds := [word for item, _ in items if item.is_bounds for word in item.words]):
-        kind = Type.DATE if re.match(r"\d{4}-", bounds[0]) else Type.NUMBER
+        kind = Type.DATE if re.search(r"\d{4}-", bounds[0]) else Type.NUMBER
         word, text = next((word, text) for word, text in words if READERS[kind](word) is None)
         hint = (
             "only numbers and days have an order: write 18, 0.5 or 2024-01-31, with no unit or quotes, "

@@ -10,8 +10,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from treec.notices import Notice
+from treec.rules.ast import Type
 from treec.rules.spelling import fold
-from treec.syntax.decision_table.cells import ANY_VALUE, is_quoted
+from treec.syntax.decision_table.cells import ANY_VALUE, READERS, is_quoted
 from treec.syntax.mistakes import Mistake
 
 Columns: TypeAlias = Mapping[str, Sequence[str]]
@@ -44,10 +45,8 @@ def assign_roles(columns: Columns, target: str | None) -> tuple[Roles, list[Noti
     if not target or outcomes != next(iter(rest)):
         comments += [name for name in after if _is_prose(rest[name])]
     inputs = {name: cells for name, cells in rest.items() if name != outcomes and name not in comments}
-    if names is None and _first_names_rules(inputs):
-        names = next(iter(inputs))
-        del inputs[names]
-    roles = Roles(list(inputs), outcomes, names, comments)
+    names = names or _find_names(inputs)
+    roles = Roles([name for name in inputs if name != names], outcomes, names, comments)
     return roles, _notices(roles, columns, target)
 
 
@@ -58,6 +57,8 @@ def _find_outcomes(columns: Columns) -> str:
         order.pop()
     *inputs, outcomes = order
     last = list(columns)[-1]
+    if _are_bounds(columns[last]):
+        raise Mistake(f"the last column, `{last}`, holds tests", None, "give --target for the column of outcomes")
     if outcomes == last or not _are_values(columns[outcomes]):
         return last
     # No outcome is blank; and a row for all other cases would not test one input.
@@ -67,29 +68,31 @@ def _find_outcomes(columns: Columns) -> str:
     raise Mistake(f"the outcomes may be in `{outcomes}` or in `{last}`", None, hint)
 
 
-def _first_names_rules(inputs: Columns) -> bool:
+def _find_names(inputs: Columns) -> str | None:
+    """A column that numbers the rules. The only input of a table is never one."""
     if len(inputs) < 2:
-        return False
+        return None
+    for header, cells in inputs.items():
+        filled = [cell for cell in cells if cell]
+        is_numbered = 2 * sum(bool(re.search(r"\d", cell)) for cell in filled) > len(filled)
+        says_so = re.search(r"(?<![a-z])(?:rule|row)(?![a-z])", fold(header)) or all(
+            fold(c)[:4] == "rule" for c in filled
+        )
+        if is_numbered and says_so and _tell_rows_apart(filled):
+            return header
     (header, cells), *others = inputs.items()
-    filled = cells[:-1] if cells and not cells[-1] else cells
-    if not _tell_rows_apart(filled):
-        return False
-    # Headers and labels in treec's own words: `Rule no.`, `row`, `R1`.
-    words = re.findall(r"[^\W_]+", fold(header))
-    are_numbers = all(cell.isdecimal() for cell in filled)
-    if "rule" in words or ("row" in words and are_numbers):
-        return True
-    if len(filled) < _FEWEST_ROWS:
-        return False
-    if all(re.fullmatch(r"rule[ _-]?\d+", cell.lower()) for cell in filled):
-        return True
-    counts = [found[1] for cell in filled if (found := re.fullmatch(r"R?0*(\d+)\.?", cell))]
-    if counts not in ([str(at + start) for at in range(len(filled))] for start in (0, 1)):
-        return False
+    if not _counts_rows(cells if cells[-1] else cells[:-1]):
+        return None
     if cells[-1] and _ends_in_otherwise([column for _, column in others]):
-        return True
+        return header
     hint = f"for names, head it `rule` or give --ignore; for an input, make its first cell `in ({cells[0]})`"
     raise Mistake(f"`{header}` counts the rows, so it may name the rules or be an input", None, hint)
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    """As `0`, `1`, `2` do, or `R01`, `R02`, `R03`."""
+    numbers = [READERS[Type.NUMBER](re.sub(r"^R?0*(?=\d)", "", cell)) for cell in cells]
+    return len(cells) >= _FEWEST_ROWS and numbers in (list(range(start, start + len(cells))) for start in (0, 1))
 
 
 def _has_bounds(cells: Sequence[str]) -> bool:
