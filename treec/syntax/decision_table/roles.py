@@ -92,7 +92,7 @@ def _find_names(inputs: Columns) -> str | None:
 def _counts_rows(cells: Sequence[str]) -> bool:
     """As `0`, `1`, `2` do, or `R01`, `R02`, `R03`."""
     numbers = [READERS[Type.NUMBER](re.sub(r"^R?0*(?=\d)", "", cell)) for cell in cells]
-    return len(cells) >= _FEWEST_ROWS and numbers in (list(range(start, start + len(cells))) for start in (0, 1))
+    return len(cells) >= _FEWEST_ROWS and any(numbers == [*range(at, at + len(cells))] for at in (0, 1))
 
 
 def _has_bounds(cells: Sequence[str]) -> bool:
