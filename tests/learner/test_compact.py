@@ -69,6 +69,16 @@ def test_noise_alone_gives_next_to_no_rules():
     assert treec.learn(table).conditions <= 3
 
 
+def test_of_two_columns_that_say_the_same_the_one_with_fewer_chances_to_fit_noise_is_used():
+    random = np.random.default_rng(0)
+    amount = random.integers(0, 60, 2000)
+    is_small = amount < 30
+    y = is_small ^ (random.random(2000) < 0.2)
+    amount[np.argmax(is_small & ~y)] = 45  # one row in its favour is no evidence
+    table = pl.DataFrame({"amount": amount, "size": np.where(is_small, "small", "large"), "y": y})
+    assert list(treec.learn(table).ast.used_columns) == ["size"]
+
+
 def random_table(random, rows):
     pools = {
         "n": [None, *range(8)],

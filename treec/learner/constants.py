@@ -68,5 +68,4 @@ DROP_SHARE, DROP_RULES, RULES_PER_DROP = 0.2, 1.5, 6  # enough to leave an optim
 # Settling
 ROUNDING_SLACK = 5  # a threshold may give up a fifth of a condition's price to be rounder
 IDLE_MARGIN = 2  # only what fails to pay half its price goes, since the price was set on other rows
-RARE_CLASS = 100  # a class with under a hundredth of the weight is one that a sample can lead astray
 THIN_SIDE = 4  # where one side of a gap was sampled this much more thinly, the gap is mostly its unseen rows

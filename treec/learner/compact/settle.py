@@ -10,7 +10,6 @@ from treec.evaluate.evaluator import Evaluator
 from treec.learner import constants
 from treec.learner.decision_list import DecisionList, LearnedRule
 from treec.learner.examples import Examples
-from treec.learner.objectives import losses
 from treec.learner.thresholds import cut_between
 from treec.rules.ast import Type
 from treec.rules.lower import All, Formula, In, complement, join, memberships
@@ -21,7 +20,7 @@ from treec.table.columns import Array, Ordered, as_number
 _Gains = Callable[[Formula], tuple[Array, Array]]
 
 
-def settle(found: DecisionList, examples: Examples, prices: Array, is_from_sample: bool = False) -> DecisionList:
+def settle(found: DecisionList, examples: Examples, prices: Array) -> DecisionList:
     """Fix each threshold and make it round, then drop what no longer pays half its price, which is by class."""
     evaluator = Evaluator(examples.inputs)
     sparseness = np.broadcast_to(1.0, len(examples)) if examples.stands_for is None else examples.stands_for
@@ -42,24 +41,9 @@ def settle(found: DecisionList, examples: Examples, prices: Array, is_from_sampl
                 tests = others
         return tests if gains_in(All(tuple(tests)))[1].sum() > price / constants.IDLE_MARGIN * len(tests) else []
 
-    # One heavy row of a sample can push a rare class's other thresholds, or its rule's place, astray.
-    if is_from_sample and examples.class_weights.min() < examples.class_weights.sum() / constants.RARE_CLASS:
-        found = _revised(found, examples, evaluator, with_best_thresholds, prices)
-        found = _promoted(found, examples, evaluator, prices)
     for revise in (with_best_thresholds, without_idle_parts):
         found = _revised(found, examples, evaluator, revise, prices)
     return found
-
-
-def _promoted(found: DecisionList, examples: Examples, evaluator: Evaluator, prices: Array) -> DecisionList:
-    """With each rule moved to the front if that pays."""
-    rules, lost = list(found.rules), losses(examples, found.predict(examples.inputs))
-    for at, (formula, label) in enumerate(found.rules):
-        if_first = np.where(evaluator.rows(formula), losses(examples, label), lost)
-        if lost.sum() - if_first.sum() > prices[label] / constants.IDLE_MARGIN:
-            rules.insert(0, rules.pop(at))
-            lost = if_first
-    return replace(found, rules=rules)
 
 
 def _revised(

@@ -33,8 +33,7 @@ def learn_list(examples: Examples, most_rules: float, progress: Progress) -> Dec
         found, price, prices = _search(window, best, most_rules, examples.whole_size)
         # There is less chance to guard against in all rows than in a sample of them.
         prices = np.minimum(prices, price * np.sqrt(len(window) / len(examples)))
-        prices = prices * examples.weights.sum() / window.weights.sum()
-        found = settle(found, examples, prices, window.stands_for is not None)
+        found = settle(found, examples, prices * examples.weights.sum() / window.weights.sum())
         if is_whole:
             return found
         found_lost = losses(examples, found.predict(examples.inputs))
