@@ -12,6 +12,7 @@ import numpy as np
 
 from treec.evaluate.evaluator import holds
 from treec.learner import constants
+from treec.learner.discretising import class_boundaries
 from treec.learner.examples import Examples
 from treec.learner.thresholds import cut_between
 from treec.rules.ast import Type
@@ -71,14 +72,17 @@ class Binned:
     def __init__(
         self, examples: Examples, most_bins: int | None = None, edges: Mapping[str, Sequence[float]] | None = None
     ) -> None:
-        """Bin every column. With `most_bins`, numbers fall into quantiles, parted at `edges`; rare texts are pooled."""
+        """Bin every column. With `most_bins`, rare texts are pooled, and numbers fall into quantiles.
+
+        Those are also parted at `edges`, and where the class changes.
+        """
         self.examples = examples
         self.features: list[Feature] = []
         # By feature: each row's bin within the feature.
         self.bins: list[Array] = []
         for name, column in examples.inputs.columns.items():
             if isinstance(column, Ordered):
-                feature, bins = _bin_ordered(column, most_bins, (edges or {}).get(name, ()))
+                feature, bins = _bin_ordered(column, examples.labels, most_bins, (edges or {}).get(name, ()))
             else:
                 feature, bins = _bin_coded(column, most_bins and constants.TEXTS_PER_BIN * most_bins)
             self.features.append(feature)
@@ -94,7 +98,9 @@ class Binned:
             self.cells[:, index] = bins + self.starts[index]
 
 
-def _bin_ordered(column: Ordered, most_bins: int | None, edges: Sequence[float]) -> tuple[Feature, Array]:
+def _bin_ordered(
+    column: Ordered, labels: Array, most_bins: int | None, edges: Sequence[float]
+) -> tuple[Feature, Array]:
     order = np.argsort(column.values)[: len(column.values) - np.count_nonzero(column.missing)]
     values = column.values[order]
     opens = np.ones(len(values), bool)
@@ -110,6 +116,7 @@ def _bin_ordered(column: Ordered, most_bins: int | None, edges: Sequence[float])
         )
         opens[:] = False
         opens[at[at < len(values)]] = True
+        opens[class_boundaries(values, labels[order])] = True
     bins = np.zeros(len(column.values), np.intp)
     bins[order] = np.cumsum(opens)
     least = Ordered(column.name, column.type, np.append(np.nan, values[opens]))

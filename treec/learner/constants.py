@@ -8,6 +8,7 @@ SLIGHT = 1e-7  # a smaller gain is no improvement, so every climb ends
 # Binning
 BINS = 64  # enough to place a threshold roughly; it is fixed on all rows afterwards
 TEXTS_PER_BIN = 4  # texts cannot be merged as neighbouring numbers can, so a text column keeps more values
+FEW_CLASSES = 8  # so few have several quantiles each; among more, bins must follow the boundaries between them
 MOST_CODES = 15  # a column of more whole numbers is a measure, on which `is` would be nonsense
 ROWS_PER_CODE = 10  # and so is one whose numbers seldom repeat
 

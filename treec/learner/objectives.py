@@ -8,11 +8,11 @@ from treec.table.columns import Array
 
 def information(class_weights: Array) -> Array:
     """Entropy times weight, over the last axis."""
-    bits: Array = _x_log_x(class_weights.sum(axis=-1)) - _x_log_x(class_weights).sum(axis=-1)
+    bits: Array = x_log_x(class_weights.sum(axis=-1)) - x_log_x(class_weights).sum(axis=-1)
     return bits
 
 
-def _x_log_x(weights: Array) -> Array:
+def x_log_x(weights: Array) -> Array:
     bits: Array = weights * np.log2(np.maximum(weights, 1e-300))
     return bits
 
@@ -30,4 +30,5 @@ def utilities(examples: Examples) -> Array:
 
 def cheapest_class(examples: Examples, class_weights: Array) -> int:
     """The best single answer for rows of these classes. Ties go to the first."""
-    return int((class_weights[:, None] * examples.costs).sum(axis=0).round(9).argmin())
+    present = np.flatnonzero(class_weights)
+    return int((class_weights[present, None] * examples.costs[present]).sum(axis=0).round(9).argmin())

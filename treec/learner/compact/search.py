@@ -154,7 +154,8 @@ class Search:
         """Candidates by what they would gain at their best place, for the classes that lose most as things stand."""
         wrong = np.flatnonzero(current < 0)
         mendable = np.maximum(self.utilities[:, wrong] - current[wrong], 0).sum(axis=1) / self.prices
-        neediest = np.argsort(-mendable, kind="stable")[: constants.SHORTLIST_CLASSES]
+        most = max(constants.SHORTLIST_CLASSES, len(mendable) // constants.SHORTLIST_CLASSES)
+        neediest = np.argsort(-mendable, kind="stable")[:most]
         labels = [label for label in neediest if mendable[label] > 1]
         if not labels:
             return []

@@ -6,6 +6,7 @@ from treec.evaluate.evaluator import edges_of
 from treec.learner import constants
 from treec.learner.binning import Binned
 from treec.learner.compact.candidates import Candidates
+from treec.learner.compact.intervals import interval_list
 from treec.learner.compact.pricing import choose_price
 from treec.learner.compact.refiner import Refiner
 from treec.learner.compact.search import BinnedList, ClassPricing, Search
@@ -21,8 +22,30 @@ from treec.table.columns import Array
 
 
 def learn_list(examples: Examples, most_rules: float, progress: Progress) -> DecisionList:
+    """The searched list or, among many classes, one column's intervals if they do better for their length."""
     examples = examples.with_columns(sorted(examples.inputs.columns))
-    best, order = DecisionList([], cheapest_class(examples, examples.class_weights)), shuffled(examples)
+    order = shuffled(examples)
+    found = _by_windows(examples, order, most_rules, progress)
+    if len(examples.classes) <= constants.FEW_CLASSES:
+        return found
+    intervals = interval_list(draw(examples, order, examples.labels, constants.WHOLE_ROWS))
+    if intervals is None or len(intervals.rules) > most_rules:
+        return found
+
+    def penalised_loss(rules: DecisionList) -> float:
+        loss = losses(examples, rules.predict(examples.inputs)).mean()
+        return float(loss + constants.LENGTH_PENALTY * np.log(rules.size + 1))
+
+    # The sample leaves each boundary a little out, which settling will mend.
+    if penalised_loss(intervals) > penalised_loss(found) + len(intervals.rules) / constants.WHOLE_ROWS:
+        return found
+    return min(
+        found, settle(intervals, examples, np.full(len(examples.classes), constants.EXACT_PRICE)), key=penalised_loss
+    )
+
+
+def _by_windows(examples: Examples, order: Array, most_rules: float, progress: Progress) -> DecisionList:
+    best = DecisionList([], cheapest_class(examples, examples.class_weights))
     lost = losses(examples, best.otherwise)
     is_whole = len(examples) <= constants.WHOLE_ROWS and len(examples.inputs.columns) <= constants.WINDOW_COLUMNS
     for round_ in range(constants.MOST_WINDOWS if examples.inputs.columns else 0):

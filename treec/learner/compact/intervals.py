@@ -1,0 +1,38 @@
+"""A list of one column's intervals (Holte's 1R), for classes too many for the search to find one by one."""
+
+import numpy as np
+
+from treec.learner.decision_list import DecisionList, LearnedRule
+from treec.learner.discretising import class_boundaries
+from treec.learner.examples import Examples
+from treec.learner.objectives import cheapest_class
+from treec.learner.sampling import informative_columns
+from treec.learner.thresholds import cut_between
+from treec.rules.lower import In
+from treec.rules.values import Ranges
+from treec.table.columns import Array, Ordered
+
+
+def interval_list(examples: Examples) -> DecisionList | None:
+    """A rule for each interval of the most informative number or date, from the lowest up; None if there is none."""
+    columns = {name: column for name, column in examples.inputs.columns.items() if isinstance(column, Ordered)}
+    names = informative_columns(examples.with_columns(list(columns)), examples.labels, 1)
+    if not names or (column := columns[names[0]]).missing.all():
+        return None
+
+    def answer(rows: Array) -> int:
+        weights = np.bincount(examples.labels[rows], examples.weights[rows], len(examples.classes))
+        return cheapest_class(examples, weights)
+
+    order = np.argsort(column.values)[: np.count_nonzero(~column.missing)]
+    values = column.values[order]
+    boundaries = class_boundaries(values, examples.labels[order])
+    answers = list(map(answer, np.split(order, boundaries)))
+    rules = [
+        LearnedRule(In(column.name, Ranges((cut_between(column, values[at - 1], values[at]),), from_below=True)), below)
+        for at, below, above in zip(boundaries, answers, answers[1:], strict=False)
+        if below != above
+    ]
+    if column.missing.any() and (label := answer(column.missing)) != answers[-1]:
+        rules.append(LearnedRule(In(column.name, Ranges((), missing=True)), label))
+    return DecisionList(rules, answers[-1])
