@@ -37,3 +37,14 @@
 - {text: "otherwise a\nif x > 1 then b", at: "2:1", says: "comes last"}
 - {text: "rule r: if x > 1 then a\nrule r: if x > 2 then b", at: "2:1", says: "two rules"}
 - {text: "rule R2: if x > 1 then a\nif x > 0 then b", at: "1:1", says: "two rules"}
+- {text: "input x: text, decimal comma\nif x is a then b", at: "1:1", says: "only a number has a decimal mark"}
+- {text: "input x: number, day first\nif x > 1 then a", at: "1:1", says: "only a date has a day and a month"}
+- {text: "input x: number, zone UTC\nif x > 1 then a", at: "1:1", says: "only a date has a zone"}
+- {text: "input d: date, zone \"Europe/Berln\"\nif d is missing then a", at: "1:21", says: "did you mean `Europe/Berlin`"}
+- {text: "input d: date, day first, month first\nif d is missing then a", at: "1:1", says: "in two ways"}
+- {text: "input x: number, decimal dot\nif x > 1 then a", at: "1:26", says: "`point`"}
+- {text: "input d: date, day last\nif d is missing then a", at: "1:20", says: "`first`"}
+- {text: "input x: number, missing in (NA)\nif x > 1 then a", at: "1:1", says: "`NA` is text"}
+- {text: "input x: number, missing in -999\nif x > 1 then a", at: "1:29", says: "expected `(`"}
+- {text: "input x: number, missing in (-999)\nif x is -999 then a", at: "2:4", says: "`x is missing`"}
+- {text: "input x: text in (a, NA), missing in (NA)\nif x is a then b", at: "1:1", says: "declared missing"}

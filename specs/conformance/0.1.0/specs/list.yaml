@@ -1,0 +1,5 @@
+- {x: 1, y: low}
+- {x: 2, y: low}
+- {x: 1, y: low}
+- {x: 7, y: high}
+- {x: 7, y: high}

@@ -1,0 +1,5 @@
+data: rows.csv
+only: [size, when]
+decimal: comma
+dates: day-first
+method: id3

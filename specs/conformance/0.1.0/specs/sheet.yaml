@@ -1,0 +1,3 @@
+data: sheets.xlsx
+sheet: small
+method: id3
