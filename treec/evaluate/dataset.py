@@ -1,0 +1,93 @@
+"""Rows that can be counted and sampled by group, whether they are in memory or stay in an engine."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+
+from treec.errors import TreecError
+from treec.rules.ast import Input, RuleSet, Type, Value
+
+if TYPE_CHECKING:
+    from treec.io.sheet import Sheet
+    from treec.table.columns import Table
+
+# A table of up to this many cells is fetched whole.
+FETCH_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A column read as a target. Text that differs from a `known` class only in case or spacing is that class."""
+
+    name: str
+    # None is inferred.
+    type: Type | None = None
+    known: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fractional:
+    """Whether a column's number is there and is not whole, which no test can say."""
+
+    column: Input
+
+
+# What rows are grouped by. Rules give the index of the deciding rule, or `len(rules.rules)` in a gap.
+# An input gives its value. Missing is None.
+Key: TypeAlias = RuleSet | Input | Classes | Fractional
+# One value for each key.
+Group: TypeAlias = tuple[Any, ...]
+
+
+class Total(NamedTuple):
+    rows: int
+    # What the rows stand for: their summed weights, or else their number.
+    weight: float
+
+
+class Sample(NamedTuple):
+    rows: Dataset
+    # The group of each row, in order.
+    groups: list[Group]
+
+
+class TooManyGroups(TreecError):
+    """An engine has more groups than it is sensible to fetch."""
+
+
+class Dataset(Protocol):
+    # Whether all rows are in memory. If not, `sheet` and `read` give only the first.
+    is_local: bool
+    sheet: Sheet
+    # How often an engine has gone through the rows.
+    scans: int
+
+    def read_as_text(self, names: Collection[str]) -> None:
+        """Say that these columns will be read as text, so that an engine spells their values as its SQL does."""
+
+    def read(self, inputs: Iterable[Input | Classes]) -> Table:
+        """The rows of `sheet`, typed."""
+
+    def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
+        """The total of each group that has rows, in one scan."""
+
+    def sample(
+        self, keys: Sequence[Key], rates: Mapping[Group, float], names: Sequence[str], *, default: float = 0, limit: int
+    ) -> Sample:
+        """Draw each row at its group's rate, or else at `default`, in one scan; but none that lacks a class.
+
+        The groups are those that `aggregate` gave. `names` are the columns that will be read from the sample.
+        """
+
+
+def columns_of(key: Key) -> Iterable[Input | Classes]:
+    if isinstance(key, RuleSet):
+        return key.used_columns.values()
+    return [key.column if isinstance(key, Fractional) else key]
+
+
+def most_rows(sheet: Sheet) -> int:
+    """How many rows as wide as these are fetched from an engine. Samples are half as large."""
+    return FETCH_CELLS // max(len(sheet.names), 8)

@@ -1,0 +1,129 @@
+"""A dataset whose rows are at hand: a file, a frame, or a table that was fetched."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from treec.errors import TreecError
+from treec.evaluate.dataset import Classes, Fractional, Group, Key, Sample, Total, columns_of
+from treec.evaluate.evaluator import deciding_rules
+from treec.io.sheet import Batch, Sheet
+from treec.options import ReadingOptions
+from treec.rules.ast import Input, Outcome, RuleSet, Type
+from treec.table.columns import Array, Coded, Column, Table
+from treec.table.reading import read_table
+
+
+@dataclass
+class LocalDataset:
+    sheet: Sheet
+    options: ReadingOptions
+    # In a file, a row of bare separators is filler. In a database it is a row.
+    keep_blank_rows: bool = False
+    is_local: bool = True
+    scans: int = 0
+    _columns: dict[Input | Classes, Column] = field(default_factory=dict)
+
+    def read_as_text(self, names: Collection[str]) -> None:
+        """A sheet's cells have one spelling."""
+
+    def read(self, inputs: Iterable[Input | Classes]) -> Table:
+        inputs = list(inputs)
+        self._load(inputs)
+        return Table({column.name: self._columns[column] for column in inputs}, self._lines)
+
+    def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
+        weighing = [Input(weight, Type.NUMBER)] if weight else []
+        self._load([*(column for key in keys for column in columns_of(key)), *weighing])
+        weights = weights_in(self.read(weighing), weight) if weight else None
+        return {
+            group: Total(len(rows), len(rows) if weights is None else float(weights[rows].sum()))
+            for group, rows in self._groups(keys)
+        }
+
+    def sample(
+        self, keys: Sequence[Key], rates: Mapping[Group, float], names: Sequence[str], *, default: float = 0, limit: int
+    ) -> Sample:
+        random, drawn = np.random.default_rng(0), []
+        for group, rows in self._groups(keys):
+            if not any(isinstance(key, Classes) and value is None for key, value in zip(keys, group, strict=True)):
+                chosen = rows[random.random(len(rows)) < rates.get(group, default)]
+                drawn += [(row, group) for row in chosen[:limit].tolist()]
+        drawn = sorted(drawn)[:limit]
+        return Sample(self._take(np.array([row for row, _ in drawn], np.intp)), [group for _, group in drawn])
+
+    @cached_property
+    def _lines(self) -> Array:
+        return read_table(self.sheet, {}, self.options, keep_blank_rows=self.keep_blank_rows).lines
+
+    def _load(self, columns: Sequence[Input | Classes]) -> None:
+        """Type the columns in one pass over the sheet, and one more for a column that is wanted in a second way."""
+        while unread := {column.name: column for column in columns if column not in self._columns}:
+            target = next((name for name, column in unread.items() if isinstance(column, Classes)), None)
+            wanted = {name: _declaration(column) for name, column in unread.items()}
+            table = read_table(self.sheet, wanted, self.options, target, keep_blank_rows=self.keep_blank_rows)
+            self._lines = table.lines
+            self._columns |= {column: _respelled(column, table.columns[name]) for name, column in unread.items()}
+
+    def _groups(self, keys: Sequence[Key]) -> Iterator[tuple[Group, Array]]:
+        """Each group, in order, with the positions of its rows."""
+        coded = [self._coded(key) for key in keys]
+        codes = pl.DataFrame({str(at): each for at, (each, _) in enumerate(coded)})
+        grouped = codes.with_row_index().group_by(codes.columns).agg("index").sort(codes.columns)
+        for found, rows in zip(grouped.drop("index").rows(), grouped["index"], strict=True):
+            yield tuple(values[code] for code, (_, values) in zip(found, coded, strict=True)), rows.to_numpy()
+
+    def _coded(self, key: Key) -> tuple[Array, Sequence[Outcome]]:
+        """A code for each row, and the key's value for each code."""
+        table = self.read(columns_of(key))
+        if isinstance(key, RuleSet):
+            return deciding_rules(key, table), range(len(key.answers))
+        (column,) = table.columns.values()
+        if isinstance(key, Fractional):
+            is_whole = np.isfinite(column.values) & (column.values == np.floor(column.values))
+            return (~is_whole & ~column.missing).view(np.uint8), (False, True)
+        if isinstance(column, Coded):
+            return column.values, (None, *column.levels)
+        _, firsts, codes = np.unique(column.values, return_index=True, return_inverse=True)
+        return codes, [column.at(row) for row in firsts]
+
+    def _take(self, rows: Array) -> LocalDataset:
+        """It keeps the columns that are typed already, since a few rows may not show how to read 01/02/2024."""
+
+        def batches() -> Iterator[Batch]:
+            done = 0
+            for batch in self.sheet.rows(self.keep_blank_rows):
+                own = rows[(rows >= done) & (rows < done + len(batch.lines))] - done
+                done += len(batch.lines)
+                yield Batch(batch.cells[own], batch.lines[own])
+
+        columns = {wanted: column.take(rows) for wanted, column in self._columns.items()}
+        taken = replace(self, sheet=replace(self.sheet, batches=batches), _columns=columns)
+        taken._lines = self._lines[rows]
+        return taken
+
+
+def weights_in(table: Table, name: str) -> Array:
+    """A column of weights, each of which must be a number of 0 or more."""
+    weights = table.columns[name].values
+    unusable = ~(np.isfinite(weights) & (weights >= 0))
+    if unusable.any():
+        raise TreecError(f"the weight `{name}` on line {table.lines[unusable.argmax()]} is not a number of 0 or more")
+    return weights
+
+
+def _declaration(column: Input | Classes) -> Input | None:
+    if isinstance(column, Input):
+        return column
+    return Input(column.name, column.type, values=column.known or None) if column.type else None
+
+
+def _respelled(wanted: Input | Classes, column: Column) -> Column:
+    if isinstance(wanted, Classes) and wanted.known and isinstance(column, Coded) and column.type is Type.TEXT:
+        return column.spelled_as(wanted.known)
+    return column
