@@ -5,15 +5,27 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from glob import glob
 from importlib import import_module
+from os import fsdecode
+from os.path import expanduser, isfile
 from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl, unquote
 
-from treec.engines.engine import BATCH_ROWS, Engine, Rows
+from treec.engines.engine import BATCH_ROWS, Engine, EngineColumn, Rows, Storage
 from treec.engines.url import Url
 from treec.errors import TreecError
 from treec.rules.ast import Type
+from treec.rules.spelling import MISSING_MARKERS
+
+_DELIMITED = r"(?i)\.(csv|tsv|txt)(\.gz)?$"
+
+
+def _matching(pattern: str) -> list[Path]:
+    """The files on this machine that a path or a glob names."""
+    found = glob(expanduser(pattern), recursive=True, include_hidden=True) or [pattern]
+    return [path for path in map(Path, sorted(found)) if isfile(path)]
 
 
 def _file(url: Url) -> Path | None:
@@ -31,6 +43,27 @@ class Sqlite(Engine):
     name, driver, has_nan = "sqlite", "sqlite3", False
     # The dialect reads numbers, dates and booleans from text as it is.
     casts: ClassVar = {Type.NUMBER: "{c}", Type.TEXT: "CAST({c} AS TEXT)"}
+    # It has no regular expressions, but a comparison with a cast holds only for a plain number.
+    from_text: ClassVar = {
+        Type.NUMBER: "CASE WHEN CAST({c} AS NUMERIC) = {c} THEN CAST({c} AS REAL) END",
+        Type.DATE: "CASE WHEN date(substr(trim({c}), 1, 10), '+0 days') = substr(trim({c}), 1, 10)"
+        " AND substr(trim({c}), 11, 1) IN ('', ' ', 'T') THEN substr(trim({c}), 1, 10) END",
+    }
+    double = from_text[Type.NUMBER]
+
+    def columns(self, relation: str) -> list[EngineColumn]:
+        """A declared type binds no cell here, so each column goes by the most demanding of all its cells."""
+        ranks = [Storage.INTEGER, Storage.STRING, Storage.REAL, Storage.STRING, Storage.BYTES]
+        markers = ", ".join(map(self.dialect.string, MISSING_MARKERS))
+        # Text that is a number or a marker ranks below a real number, whose text would lose digits.
+        rank = (
+            "max(CASE typeof({c}) WHEN 'real' THEN 2 WHEN 'blob' THEN 4 WHEN 'text' THEN CASE"
+            " WHEN CAST({c} AS NUMERIC) = {c} OR lower(trim({c})) IN ({markers}) THEN 1 ELSE 3 END ELSE 0 END)"
+        )
+        names = self.query(f"SELECT * FROM {relation} LIMIT 0")[0]
+        selected = ", ".join(rank.format(c=self.dialect.identifier(name), markers=markers) for name in names)
+        storages = [ranks[found or 0] for found in self.rows(f"SELECT {selected} FROM {relation}")[0]]
+        return [EngineColumn(name, each.name.lower(), each) for name, each in zip(names, storages, strict=True)]
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         path = _file(self.url)
@@ -48,6 +81,20 @@ class Duckdb(Engine):
         Type.DATE: "TRY_CAST({c} AS DATE)",
         Type.BOOLEAN: "TRY_CAST({c} AS BOOLEAN)",
     }
+    storages: ClassVar = {
+        r"u?(tiny|small|big|huge)int|u?integer|decimal\(\d+,0\)": Storage.INTEGER,
+        r"float|double|decimal\(\d+,\d+\)": Storage.REAL,
+        r"boolean": Storage.BOOLEAN,
+        r"date|timestamp(_[mn]?s)?": Storage.DATE,
+        r"timestamp with time zone": Storage.INSTANT,
+        r"varchar": Storage.STRING,
+        r"blob": Storage.BYTES,
+    }
+    from_text: ClassVar = {
+        Type.NUMBER: "CASE WHEN regexp_matches({c}, {pattern}) THEN TRY_CAST({c} AS DOUBLE) END",
+        Type.DATE: "CASE WHEN regexp_matches({c}, {pattern}) THEN TRY_CAST(substr(trim({c}), 1, 10) AS DATE) END",
+    }
+    without_nan = "CASE WHEN NOT isnan({c}) THEN {c} END"
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         # DuckDB runs inside this process, and would take most of the machine's memory for its cache.
@@ -62,10 +109,13 @@ class Duckdb(Engine):
     def relation(self, table: str) -> str:
         if re.search(r"(?i)\.(parquet|pq)$", table):
             return f"read_parquet({self.dialect.string(table)})"
-        if re.search(r"(?i)\.(csv|tsv|txt)(\.gz)?$", table):
+        if re.search(_DELIMITED, table):
             # As text, to be typed as treec types any CSV: DuckDB would make booleans of yes and no.
             return f"read_csv({self.dialect.string(table)}, all_varchar = true, header = true)"
         return super().relation(table)
+
+    def text_files(self, table: str) -> list[Path]:
+        return _matching(table) if re.search(_DELIMITED, table) else []
 
 
 class Postgres(Engine):
@@ -77,14 +127,39 @@ class Postgres(Engine):
         Type.DATE: "CASE WHEN {c} ~ '[0-9]' THEN CAST({c} AS DATE) END",
         Type.BOOLEAN: "CASE WHEN {c} ~* 'true|false|[01]' THEN CAST({c} AS BOOLEAN) END",
     }
+    storages: ClassVar = {
+        r"smallint|integer|bigint|numeric\(\d+,0\)": Storage.INTEGER,
+        r"real|double precision|numeric(\(\d+,-?\d+\))?": Storage.REAL,
+        r"boolean": Storage.BOOLEAN,
+        r"date|timestamp(\(\d\))? without time zone": Storage.DATE,
+        r"timestamp(\(\d\))? with time zone": Storage.INSTANT,
+        r"text|bpchar|character( varying)?(\(\d+\))?": Storage.STRING,
+        r"bytea": Storage.BYTES,
+    }
+    from_text: ClassVar = {
+        Type.NUMBER: 'CASE WHEN {c} COLLATE "C" ~ {pattern} THEN CAST({c} AS FLOAT8) END',
+        Type.DATE: 'CASE WHEN {c} COLLATE "C" ~ {pattern} THEN CAST(substr(trim({c}), 1, 10) AS DATE) END',
+    }
+    double, without_nan = "CAST({c} AS FLOAT8)", "NULLIF({c}, 'NaN')"
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         connection = module.connect(**{"connect_timeout": 15, **self.url.arguments(database_as="dbname")})
         connection.read_only = read_only
         connection.execute("SELECT setseed(0.5)")
         # Compiling a large CASE takes longer than running it, and a scan that starts mid-table draws other rows.
-        connection.execute("SET jit = off; SET synchronize_seqscans = off")
+        connection.execute("SET jit = off; SET synchronize_seqscans = off; SET DateStyle = ISO")
         return connection
+
+    def _query(self, sql: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
+        with self._connection.transaction():  # a savepoint, or else one failed query would fail all that follow
+            return super()._query(sql)
+
+    def _types(self, relation: str) -> list[tuple[str, str]]:
+        cursor = self._connection.execute(f"SELECT * FROM {relation} LIMIT 0")
+        names, result = [column.name for column in cursor.description], cursor.pgresult
+        types = ", ".join(f"({at}, {result.ftype(at)}, {result.fmod(at)})" for at in range(len(names)))
+        rows = self.rows(f"SELECT format_type(oid, modifier) FROM (VALUES {types}) AS t (n, oid, modifier) ORDER BY n")
+        return [(name, row[0]) for name, row in zip(names, rows, strict=True)]
 
 
 class Mysql(Engine):
@@ -98,16 +173,51 @@ class Mysql(Engine):
         Type.DATE: "CASE WHEN {c} REGEXP '[0-9]' THEN CAST({c} AS DATE) END",
         Type.BOOLEAN: "CASE WHEN {c} IN ('true', '1') THEN 1 WHEN {c} IN ('false', '0') THEN 0 END",
     }
+    storages: ClassVar = {
+        r"((tiny|small|medium|big)?int|year)\b.*|decimal\(\d+,0\).*": Storage.INTEGER,
+        r"(float|double|decimal)\b.*": Storage.REAL,
+        r"bit\(1\)": Storage.BOOLEAN,
+        r"date(time)?\b.*": Storage.DATE,
+        r"timestamp\b.*": Storage.INSTANT,
+        r"((var)?char|(tiny|medium|long)?text)\b.*": Storage.STRING,
+        r"(\w*binary|\w*blob|bit|vector|geom\w*|(multi)?(point|linestring|polygon))\b.*": Storage.BYTES,
+    }
+    # It has no infinity, and would take the word for 0.
+    from_text: ClassVar = {
+        Type.NUMBER: "CASE WHEN {c} REGEXP {pattern} AND {c} REGEXP '[0-9]' THEN CAST({c} AS DOUBLE) END",
+        Type.DATE: "CASE WHEN {c} REGEXP {pattern} AND TO_DAYS(substr(trim({c}), 1, 10)) > 0"
+        " THEN CAST(substr(trim({c}), 1, 10) AS DATE) END",
+    }
+    text, moment = "CONVERT({c} USING utf8mb4)", "CONCAT({c}, 'Z')"
+    is_no_day = "{c} IS NOT NULL AND (TO_DAYS({c}) IS NULL OR YEAR({c}) = 0)"
+    # A server knows zones by name only if their tables were loaded.
+    zone_query, move_to_utc = None, "SET time_zone = '+00:00'"
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         setup = "SET SESSION TRANSACTION READ ONLY" if read_only else None
         return module.connect(**self.url.arguments(database_as="database"), init_command=setup)
+
+    def _types(self, relation: str) -> list[tuple[str, str]]:
+        shown = set(self.query(f"SELECT * FROM {relation} LIMIT 0")[0])  # without invisible columns
+        return [(name, fsdecode(kind)) for name, kind, *_ in self.rows(f"DESCRIBE {relation}") if name in shown]
 
 
 class Spark(Engine):
     name, driver, uniform = "spark", "pyspark.sql.connect.session", "rand(7)"
     column_types: ClassVar = {**Engine.column_types, Type.NUMBER: "DOUBLE", Type.TEXT: "STRING"}
     casts: ClassVar = {**Duckdb.casts, Type.TEXT: "CAST({c} AS STRING)"}
+    storages: ClassVar = {
+        r"(tiny|small|big)?int|decimal\(\d+,0\)": Storage.INTEGER,
+        r"float|double|decimal\(\d+,\d+\)": Storage.REAL,
+        r"boolean": Storage.BOOLEAN,
+        r"date|timestamp_ntz": Storage.DATE,
+        r"timestamp": Storage.INSTANT,
+        r"(string|(var)?char)\b.*": Storage.STRING,
+        r".*\bbinary\b.*": Storage.BYTES,
+    }
+    from_text: ClassVar = {kind: form.replace("regexp_matches", "regexp") for kind, form in Duckdb.from_text.items()}
+    text, without_nan = "CAST({c} AS STRING) COLLATE UTF8_BINARY", Duckdb.without_nan
+    moment, zone_query = "date_format({c}, 'yyyy-MM-dd HH:mm:ssxxx')", "SELECT current_timezone()"
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         session = module.SparkSession(self.url.text)
@@ -132,6 +242,9 @@ class Spark(Engine):
         return table.column_names, (
             row for b in batches for row in zip(*(c.to_pylist() for c in b.columns), strict=True)
         )
+
+    def _execute(self, statement: str) -> None:
+        self._connection.sql(statement)
 
     def _temporary_table(self, name: str, columns: Mapping[str, Type], rows: Rows) -> None:
         self._connection.createDataFrame(rows, self._definition(columns)).createOrReplaceTempView(name)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from importlib import import_module
 from itertools import islice
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 from treec.emit.dialect import Dialect, dialect_named
 from treec.engines.url import Url
@@ -15,6 +18,32 @@ from treec.rules.ast import Type
 
 Rows = Sequence[Sequence[Any]]
 BATCH_ROWS = 20_000
+
+_NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*'
+
+
+class Storage(Enum):
+    """What a column holds, as far as reading it goes."""
+
+    INTEGER = auto()
+    REAL = auto()
+    BOOLEAN = auto()
+    # A date, or a timestamp that has no zone.
+    DATE = auto()
+    # A timestamp whose day depends on the zone.
+    INSTANT = auto()
+    # Characters, which may spell numbers, dates or booleans.
+    STRING = auto()
+    BYTES = auto()
+    # Any other type, such as a time, a UUID or an array. It is read as the engine's own text.
+    OTHER = auto()
+
+
+class EngineColumn(NamedTuple):
+    name: str
+    # As the engine calls it.
+    type_name: str
+    storage: Storage
 
 
 class Engine:
@@ -37,6 +66,19 @@ class Engine:
     casts: ClassVar[Mapping[Type, str]]
     as_double = "{c}"
     has_nan = True
+    # Patterns for the names of types, in lower case. The first to match the whole name decides.
+    storages: ClassVar[Mapping[str, Storage]] = {}
+    # Text as a number or a date, or NULL if it does not match the regular expression {pattern}.
+    from_text: ClassVar[Mapping[Type, str]]
+    text = "CAST({c} AS TEXT)"
+    double = "CAST({c} AS DOUBLE)"
+    without_nan = "{c}"
+    # An instant as ISO text in the session's zone, with the offset.
+    moment = text
+    zone_query: ClassVar[str | None] = "SELECT current_setting('TimeZone')"
+    move_to_utc = "SET TIME ZONE 'UTC'"
+    # True for a date that the engine can hold and a rule cannot, such as infinity.
+    is_no_day = "CAST({c} AS DATE) NOT BETWEEN DATE '0001-01-01' AND DATE '9999-12-31'"
 
     def __init__(self, url: Url, read_only: bool) -> None:
         self.url = url
@@ -57,7 +99,54 @@ class Engine:
             self._connection.close()
 
     def relation(self, table: str) -> str:
-        return ".".join(self.dialect.identifier(part) for part in table.split("."))
+        """SQL for a table. `a.b` is the table `b` in `a`, or else one called `a.b`; a part may stand in quotes."""
+        whole = self.dialect.identifier(table)
+        if not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART}))*", table):
+            return whole
+        parts = [p[1:-1].replace(p[0] * 2, p[0]) if p[0] in '"`' else p for p in re.findall(_NAME_PART, table)]
+        qualified = ".".join(map(self.dialect.identifier, parts))
+        return whole if qualified != whole and not self._exists(qualified) and self._exists(whole) else qualified
+
+    def _exists(self, relation: str) -> bool:
+        try:
+            self.rows(f"SELECT 1 FROM {relation} LIMIT 0")
+        except TreecError:
+            return False
+        return True
+
+    def text_files(self, table: str) -> list[Path]:
+        """The delimited files that the engine reads as this table, if it is one of those."""
+        return []
+
+    def columns(self, relation: str) -> list[EngineColumn]:
+        """A table's columns, with their types by the engine's metadata."""
+
+        def storage_of(type_name: str) -> Storage:
+            matching = (storage for pattern, storage in self.storages.items() if re.fullmatch(pattern, type_name))
+            return next(matching, Storage.OTHER)
+
+        with self._errors("the query failed"):
+            return [EngineColumn(name, kind.lower(), storage_of(kind.lower())) for name, kind in self._types(relation)]
+
+    def _types(self, relation: str) -> list[tuple[str, str]]:
+        return [(row[0], row[1]) for row in self.rows(f"DESCRIBE SELECT * FROM {relation}")]
+
+    def settle_zone(self) -> str:
+        """The session's time zone, by its IANA name. A session whose zone has no such name is moved to UTC."""
+        from zoneinfo import available_timezones
+
+        if self.zone_query and (zone := str(self.rows(self.zone_query)[0][0])) in available_timezones() - {"localtime"}:
+            return zone
+        self.execute(self.move_to_utc)
+        return "UTC"
+
+    def execute(self, statement: str) -> None:
+        """Run a statement that gives no rows."""
+        with self._errors("the query failed"):
+            self._execute(statement)
+
+    def _execute(self, statement: str) -> None:
+        self._cursor().execute(statement)
 
     def query(self, sql: str) -> tuple[list[str], Iterator[Rows]]:
         """The result's names, and its rows in batches."""

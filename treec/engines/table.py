@@ -1,0 +1,204 @@
+"""A table in an engine: the SQL that reads each column as the generated SQL will see it, and its rows as a sheet."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from treec.emit.render import Origin, Program
+from treec.emit.sql import SqlOptions, render_sql
+from treec.engines.engine import Engine, EngineColumn, Rows, Storage
+from treec.errors import TreecError
+from treec.evaluate.dataset import most_rows
+from treec.io.frames import cells_of
+from treec.io.sheet import Batch, Sheet
+from treec.io.sources import open_sheet
+from treec.options import ReadingOptions
+from treec.rules.ast import DecimalMark, Input, RuleSet, Type
+from treec.rules.spelling import BOOLEANS, ISO_DATE, MISSING_MARKERS, PLAIN_NUMBER
+from treec.table.numbers import decimal_mark
+
+_FIRST_ROWS = 1000
+_TYPES = {
+    Storage.INTEGER: Type.NUMBER,
+    Storage.REAL: Type.NUMBER,
+    Storage.BOOLEAN: Type.BOOLEAN,
+    Storage.DATE: Type.DATE,
+    Storage.INSTANT: Type.DATE,
+}
+_PATTERNS = {Type.NUMBER: PLAIN_NUMBER.replace("(?i:", "(?:"), Type.DATE: ISO_DATE}
+
+
+class EngineTable:
+    def __init__(self, engine: Engine, name: str, options: ReadingOptions) -> None:
+        self.engine, self.relation, self._options = engine, engine.relation(name), options
+        self._columns = engine.columns(self.relation)
+        self._batches: list[Batch] = []
+        sheet = Sheet(f"{name} in {engine.url.shown}", [c.name for c in self._columns], lambda: iter(self._batches))
+        self.sheet = replace(sheet, declared=self._declarations(), opaque=self._opaque())
+        counted = f"SELECT count(*) FROM (SELECT 1 AS one FROM {self.relation} LIMIT {most_rows(sheet) + 1}) AS s"
+        self._has_rows = (rows := engine.rows(counted)[0][0]) > 0
+        self.is_small = bool(rows <= most_rows(sheet))
+        self._fetch()
+        for file in engine.text_files(name)[:1]:
+            self._follow_layout(open_sheet(file, options))
+
+    def changed(self) -> TreecError:
+        return self.sheet.error("the table lost its rows while it was being read", None, "run the command again")
+
+    def read_as_text(self, names: Collection[str]) -> None:
+        """Take the engine's own text for these columns, since each engine has its way to write 1.50 or true."""
+        wanted = {self._column(name) for name in names}
+        if others := {column for column in wanted if column.storage in _TYPES}:
+            self._columns = [c._replace(storage=Storage.OTHER) if c in others else c for c in self._columns]
+            self._fetch()
+
+    def sheet_of(self, names: Sequence[str], batches: Iterable[Rows]) -> Sheet:
+        """A sheet of rows that start with the `cells` of these columns."""
+        parts, headers = self._as_batches(len(names), batches), self.sheet.positions(names).values()
+        return replace(self.sheet, headers=[self.sheet.headers[at] for at in headers], batches=lambda: iter(parts))
+
+    def cells(self, name: str) -> str:
+        """SQL for a column's cells as they are fetched: numbers, dates or text, which every driver gives faithfully."""
+        return self._cells(self._column(name))
+
+    def distinct_cells(self, name: str) -> str:
+        """SQL for cells to group by. A loose collation would put `yes` and `Yes ` in one group."""
+        column = self._column(name)
+        if column.storage is Storage.INSTANT:
+            return self._cells(column._replace(storage=Storage.DATE))
+        exact = "{c}" if column.storage in _TYPES else self.engine.dialect.forms[Type.TEXT].column
+        return exact.format(c=self._cells(column))
+
+    def number(self, name: str) -> str:
+        """SQL for a column as a double, with NULL for NaN."""
+        return self.engine.without_nan.format(c=self.engine.double.format(c=self._operand(Input(name, Type.NUMBER))))
+
+    def deciding_rule(self, rules: RuleSet) -> str:
+        """SQL for the index of the deciding rule."""
+        inputs = [self._as_stored(column, name in rules.untyped) for name, column in rules.used_columns.items()]
+        operands = {column.name: self._operand(column) for column in inputs}
+        numbered = RuleSet(tuple(replace(rule, outcome=at) for at, rule in enumerate(rules.rules)), tuple(inputs))
+        case = render_sql(Program(numbered, Origin()), SqlOptions(self.engine.dialect, nest=True), operands)
+        return f"coalesce(\n{case}, {len(rules.rules)})"
+
+    def is_stray(self, column: Input) -> str | None:
+        """SQL for a cell that is not missing, and that the engine would not read as the input's own reader does."""
+        stored, kind = self._column(column.name), column.type.compared_as
+        if kind in (Type.TEXT, _TYPES.get(stored.storage)):
+            return None
+        text, string = f"lower(trim({self._text(stored)}))", self.engine.dialect.string
+        misread = [f"{text} LIKE {string(pattern)}" for pattern in self._misread_patterns(column)]
+        markers = ", ".join(map(string, MISSING_MARKERS))
+        return f"({' OR '.join([f'{self._operand(column)} IS NULL', *misread])}) AND {text} NOT IN ({markers})"
+
+    def _misread_patterns(self, column: Input) -> list[str]:
+        """LIKE patterns for plain text that means something else here: 12.500 for 12500, or a day in another zone."""
+        if column.type is Type.DATE:
+            return [f"__________%{offset}" for offset in ("+%", "-%", "z", "utc")] if column.zone else []
+        if column.type is Type.BOOLEAN or (column.decimal_mark or self._decimal_mark) == DecimalMark.POINT:
+            return []
+        return ["%.%" if column.decimal_mark else "%.___"]
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        texts = [cells.head(200) for batch in self._batches for cells in batch.cells if cells.dtype == pl.String]
+        return self._options.decimal or (decimal_mark(pl.concat(texts), self.sheet.separator) if texts else ".")
+
+    def _as_stored(self, column: Input, is_untyped: bool) -> Input:
+        """The declaration that fits `_operand`, which has done any reading of text already."""
+        storage, at = self._column(column.name).storage, self.sheet.positions([column.name])[column.name]
+        kind = _TYPES.get(storage, Type.TEXT) if is_untyped else column.type
+        is_padded = self.sheet.headers[at] not in (self.sheet.names[at], column.name)
+        return replace(
+            column,
+            type=kind,
+            trimmed=kind is Type.TEXT and (column.trimmed or is_padded),
+            decimal_mark=None,
+            date_order=None,
+            zone=column.zone if storage is Storage.INSTANT else None,
+        )
+
+    def _operand(self, column: Input) -> str:
+        """SQL for a column as the input's type, with NULL for a cell that is not plainly of it."""
+        stored, kind, dialect = self._column(column.name), column.type.compared_as, self.engine.dialect
+        quoted, text = dialect.identifier(stored.name), self._text(stored)
+        if kind is _TYPES.get(stored.storage):
+            return self._cells(stored) if stored.storage is Storage.REAL else quoted
+        if kind is Type.TEXT:
+            return text
+        if kind is not Type.BOOLEAN:
+            return self.engine.from_text[kind].format(c=text, pattern=dialect.string(f"(?i)^ *{_PATTERNS[kind]} *$"))
+        words: dict[Any, bool] = {1: True, 0: False}
+        if _TYPES.get(stored.storage) is not Type.NUMBER:
+            quoted, words = f"lower(trim({text}))", BOOLEANS
+        whens = "".join(f" WHEN {dialect.outcome(word)} THEN {dialect.outcome(truth)}" for word, truth in words.items())
+        return f"CASE {quoted}{whens} END"
+
+    def _column(self, name: str) -> EngineColumn:
+        return self._columns[self.sheet.positions([name])[name]]
+
+    def _text(self, column: EngineColumn) -> str:
+        return self.engine.text.format(c=self.engine.dialect.identifier(column.name))
+
+    def _cells(self, column: EngineColumn) -> str:
+        forms = {
+            Storage.INTEGER: "{c}",
+            # A driver would round a float4 to the digits that it shows.
+            Storage.REAL: self.engine.double,
+            Storage.BOOLEAN: "CASE WHEN {c} THEN 'true' WHEN NOT {c} THEN 'false' END",
+            Storage.DATE: "CAST({c} AS DATE)",
+            Storage.INSTANT: self.engine.moment,
+        }
+        if column.name.strip() in self.sheet.opaque:
+            return f"CASE WHEN {self.engine.dialect.identifier(column.name)} IS NOT NULL THEN '?' END"
+        return forms.get(column.storage, self.engine.text).format(c=self.engine.dialect.identifier(column.name))
+
+    def _declarations(self) -> dict[str, Input]:
+        """Strings are typed by what they spell, as in a file; and integers too, since a long one is a code."""
+        zone = self.engine.settle_zone() if any(c.storage is Storage.INSTANT for c in self._columns) else None
+        return {
+            name: Input(name, _TYPES.get(storage, Type.TEXT), zone=zone if storage is Storage.INSTANT else None)
+            for name, storage in ((column.name.strip(), column.storage) for column in self._columns)
+            if storage not in (Storage.STRING, Storage.INTEGER, Storage.BYTES)
+        }
+
+    def _opaque(self) -> dict[str, str]:
+        opaque = {column.name.strip(): "bytes" for column in self._columns if column.storage is Storage.BYTES}
+        if dates := [column.name for column in self._columns if _TYPES.get(column.storage) is Type.DATE]:
+            tests = (self.engine.is_no_day.format(c=self.engine.dialect.identifier(name)) for name in dates)
+            selected = ", ".join(f"max(CASE WHEN {test} THEN 1 ELSE 0 END)" for test in tests)
+            (found,) = self.engine.rows(f"SELECT {selected} FROM {self.relation}")
+            odd = (name.strip() for name, is_odd in zip(dates, found, strict=True) if is_odd)
+            opaque |= dict.fromkeys(odd, "dates that are no day of the years 1 to 9999")
+        return opaque
+
+    def _fetch(self) -> None:
+        limit = "" if self.is_small else f" LIMIT {_FIRST_ROWS}"
+        selected = ", ".join(f"{self._cells(column)} AS treec_{at}" for at, column in enumerate(self._columns))
+        _, batches = self.engine.query(f"SELECT {selected} FROM {self.relation}{limit}")
+        self._batches = self._as_batches(len(self._columns), batches)
+        if self._has_rows and not self._batches:
+            raise self.changed()
+
+    def _as_batches(self, width: int, batches: Iterable[Rows]) -> list[Batch]:
+        parts, done = [], 0
+        for rows in filter(None, batches):
+            columns = list(zip(*rows, strict=True))[:width]
+            cells = pl.DataFrame([cells_of(column).alias(str(at)) for at, column in enumerate(columns)])
+            parts.append(Batch(cells, np.arange(done + 1, done + 1 + len(rows))))
+            done += len(rows)
+        return parts
+
+    def _follow_layout(self, file: Sheet) -> None:
+        """Take a file's header and separator as treec reads them, provided that the engine finds the same cells."""
+        own, found = (sheet.text_rows(_FIRST_ROWS // 2)[0] for sheet in (file, self.sheet))
+        if not all(a == b for a, b in zip(own, found, strict=False)) or len(file.headers) != len(self._columns):
+            message = f"{self.engine.dialect.engines} would not read the first rows of this file as treec does"
+            raise file.error(message, None, "give the file without --db, or save it as plain CSV in UTF-8")
+        self.sheet = replace(self.sheet, headers=file.headers, separator=file.separator)
