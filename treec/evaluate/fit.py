@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from treec.rules.ast import Input, Outcome, RuleSet, Type, Value
-from treec.table.columns import Array, Coded, Column, Table, as_number
+from treec.evaluate.dataset import Group, Total
+from treec.rules.ast import Outcome, RuleSet, Value
+from treec.table.columns import Array, Coded
+
+# An int; or a float, where it sums weights that are not whole.
+Count: TypeAlias = Any
 
 
 class RuleFit(NamedTuple):
-    rows: int
-    labelled: int
-    right: int
+    rows: Count
+    labelled: Count
+    right: Count
     # The rule's hit rate over the share of its outcome among all rows.
     lift: float | None
 
 
 class ClassFit(NamedTuple):
-    rows: int
-    predicted: int
-    right: int
+    rows: Count
+    predicted: Count
+    right: Count
 
 
 class Misjudged(NamedTuple):
@@ -40,45 +44,50 @@ class Fit:
     # Each rule's outcome, and last None, for the gap.
     outcomes: tuple[Outcome, ...]
     # Rows by the index of their deciding rule and by their class, which is None if they have no label.
-    counts: dict[tuple[int, Outcome], int]
+    counts: dict[tuple[int, Outcome], Count]
     misjudged: tuple[Misjudged, ...] = ()
+    # Whether the figures are sums of weights.
+    is_weighted: bool = False
 
     @classmethod
-    def of(cls, rules: RuleSet, deciding: Array, target: Coded | None, table: Table | None = None) -> Fit:
-        """Given the `table`, the first few misjudged rows are kept."""
-        outcomes = rules.answers
-        classes: tuple[Outcome, ...] = (None, *target.levels) if target else (None,)
-        codes = target.values if target else np.zeros(len(deciding), np.intp)
-        tally = np.bincount(deciding.astype(np.intp) * len(classes) + codes)
-        counts = {
-            (int(key) // len(classes), classes[key % len(classes)]): int(tally[key]) for key in np.flatnonzero(tally)
+    def of(cls, rules: RuleSet, deciding: Array, target: Coded, weights: Array | None = None) -> Fit:
+        """The fit of rows in memory, given the index of each one's deciding rule."""
+        classes: tuple[Outcome, ...] = (None, *target.levels)
+        groups = deciding.astype(np.intp) * len(classes) + target.values
+        rows, summed = np.bincount(groups), np.bincount(groups, weights)
+        totals = {
+            (at // len(classes), classes[at % len(classes)]): Total(int(rows[at]), float(summed[at]))
+            for at in np.flatnonzero(rows).tolist()
         }
-        if table is None:
-            return cls(outcomes, counts)
-        code_of = {outcome: code for code, outcome in enumerate(classes)}
-        wrong = np.flatnonzero(
-            (np.array([code_of.get(outcome, -1) for outcome in outcomes])[deciding] != codes) & (codes > 0)
-        )
-        first = [
-            Misjudged(int(table.lines[at]), classes[codes[at]], int(deciding[at]), table.row(at)) for at in wrong[:10]
-        ]
-        return cls(outcomes, counts, tuple(first))
+        return cls.of_totals(rules, totals)
+
+    @classmethod
+    def of_totals(cls, rules: RuleSet, totals: Mapping[Group, Total]) -> Fit:
+        """The fit of a dataset, given its totals by deciding rule and, if it has a target, by class."""
+        counts = {
+            (rule, actual[0] if actual else None): int(total.weight) if total.weight % 1 == 0 else total.weight
+            for (rule, *actual), total in totals.items()
+        }
+        return cls(rules.answers, counts, is_weighted=any(total.rows != total.weight for total in totals.values()))
+
+    def labelled_only(self) -> Fit:
+        return replace(self, counts={group: count for group, count in self.counts.items() if group[1] is not None})
 
     @cached_property
-    def rows(self) -> int:
+    def rows(self) -> Count:
         return sum(self.counts.values())
 
     @cached_property
-    def labelled(self) -> int:
+    def labelled(self) -> Count:
         return sum(self.confusion.values())
 
     @cached_property
-    def right(self) -> int:
-        return sum(fit.right for fit in self.by_class.values())
+    def right(self) -> Count:
+        return sum(count for (actual, predicted), count in self.confusion.items() if actual == predicted)
 
     @property
-    def wrong(self) -> int:
-        return self.labelled - self.right
+    def wrong(self) -> Count:
+        return sum(count for (actual, predicted), count in self.confusion.items() if actual != predicted)
 
     @property
     def accuracy(self) -> float | None:
@@ -121,33 +130,3 @@ class Fit:
             lift = right / labelled[rule] / share if labelled[rule] and share else None
             fits.append(RuleFit(rows[rule], labelled[rule], right, lift))
         return fits
-
-
-class Breach(NamedTuple):
-    """Rows that break what is promised of a column."""
-
-    column: Input
-    rows: int
-    first: int
-
-
-def breaches(rules: RuleSet, table: Table) -> Iterator[Breach]:
-    for declared in rules.inputs:
-        if declared.name in table.columns:
-            broken = np.flatnonzero(_breaking(declared, table.columns[declared.name]))
-            if len(broken):
-                yield Breach(declared, len(broken), int(broken[0]))
-
-
-def _breaking(declared: Input, column: Column) -> Array:
-    if isinstance(column, Coded):
-        return np.array([not declared.allows(level) for level in (None, *column.levels)])[column.values]
-    values = column.values
-    kept = np.isin(values, [as_number(value) for value in declared.values]) if declared.values else values == values
-    if declared.type is Type.INTEGER:
-        kept &= np.isfinite(values) & (values == np.floor(values))
-    if declared.low is not None:
-        kept &= values >= as_number(declared.low)
-    if declared.high is not None:
-        kept &= values <= as_number(declared.high)
-    return np.where(column.missing, declared.required, ~kept)
