@@ -48,6 +48,7 @@ def stored(name, frame):
 @pytest.fixture
 def small_memory(monkeypatch):
     monkeypatch.setattr(remote, "FETCH_CELLS", 100_000)
+    monkeypatch.setattr("treec.evaluate.dataset.FETCH_CELLS", 100_000)
 
 
 @pytest.mark.parametrize("name", ENGINES)

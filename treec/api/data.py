@@ -9,9 +9,12 @@ import numpy as np
 
 from treec.api.options import Options
 from treec.errors import TreecError
+from treec.evaluate.dataset import Dataset
+from treec.evaluate.local import LocalDataset
 from treec.evaluate.scoring import score, write_predictions
-from treec.io.formats import open_sheet
 from treec.io.sheet import Sheet
+from treec.io.sources import open_sheet
+from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet
 from treec.table.columns import Array
 from treec.table.inference import Style
@@ -33,7 +36,7 @@ class Data:
 def opened(data: Any, options: Options) -> Iterator[Data]:
     style = Style(options.decimal, options.dates)
     if options.db is None and options.table is None:
-        yield Data(open_sheet(data, options.sheet), style)
+        yield Data(open_sheet(data, options), style)
         return
     if options.db is None or options.table is None or data is not None:
         raise TreecError("give either a file of data, or both --db and --table")
@@ -45,17 +48,30 @@ def opened(data: Any, options: Options) -> Iterator[Data]:
         yield Data(remote.fetch(), style) if remote.is_small else Data(remote.head, style, remote)
 
 
-def deciding_rules_of(rules: RuleSet, table: Any, options: Options) -> Array:
+@contextmanager
+def open_dataset(data: Any, options: ReadingOptions) -> Iterator[Dataset]:
+    """Open a file or a frame, or the table that `db` and `table` name."""
+    if options.db is None and options.table is None:
+        yield LocalDataset(open_sheet(data, options), options)
+        return
+    if options.db is None or options.table is None or data is not None:
+        raise TreecError("give either a file of data, or both --db and --table")
+    from treec.engines.connection import connect
+    from treec.engines.dataset import open_table
+
+    with connect(options.db) as engine:
+        yield open_table(engine, options.table, options)
+
+
+def deciding_rules_of(rules: RuleSet, table: Any, options: ReadingOptions) -> Array:
     if isinstance(table, list | tuple) and not table:
         return np.empty(0, np.intp)
-    with opened(table, options) as data:
-        return np.concatenate(
-            [np.empty(0, np.intp), *(deciding for _, deciding in score(rules, data.sheet, data.style))]
-        )
+    scored = score(rules, open_sheet(table, options), options)
+    return np.concatenate([np.empty(0, np.intp), *(deciding for _, deciding in scored)])
 
 
-def predict_to(sink: IO[bytes], rules: RuleSet, table: Any, options: Options) -> list[str]:
+def predict_to(sink: IO[bytes], rules: RuleSet, table: Any, options: ReadingOptions) -> list[str]:
     """Write the table as CSV, with `prediction` and `rule` added. Returns the notices."""
-    with opened(table, options) as data:
-        write_predictions(rules, data.sheet, data.style, sink)
-        return data.sheet.notices
+    sheet = open_sheet(table, options)
+    write_predictions(rules, sheet, options, sink)
+    return sheet.notices

@@ -1,0 +1,194 @@
+"""A dataset that stays in its engine, which does the scanning; only totals and samples come back."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from treec.engines.engine import Engine
+from treec.engines.table import EngineTable
+from treec.errors import TreecError
+from treec.evaluate.dataset import (
+    Classes,
+    Dataset,
+    Fractional,
+    Group,
+    Key,
+    Sample,
+    TooManyGroups,
+    Total,
+    most_rows,
+)
+from treec.evaluate.local import LocalDataset
+from treec.limits import MAX_CLASSES
+from treec.options import ReadingOptions
+from treec.rules.ast import Input, Outcome, RuleSet, Type
+from treec.table.columns import Table
+
+# Spellings of one class may merge, so a column is taken to have too many only well beyond the limit.
+_MOST_VALUES = 10 * MAX_CLASSES
+# Only infinity is greater, and not every engine can spell that.
+_LARGEST = "1.797e308"
+
+
+def open_table(engine: Engine, name: str, options: ReadingOptions) -> Dataset:
+    """Fetch a small table, and leave a large one where it is."""
+    table = EngineTable(engine, name, options)
+    if table.is_small:
+        return FetchedDataset(table.sheet, options, keep_blank_rows=not engine.text_files(name), table=table)
+    return EngineDataset(table, options)
+
+
+@dataclass
+class FetchedDataset(LocalDataset):
+    table: EngineTable = field(kw_only=True)
+
+    def read_as_text(self, names: Collection[str]) -> None:
+        self.table.read_as_text(names)
+
+
+class EngineDataset:
+    is_local = False
+
+    def __init__(self, table: EngineTable, options: ReadingOptions) -> None:
+        self.sheet, self.scans = table.sheet, 0
+        self._table, self._engine, self._options = table, table.engine, options
+        self._first_rows = LocalDataset(table.sheet, options, keep_blank_rows=True)
+        # For each column that rows were grouped by, the value of each cell that the engine gave.
+        self._values: dict[Input | Classes, dict[Any, Outcome]] = {}
+
+    def read_as_text(self, names: Collection[str]) -> None:
+        self._table.read_as_text(names)
+
+    def read(self, inputs: Iterable[Input | Classes]) -> Table:
+        return self._first_rows.read(inputs)
+
+    def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
+        checks = self._checks(keys, weight)
+        summed = [f"CASE WHEN {test} THEN 1 ELSE 0 END" for test in checks.values()]
+        summed.append(self._table.number(weight) if weight else "1")
+        grouped = ", ".join(f"treec_key_{at}" for at in range(len(keys)))
+        sums = "".join(f", sum(treec_{at})" for at in range(len(summed)))
+        limit = _MOST_VALUES * max(1, sum(len(key.answers) for key in keys if isinstance(key, RuleSet)))
+        rows = self._engine.rows(
+            f"SELECT {grouped}, count(*){sums} FROM {self._scan(keys, summed)} GROUP BY {grouped} LIMIT {limit}"
+        )
+        if len(rows) == limit:
+            raise self._too_many_groups(keys)
+        if sum(row[len(keys)] for row in rows) <= most_rows(self.sheet):
+            raise self._table.changed()
+        for at, problem in enumerate(checks, len(keys) + 1):
+            if cells := sum(row[at] for row in rows):
+                raise self.sheet.error(
+                    f"{cells:,} cells of {problem}", None, "convert the column in a view, and name that"
+                )
+
+        for at, key in enumerate(keys):
+            if isinstance(key, Input | Classes):
+                self._values[key] = self._read_cells(key, [_cell(row[at]) for row in rows])
+        totals: dict[Group, Total] = defaultdict(lambda: Total(0, 0))
+        for row in rows:
+            before = totals[group := self._group(keys, row[: len(keys)])]
+            totals[group] = Total(before.rows + int(row[len(keys)]), before.weight + float(row[-1]))
+        return {group: totals[group] for group in sorted(totals, key=lambda g: [(v is not None, v) for v in g])}
+
+    def sample(
+        self, keys: Sequence[Key], rates: Mapping[Group, float], names: Sequence[str], *, default: float = 0, limit: int
+    ) -> Sample:
+        selected, draw = [self._table.cells(name) for name in names], self._engine.uniform
+        if self._engine.draws_in_subquery:
+            selected, draw = [*selected, draw], f"treec_{len(names)}"
+        tests = [f"treec_key_{at} IS NOT NULL" for at, key in enumerate(keys) if isinstance(key, Classes)]
+        tests.append(f"{draw} < {self._rate(keys, rates, default)}")
+        fetched = [*(f"treec_{at}" for at in range(len(names))), *(f"treec_key_{at}" for at in range(len(keys)))]
+        groups: list[Group] = []
+
+        def noting_groups(batch: Sequence[Sequence[Any]]) -> Sequence[Sequence[Any]]:
+            groups.extend(self._group(keys, row[len(names) :]) for row in batch)
+            return batch
+
+        _, batches = self._engine.query(
+            f"SELECT {', '.join(fetched)} FROM {self._scan(keys, selected)} WHERE {' AND '.join(tests)} LIMIT {limit}"
+        )
+        sheet = self._table.sheet_of(names, map(noting_groups, batches))
+        if not groups and max(rates.values(), default=0) >= 1:
+            raise self._table.changed()
+        return Sample(LocalDataset(sheet, self._options, keep_blank_rows=True), groups)
+
+    def _scan(self, keys: Sequence[Key], others: Sequence[str]) -> str:
+        """A subquery that has the keys as `treec_key_0` and so on, and the others as `treec_0` and so on."""
+        self.scans += 1
+        selected = [f"{self._key(key)} AS treec_key_{at}" for at, key in enumerate(keys)]
+        selected += [f"{other} AS treec_{at}" for at, other in enumerate(others)]
+        return f"(SELECT {', '.join(selected)} FROM {self._table.relation}) AS s"
+
+    def _key(self, key: Key) -> str:
+        if isinstance(key, RuleSet):
+            return self._table.deciding_rule(key)
+        if isinstance(key, Fractional):
+            number = self._table.number(key.column.name)
+            return f"CASE WHEN {number} <> round({number}) OR abs({number}) > {_LARGEST} THEN 1 ELSE 0 END"
+        return self._table.distinct_cells(key.name)
+
+    def _checks(self, keys: Sequence[Key], weight: str | None) -> dict[str, str]:
+        """What would be an error in a file, and a test for the rows that have it."""
+        tested = [column for key in keys if isinstance(key, RuleSet) for column in key.used_columns.values()]
+        tested += [Input(weight, Type.NUMBER)] if weight else []
+        checks = {
+            f"`{column.name}` are not plain {column.type.compared_as}s": test
+            for column in tested
+            if (test := self._table.is_stray(column))
+        }
+        if weight:
+            is_usable = f"{self._table.number(weight)} BETWEEN 0 AND {_LARGEST}"
+            checks[f"the weight `{weight}` are not numbers of 0 or more"] = f"({is_usable}) IS NOT TRUE"
+        return checks
+
+    def _too_many_groups(self, keys: Sequence[Key]) -> TreecError:
+        name = next((key.name for key in keys if isinstance(key, Input | Classes)), None)
+        if name is None:
+            return TooManyGroups("the rows fall into too many groups to count", source=self.sheet.source)
+        return TooManyGroups(f"`{name}` has far more than {MAX_CLASSES:,} classes", hint="choose another --target")
+
+    def _read_cells(self, key: Input | Classes, cells: list[Any]) -> dict[Any, Outcome]:
+        """Each distinct cell's value, as it would be read from a sample."""
+        cells = list(dict.fromkeys(cells))
+        sheet = self._table.sheet_of([key.name], [[[cell] for cell in cells]])
+        column = LocalDataset(sheet, self._options, keep_blank_rows=True).read([key]).columns[key.name]
+        return {cell: column.at(row) for row, cell in enumerate(cells)}
+
+    def _group(self, keys: Sequence[Key], cells: Sequence[Any]) -> Group:
+        return tuple(
+            self._values[key].get(_cell(cell)) if isinstance(key, Input | Classes) else cell
+            for key, cell in zip(keys, cells, strict=True)
+        )
+
+    def _rate(self, keys: Sequence[Key], rates: Mapping[Group, float], default: float, at: int = 0) -> str:
+        """SQL for a row's rate, by the keys from `at` on."""
+        if at == len(keys) or not rates:
+            return f"{next(iter(rates.values()), default):.6e}"
+        by_value: dict[Any, dict[Group, float]] = defaultdict(dict)
+        for group, rate in rates.items():
+            by_value[group[at]][group] = rate
+        key, name = keys[at], f"treec_key_{at}"
+        inner = {value: self._rate(keys, own, default, at + 1) for value, own in by_value.items()}
+        if isinstance(key, Input | Classes):
+            constant = self._engine.dialect.constant
+            whens = "".join(
+                f" WHEN {name} {'IS NULL' if cell is None else f'= {constant(cell)}'} THEN {inner[value]}"
+                for cell, value in self._values[key].items()
+                if value in inner
+            )
+        else:  # named only once, since an engine may work out the deciding rule again at each mention
+            whens = f" {name}" + "".join(f" WHEN {value:d} THEN {rate}" for value, rate in inner.items())
+        return f"CASE{whens} ELSE {default:.6e} END"
+
+
+def _cell(value: Any) -> Any:
+    """MySQL compares text exactly as bytes, a wide integer comes as a decimal, and NaN is missing."""
+    if isinstance(value, bytes):
+        return value.decode()
+    return int(value) if isinstance(value, Decimal) else value if value == value else None

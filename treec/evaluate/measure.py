@@ -1,0 +1,130 @@
+"""Rules against real rows: their fit, the promises that the rows break, and the rows that a change moves."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from treec.evaluate.dataset import Classes, Dataset, Fractional, Group, Key, Total
+from treec.evaluate.fit import Fit, Misjudged
+from treec.evaluate.near_misses import AbsentValue, NearMisses, OutcomeVariant, absent_values, outcome_variants
+from treec.io.sheet import Sheet
+from treec.notices import Notice
+from treec.rules.ast import Compare, Input, IsMissing, Member, Op, Outcome, Rule, RuleSet, Test, Type
+from treec.rules.spelling import fold, spell
+
+_MOST_MISJUDGED = 10
+# Each is a branch of SQL, and a few are enough to find the rows to show.
+_MOST_GROUPS_SEARCHED = 100
+
+
+class Breach(NamedTuple):
+    """Rows that break what is promised of a column, and the first of them."""
+
+    column: Input
+    rows: int
+    line: int | None
+    example: dict[str, Outcome]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    fit: Fit
+    breaches: list[Breach]
+    absent: list[AbsentValue]
+    variants: list[OutcomeVariant]
+
+
+def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement:
+    """Count the rows that each rule decides and gets right, and find where the rules and the data disagree."""
+    sheet, present = dataset.sheet, {*map(fold, dataset.sheet.names)}
+    inputs = [column for name, column in rules.columns.items() if name in rules.used_columns or fold(name) in present]
+    dataset.read_as_text([c.name for c in inputs if c.type is Type.TEXT and c.name not in rules.untyped])
+    target = target or _likely_target(rules, sheet)
+    classes = [Classes(target, rules.outcome_type, rules.outcomes)] if target else []
+    (near_misses := NearMisses(rules)).look_in(dataset.read([*inputs, *classes]))
+    sheet.notices.extend(near_misses.notices.values())
+
+    keys: list[Key] = [rules, *classes]
+    promises = {column: _promise_keys(column) for column in inputs if column.has_promise}
+    every_key = [*keys, *(key for each in promises.values() for key in each)]
+    totals = dataset.aggregate(every_key)
+
+    fit = Fit.of_totals(rules, _by(keys, every_key, totals))
+    wrong = [(rule, actual) for rule, actual in fit.counts if actual not in (None, fit.outcomes[rule])]
+    examples = _examples(dataset, keys, wrong, list(rules.used_columns.values()), _MOST_MISJUDGED)
+    fit = replace(fit, misjudged=tuple(Misjudged(line, actual, rule, row) for (rule, actual), line, row in examples))
+
+    breaches: list[Breach] = []
+    for column, own in promises.items():
+        broken = {group: total.rows for group, total in _by(own, every_key, totals).items() if _breaks(own, group)}
+        if broken:
+            _, line, row = next(_examples(dataset, own, list(broken), inputs, 1), ((), None, {}))
+            breaches.append(Breach(column, sum(broken.values()), line, row))
+
+    return Measurement(fit, breaches, absent_values(rules, dataset), outcome_variants(rules, fit.by_class))
+
+
+def moves(old: RuleSet, new: RuleSet, dataset: Dataset) -> Counter[tuple[Outcome, Outcome]]:
+    """Count the rows by their old and their new outcome."""
+    used = [column for rules in (old, new) for name, column in rules.used_columns.items() if name not in rules.untyped]
+    dataset.read_as_text([column.name for column in used if column.type is Type.TEXT])
+    moved = Counter[tuple[Outcome, Outcome]]()
+    for (before, after), total in dataset.aggregate([old, new]).items():
+        moved[old.answers[before], new.answers[after]] += total.rows
+    return moved
+
+
+def _likely_target(rules: RuleSet, sheet: Sheet) -> str | None:
+    """The column that `output` names; or else the last, if it holds outcomes and is no input."""
+    names = {fold(name): name for name in sheet.names if name}
+    if rules.output and fold(rules.output.name) in names:
+        return names[fold(rules.output.name)]
+    last = sheet.target or list(names.values())[-1]
+    cells = {fold(row[sheet.names.index(last)]) for row in sheet.text_rows(1000)[0]}
+    if fold(last) in map(fold, rules.columns) or not cells & {fold(spell(o).strip('"')) for o in rules.outcomes}:
+        message = "the data has no column of known outcomes, so only rows are counted; --target names one"
+        sheet.notices.append(Notice("no-target", message))
+        return None
+    if not sheet.target:
+        message = f"`{last}`, the last column, was taken for the known outcomes; --target names another"
+        sheet.notices.append(Notice("guessed-target", message, last))
+    return last
+
+
+def _promise_keys(column: Input) -> list[Key]:
+    """Rules that answer whether a value breaks the column's promises, but leave a gap where only `integer` can tell."""
+    tests: list[Test] = [
+        Compare(column.name, op, bound)
+        for op, bound in ((Op.LT, column.low), (Op.GT, column.high))
+        if bound is not None
+    ]
+    tests += [Member(column.name, column.values, negated=True)] if column.values else []
+    rules = RuleSet((Rule(IsMissing(column.name), column.required), *(Rule(test, True) for test in tests)), (column,))
+    return [rules, Fractional(column)] if column.type is Type.INTEGER else [rules]
+
+
+def _breaks(keys: Sequence[Key], group: Group) -> bool:
+    assert isinstance(keys[0], RuleSet)
+    answer = keys[0].answers[group[0]]
+    return any(group[1:]) if answer is None else bool(answer)
+
+
+def _by(keys: Sequence[Key], among: Sequence[Key], totals: Mapping[Group, Total]) -> dict[Group, Total]:
+    """The totals by some of the keys that they were taken by."""
+    positions, rows = [among.index(key) for key in keys], Counter[Group]()
+    for group, total in totals.items():
+        rows[tuple(group[at] for at in positions)] += total.rows
+    return {group: Total(count, count) for group, count in rows.items()}
+
+
+def _examples(
+    dataset: Dataset, keys: Sequence[Key], groups: Sequence[Group], inputs: Sequence[Input], limit: int
+) -> Iterator[tuple[Group, int | None, dict[str, Outcome]]]:
+    """The first rows of these groups, each with its group and, unless it is in an engine, its line."""
+    if groups:
+        rates = dict.fromkeys(groups if dataset.is_local else groups[:_MOST_GROUPS_SEARCHED], 1)
+        sample = dataset.sample(keys, rates, [column.name for column in inputs], limit=limit)
+        table = sample.rows.read(inputs)
+        for at, group in enumerate(sample.groups):
+            yield group, int(table.lines[at]) if dataset.is_local else None, table.row(at)
