@@ -98,7 +98,7 @@ class Options:
         """This group's share of the options. The others are for `refuse_others` to judge."""
         readers = {option.name: option.metadata["read"] for option in fields(cls)}
         values: dict[str, Any] = {}
-        for name, value in _named(given).items():
+        for name, value in named(given).items():
             try:
                 values |= {name: readers[name](value)} if name in readers else {}
             except ValueError as error:
@@ -185,11 +185,12 @@ def flag_of(name: str) -> str:
 def refuse_others(given: Mapping[str, Any], allowed: Iterable[str], job: str) -> None:
     """An option that cannot apply is never ignored."""
     allowed = set(allowed)
-    for name, value in _named(given).items():
+    for name, value in named(given).items():
         if name not in allowed and value is not False and not (isinstance(value, tuple | list | dict) and not value):
             raise TreecError(f"{flag_of(name)} does not apply to {job}")
 
 
-def _named(given: Mapping[str, Any]) -> dict[str, Any]:
-    named = {name_of(key): value for key, value in given.items()}
-    return {name: value for name, value in named.items() if value is not None}
+def named(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that have a value, by their own names."""
+    by_name = {name_of(key): value for key, value in given.items()}
+    return {name: value for name, value in by_name.items() if value is not None}

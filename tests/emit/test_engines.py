@@ -86,63 +86,50 @@ def test_an_enum_meets_a_label_that_it_lacks(name):
         assert stored(engine, kind, ["'a'", "'b'", "NULL"], "if x not in (a, z) then 1 otherwise 0") == [0, 1, 0]
 
 
-@pytest.mark.parametrize(("name", "dialect"), [("postgres", "postgres"), ("postgres", None), ("mysql", "mysql")])
-def test_padding_of_char_columns_is_not_text(name, dialect):
+@pytest.mark.parametrize("name", ["postgres", "mysql"])
+def test_padding_of_char_columns_is_not_text(name):
     with engine_named(name) as engine:
-        assert stored(engine, "CHAR(6)", ["'abc'", "'ab'", "''"], EXACT, dialect=dialect) == [
+        assert stored(engine, "CHAR(6)", ["'abc'", "'ab'", "''"], EXACT) == [
             "same",
             "other",
             "missing_",
         ]
 
 
-@pytest.mark.parametrize(
-    ("name", "dialect"),
-    [
-        ("duckdb", "duckdb"),
-        ("duckdb", None),
-        ("postgres", "postgres"),
-        ("postgres", None),
-        ("mysql", "mysql"),
-        ("spark", "spark"),
-    ],
-)
-def test_float4_is_compared_as_the_double_that_it_is(name, dialect):
+@pytest.mark.parametrize("name", ["duckdb", "postgres", "mysql", "spark"])
+def test_float4_is_compared_as_the_double_that_it_is(name):
     rules, kind = (
         "if x in (0.1, 0.25) then listed if x <= 0.1 then low otherwise high",
         "FLOAT4" if name == "postgres" else "FLOAT",
     )
     with engine_named(name) as engine:
         values = [f"CAST({value} AS {kind})" for value in ("0.1", "0.25", "0.05")]
-        assert answers(engine, rules, values, dialect=dialect) == ["high", "listed", "low"]
+        assert answers(engine, rules, values) == ["high", "listed", "low"]
 
 
 def test_whole_and_decimal_columns(engine):
     rules = "if x is 3 then three if x > 0.3 then high if x is missing then none otherwise low"
-    for dialect in [engine.name, *[None] * (engine.name in ("sqlite", "duckdb", "postgres"))]:
-        assert answers(engine, rules, ["3", "4", "0", "NULL"], dialect=dialect) == ["three", "high", "low", "none"]
-        assert answers(engine, rules, [f"CAST({v} AS DECIMAL(9, 2))" for v in (3, 0.3, 0.31)], dialect=dialect) == [
-            "three",
-            "low",
-            "high",
-        ]
+    assert answers(engine, rules, ["3", "4", "0", "NULL"]) == ["three", "high", "low", "none"]
+    assert answers(engine, rules, [f"CAST({v} AS DECIMAL(9, 2))" for v in (3, 0.3, 0.31)]) == [
+        "three",
+        "low",
+        "high",
+    ]
 
 
 def test_a_timestamp_counts_as_its_day(engine):
     moments = ["'2024-01-31 10:00:00'", "'2024-02-01 00:00:00'", "'2024-01-30 23:59:59'"]
     values = moments if engine.name == "sqlite" else [f"TIMESTAMP {moment}" for moment in moments]
-    for dialect in [engine.name, *[None] * (engine.name in ("sqlite", "duckdb", "postgres"))]:
-        rules = "if x is 2024-01-31 then on if x <= 2024-01-31 then before otherwise after"
-        assert answers(engine, rules, values, dialect=dialect) == ["on", "after", "before"]
+    rules = "if x is 2024-01-31 then on if x <= 2024-01-31 then before otherwise after"
+    assert answers(engine, rules, values) == ["on", "after", "before"]
 
 
 def test_a_column_that_is_only_tested_for_missing_may_be_of_any_type(engine):
     rules, nan = "if x is missing then 1 if x is not missing then 0", "CAST('NaN' AS FLOAT)"
-    for dialect in [engine.name, *[None] * (engine.name in ("sqlite", "duckdb", "postgres"))]:
-        assert answers(engine, rules, ["''", "'NaN'", "NULL"], dialect=dialect) == [1, 0, 1]
-        assert answers(engine, rules, ["5", "NULL"], dialect=dialect) == [0, 1]
-        assert answers(engine, rules, [nan if engine.has_nan else "NULL", "1.5"], dialect=dialect) == [1, 0]
-        assert answers(engine, rules, ["CAST('2024-01-31' AS DATE)"], dialect=dialect) == [0]
+    assert answers(engine, rules, ["''", "'NaN'", "NULL"]) == [1, 0, 1]
+    assert answers(engine, rules, ["5", "NULL"]) == [0, 1]
+    assert answers(engine, rules, [nan if engine.has_nan else "NULL", "1.5"]) == [1, 0]
+    assert answers(engine, rules, ["CAST('2024-01-31' AS DATE)"]) == [0]
 
 
 def test_nan_in_parquet_whose_statistics_leave_it_out():
@@ -156,25 +143,14 @@ def test_nan_in_parquet_whose_statistics_leave_it_out():
 
 def test_yes_and_no_that_duckdb_read_as_booleans(write):
     write("a.csv", "n,x\n0,Yes\n1,No\n")
-    with engine_named("duckdb") as engine:
-        assert from_table(engine, "if x is Yes then 1 otherwise 0", "'a.csv'", dialect=None) == [1, 0]
-        with pytest.raises(treec.TreecError):
-            from_table(engine, "if x is Yes then 1 otherwise 0", "'a.csv'")
-
-
-@pytest.mark.parametrize("name", ["mysql", "spark"])
-def test_portable_sql_refuses_to_run_where_it_would_be_wrong(name):
-    with engine_named(name) as engine:
-        for outcome in ("a", "1", "1.5", "true", "2024-01-31"):
-            with pytest.raises(treec.TreecError, match="query failed"):
-                answers(engine, f"if x is abc then {outcome}", ["'abc'"], dialect=None)
+    with engine_named("duckdb") as engine, pytest.raises(treec.TreecError):
+        from_table(engine, "if x is Yes then 1 otherwise 0", "'a.csv'")
 
 
 def test_an_absent_column_fails_loudly(engine):
-    for dialect in (engine.name, None):
-        for rules in ('if "no such" > 5 then a otherwise b', "if Nope is not a then 1"):
-            with pytest.raises(treec.TreecError, match="query failed"):
-                answers(engine, rules, ["1"], dialect=dialect)
+    for rules in ('if "no such" > 5 then a otherwise b', "if Nope is not a then 1"):
+        with pytest.raises(treec.TreecError, match="query failed"):
+            answers(engine, rules, ["1"])
 
 
 def test_mixed_case_names_in_postgres():
@@ -201,10 +177,10 @@ def test_the_select_is_a_view_and_a_dbt_model(engine):
 
 
 def test_percent_survives_a_driver_that_is_given_parameters():
-    for name, dialect in (("postgres", None), ("postgres", "postgres"), ("mysql", "mysql")):
+    for name in ("postgres", "mysql"):
         with engine_named(name) as engine:
             cursor = engine._cursor()
-            case = treec.parse('otherwise "5% a %s"').emit("sql", dialect=dialect)
+            case = treec.parse('otherwise "5% a %s"').emit("sql", dialect=name)
             cursor.execute(f"SELECT {case} AS a", ())
             assert cursor.fetchone()[0] == "5% a %s"
 
@@ -220,7 +196,7 @@ def test_every_threshold_is_read_as_the_double_that_was_written():
     for name in ("sqlite", "duckdb"):
         with engine_named(name) as engine:
             engine.temporary_table("t", {"x": Type.NUMBER}, [[number] for number in numbers])
-            assert set(from_table(engine, rules, "t") + from_table(engine, rules, "t", dialect=None)) == {1}
+            assert set(from_table(engine, rules, "t")) == {1}
 
 
 def test_large_rule_sets_stay_within_limits(engine):
@@ -262,8 +238,7 @@ def test_a_tree_150_levels_deep_nests_as_far_as_the_engine_allows(engine):
     assert sorted(row[-2] for row in engine.rows(sql)) == list(range(150))
 
 
-@pytest.mark.parametrize("dialect", [None, "sqlite"])
-def test_sqlite_stops_at_cells_that_had_to_be_converted(dialect, write):
+def test_sqlite_stops_at_cells_that_had_to_be_converted(write):
     write("a.csv", 'price,day,y\n$5,31/01/2024,a\n"$1,200",01/02/2024,b\n$6,02/02/2024,c\n')
     rules = treec.learn("a.csv")
     with engine_named("sqlite") as engine, open("a.csv") as file:
@@ -272,10 +247,92 @@ def test_sqlite_stops_at_cells_that_had_to_be_converted(dialect, write):
         engine.temporary_table(
             "clean", {"price": Type.NUMBER, "day": Type.DATE}, [[5.0, date(2024, 1, 31)], [None, None]]
         )
-        assert engine.rows(rules.emit("sql", dialect=dialect, from_table="clean"))[0][-2] == "a"
-        with pytest.raises(treec.TreecError, match="overflow"):
-            engine.rows(rules.emit("sql", dialect=dialect, from_table="raw"))
-    assert treec.diff(rules, write("a.sql", rules.emit("sql", dialect=dialect))).equivalent
+        assert engine.rows(rules.emit("sql", from_table="clean"))[0][-2] == "a"
+        with pytest.raises(treec.TreecError, match="treec cannot read"):
+            engine.rows(rules.emit("sql", from_table="raw"))
+    assert treec.diff(rules, write("a.sql", rules.emit("sql"))).equivalent
+
+
+def answer_or_stop(engine, rules, value):
+    try:
+        return answers(engine, rules, [value])[0]
+    except treec.TreecError:
+        if engine.name == "postgres":
+            engine._connection.rollback()
+        return "stop"
+
+
+@pytest.mark.parametrize(
+    ("rules", "cells"),
+    [
+        ("if x > 1000 then a if x < 1 then b otherwise c", ["5 kg", "1,5", "inf", "NA", "", "2000", "0.5"]),
+        ("input x: number, decimal comma if x > 1000 then a otherwise b", ["1.500", "1.500,00", "2000"]),
+        ("input x: date, day first if x < 2024-01-15 then a otherwise b", ["01/02/2024", "15/01/24", "2024-01-01"]),
+        ("if x is true then a if x is false then b otherwise c", ["true", "false", "1", "0", "2", "maybe", ""]),
+        ('input x: date, zone "Asia/Tokyo" if x is 2024-01-31 then a otherwise b', ["2024-01-31T20:00:00Z"]),
+        ("input x: date, zone UTC if x is 2024-01-31 then a otherwise b", ["2024-01-31 23:00:00-05:00"]),
+    ],
+)
+def test_text_gets_pythons_answer_or_stops_the_query(engine, rules, cells):
+    predict = python_module(treec.parse(rules).emit("python"))["predict"]
+    for cell in cells:
+        try:
+            right = predict({"x": cell})
+        except ValueError:
+            right = "stop"
+        assert answer_or_stop(engine, rules, f"'{cell}'") in (right, "stop"), cell
+
+
+def test_mysql_does_not_take_an_enum_for_its_position():
+    with engine_named("mysql") as engine, pytest.raises(treec.TreecError, match="cannot read x as a number"):
+        stored(engine, "ENUM ('10', '20')", ["'20'"], "if x > 5 then 1 otherwise 0")
+
+
+def test_a_stop_names_the_column(engine):
+    with pytest.raises(treec.TreecError, match="treec cannot read x as a date"):
+        answers(engine, "input x: date, day first if x < 2024-01-15 then a", ["'01/02/2024'"])
+
+
+def test_a_whole_number_above_2_to_the_53_is_compared_as_a_double(engine):
+    assert answers(engine, "if x > 9007199254740992 then 1 otherwise 0", [str(2**53 + 1)]) == [0]
+
+
+def test_a_column_of_0_and_1_serves_as_a_boolean(engine):
+    rules = "if x is true then a if x is false then b otherwise c"
+    assert answers(engine, rules, ["1", "0", "NULL"]) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "instant"),
+    [
+        ("duckdb", "SET TimeZone = '{}'", "TIMESTAMPTZ '{}'"),
+        ("postgres", "SET TIME ZONE '{}'", "TIMESTAMPTZ '{}'"),
+        ("spark", "SET TIME ZONE '{}'", "TIMESTAMP '{}'"),
+    ],
+)
+def test_an_instant_counts_as_its_day_in_the_declared_zone(name, setting, instant):
+    rules = 'input x: date, zone "Asia/Tokyo" if x is 2024-01-31 then on if x < 2024-01-31 then before otherwise after'
+    moments = ["2024-01-30 14:59:59+00:00", "2024-01-30 15:00:00+00:00", "2024-01-31 15:00:00+00:00"]
+    naive = f"TIMESTAMP{'_NTZ' * (name == 'spark')} '2024-01-31 23:00:00'"
+    for zone in ("UTC", "America/Los_Angeles"):
+        with engine_named(name) as engine:
+            execute(engine, setting.format(zone))
+            assert answers(engine, rules, map(instant.format, moments)) == ["before", "on", "after"]
+            assert answers(engine, rules, [naive]) == answers(engine, rules, ["DATE '2024-01-31'"]) == ["on"]
+
+
+def test_zones_in_engines_that_know_only_utc():
+    rules = "input x: date, zone UTC if x is 2024-01-31 then on otherwise off"
+    with engine_named("sqlite") as engine:
+        assert answers(engine, rules, ["'2024-02-01 01:00:00+02:00'", "'2024-01-31'", "''"]) == ["on", "on", "off"]
+    with engine_named("mysql") as engine:
+        execute(engine, "SET time_zone = '+00:00'")
+        assert stored(engine, "TIMESTAMP NULL", ["'2024-01-31 23:00:00'", "NULL"], rules) == ["on", "off"]
+        execute(engine, "SET time_zone = '+09:00'")
+        with pytest.raises(treec.TreecError, match="in the zone UTC"):
+            from_table(engine, rules, "t")
+    with pytest.raises(treec.TreecError, match="SQL Server cannot read `x`"):
+        treec.parse(rules).emit("sql", dialect="sqlserver")
 
 
 def test_names_that_differ_only_in_case_are_refused():

@@ -1,6 +1,7 @@
 """Seeded random rule sets: small ones to enumerate, and awkward ones to trip generated code."""
 
 import math
+from dataclasses import replace
 from datetime import date
 
 from tests.support.reference import telling_values
@@ -135,6 +136,8 @@ def awkward_rules(random):
         pool = {Type.TEXT: AWKWARD_TEXTS, Type.BOOLEAN: [True, False], Type.DATE: DAYS}.get(kind, AWKWARD_NUMBERS)
         pool = [text for text in pool if text == text.strip(" ")] if columns[-1].trimmed else pool
         constants[name] = random.sample(pool, min(4, len(pool)))
+        if (spare := [value for value in pool if value not in constants[name]]) and random.random() < 0.25:
+            columns[-1] = replace(columns[-1], sentinels=tuple(random.sample(spare, random.randint(1, 2))))
     outcomes = random.choice(OUTCOMES)
     names = iter(random.sample(AWKWARD_TEXTS, 8))
     rules = [

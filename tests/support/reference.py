@@ -37,7 +37,8 @@ def cleaned(rules, row):
     def clean(name, value):
         if isinstance(value, str) and name in rules.columns and rules.columns[name].trimmed:
             value = value.strip(" ")
-        return None if value == "" or value != value else value
+        is_sentinel = name in rules.columns and value in rules.columns[name].sentinels
+        return None if value == "" or value != value or is_sentinel else value
 
     return {name: clean(name, value) for name, value in row.items()}
 
@@ -56,7 +57,9 @@ def telling_values(column, *rule_sets):
     """Missing, a value that no rule lists, and those on, beside and between all constants."""
     tests = [each.test for rules in rule_sets for each in (*rules.rules, *rules.assertions) if each.test]
     constants = {v for test in tests for c in conditions_of(test) if c.column == column.name for v in c.constants}
-    constants |= {value for value in (column.low, column.high, *(column.values or ())) if value is not None}
+    constants |= {
+        value for value in (column.low, column.high, *(column.values or ()), *column.sentinels) if value is not None
+    }
     if column.type is Type.BOOLEAN:
         return [None, False, True]
     if column.type is Type.TEXT:
@@ -77,7 +80,7 @@ def telling_values(column, *rule_sets):
 
 
 def keeps_promises(column, value):
-    if value is None:
+    if value is None or value in column.sentinels:
         return not column.required
     if column.type is Type.INTEGER and value != int(value):
         return False

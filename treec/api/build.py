@@ -1,80 +1,81 @@
 """`build`: from any source to all of its outputs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from treec.api.load import load, load_decision_table
-from treec.api.options import Options, with_spec
-from treec.api.rules import Rules, target_of
+from treec.api.options import Options
+from treec.api.rules import Rules, options_of
+from treec.api.spec import with_spec
+from treec.emit.dialect import dialect_named
 from treec.emit.render import render
-from treec.errors import TreecError
+from treec.emit.sql import fragile_names
+from treec.emit.targets import TARGETS, targets_of
 from treec.io.files import InputFile
-from treec.io.outputs import check_writable, write_all
+from treec.io.formats import Format
+from treec.io.outputs import Writer
+from treec.options import BuildingOptions, EmittingOptions, LearningOptions, ReadingOptions, names_in, refuse_others
 from treec.progress import Progress
-
-_ONLY_FOR_LEARNING = "ignore only type method exact max_rules keep weight balance cost cv tree trace"
 
 
 @dataclass(frozen=True)
 class Build:
-    rules: Rules
+    summary: str
     written: tuple[Path, ...]
     # For standard output.
     text: str
 
 
-def build(source: str | None, given: dict[str, Any], command: str, progress: Progress) -> Build:
+def build(source: str | None, given: Mapping[str, Any], command: str, progress: Progress) -> Build:
     data, options = with_spec(source, given)
-    targets = {path: target_of(path, options) for path in options.output}
-    if options.dialect:
-        from treec.emit.dialect import dialect_named
+    building, emitting = BuildingOptions.of(options), EmittingOptions.of(options)
+    files = targets_of(building.output, emitting.template is not None)
+    targets = [*files.values()] or [_printed_target(emitting)]
+    is_sql = isinstance(data, InputFile) and data.format is Format.SQL
+    applicable = [*names_in(BuildingOptions, LearningOptions, ReadingOptions), *options_of(targets)]
+    refuse_others(given, [*applicable, *["dialect"] * is_sql], "these outputs")
+    dialect_named(emitting.dialect, emitting.plain)
+    writer = Writer(building.force)
+    for path, target in files.items():  # a template's text is needed to tell its earlier output
+        replace(writer, force=building.force or target == "template").check(path)
 
-        dialect_named(options.dialect)
-    inputs = [
-        Path(path)
-        for path in (source, data, options.keep, options.template, options.table)
-        if isinstance(path, str | PathLike)
-    ]
-    check_writable(options.output, inputs, options.force)
-
-    rules = _rules_from(data, options, progress)
+    rules = _rules_from(data, options, given, progress)
     progress("writing", None)
-    texts = {path: rules.render(target, options, command) for path, target in targets.items()}
-    text = "" if targets else rules.render("template" if options.template else _usual_target(options), options)
-    if rules.training and rules.training.tree and (options.tree or options.trace):
-        shown = render("tree.j2", training=rules.training, rules=rules.ast, trace=options.trace, tree=options.tree)
-        text = f"{shown}\n{text}" if text else shown
-    if "sql" in targets.values():
-        rules = replace(rules, notices=(*rules.notices, *_sql_notices(rules)))
-    write_all(texts)
-    return Build(rules, options.output, text)
+    texts = {path: rules.render(target, emitting, command) for path, target in files.items()}
+    printed = [_tree_of(rules, LearningOptions.of(options)), "" if files else rules.render(targets[0], emitting)]
+    writer.write(texts)
+    dialect = dialect_named(emitting.dialect or rules.dialect, emitting.plain) if "sql" in targets else None
+    rules = replace(rules, notices=(*rules.notices, *(fragile_names(rules.ast) if dialect else ())))
+    return Build(rules.summary(dialect.engines if dialect else None), building.output, "\n".join(filter(None, printed)))
 
 
-def _usual_target(options: Options) -> str:
-    return "sql" if options.dialect or options.nest or options.from_table else "rules"
+def _printed_target(options: EmittingOptions) -> str:
+    """The first that one of the given options is for."""
+    asked_for = (name for name in ("template", "sql") if any(getattr(options, o) for o in TARGETS[name].options))
+    return next(asked_for, "rules")
 
 
-def _rules_from(data: Any, options: Options, progress: Progress) -> Rules:
-    is_written = isinstance(data, str | PathLike) and InputFile(data).suffix in (".rules", ".sql", ".py", ".html")
-    if not is_written and not options.decision_table:
+def _rules_from(data: Any, options: Mapping[str, Any], given: Mapping[str, Any], progress: Progress) -> Rules:
+    is_written = isinstance(data, InputFile) and data.format is not None and not data.format.is_table
+    if not is_written and not BuildingOptions.of(options).decision_table:
         from treec.api.learn import learn_with
 
-        return learn_with(data, options, progress)
-    if unused := next((name for name in _ONLY_FOR_LEARNING.split() if getattr(options, name)), None):
-        raise TreecError(f"--{unused.replace('_', '-')} is for learning from data, and these rules are only compiled")
-    rules = load(data) if is_written else load_decision_table(data, options)
+        return learn_with(data, Options.of(options), progress)
+    for_reading = [] if is_written else [*names_in(ReadingOptions), "target", "ignore"]
+    refuse_others(given, [*names_in(BuildingOptions, EmittingOptions), *for_reading], "rules that are only compiled")
+    if not is_written:
+        return load_decision_table(data, Options.of(options))
+    rules = load(data, dialect=options.get("dialect") if data.format is Format.SQL else None)
     if rules.case is None:
         return rules
     from treec.api.diff import caveat_notices
 
-    rules.require_exact("compile")
     return replace(rules, notices=(*rules.notices, *caveat_notices(rules)))
 
 
-def _sql_notices(rules: Rules) -> list[str]:
-    from treec.emit.sql import fragile_names
-
-    message = "may be rewritten by a database driver or by dbt, and SQL has no other way to spell it; rename the column"
-    return [f"the name `{name}` {message}" for name in fragile_names(rules.ast)]
+def _tree_of(rules: Rules, options: LearningOptions) -> str:
+    if not (rules.training and rules.training.tree and (options.tree or options.trace)):
+        return ""
+    return render("tree.j2", training=rules.training, rules=rules.ast, trace=options.trace, tree=options.tree)

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from math import nan
 from typing import Any
 
 from treec.api.load import RulesLike, load
-from treec.api.options import Options
 from treec.api.rules import Rules
 from treec.checker.boundary import boundary_rows
 from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.checker.space import Row
-from treec.emit.dialect import PORTABLE
+from treec.emit.dialect import dialect_named
 from treec.emit.render import render
+from treec.emit.sql import plain_trial
 from treec.engines.connection import connect
-from treec.engines.engine import Engine
+from treec.engines.runners import Explanation, run_javascript, run_python, run_sql
+from treec.errors import TreecError
 from treec.evaluate.evaluator import deciding_rules
-from treec.rules.ast import Outcome, Type
-from treec.rules.spelling import cell_text
+from treec.notices import Notice
+from treec.options import EmittingOptions, ReadingOptions, named
+from treec.rules.ast import DecimalMark, Input, Outcome, RuleSet, Type
+from treec.rules.spelling import cell_text, csv_text
 from treec.table.columns import table_of
 
-_TABLE, _ROW = "treec_verify", "treec row"
+# Missing has a second spelling, and it is the one that engines get wrong.
 _BLANKS: dict[Type, Outcome] = {Type.NUMBER: nan, Type.TEXT: ""}
 
 
@@ -32,84 +34,103 @@ _BLANKS: dict[Type, Outcome] = {Type.NUMBER: nan, Type.TEXT: ""}
 class Disagreement:
     target: str
     row: Row
-    expected: tuple[Outcome, str | None]
-    got: tuple[Any, str | None]
+    expected: Explanation
+    got: Explanation
+
+
+@dataclass(frozen=True)
+class PlainTrial:
+    """How plain SQL fares on a table: its rows, those that break what it takes for granted, and its wrong answers."""
+
+    table: str
+    rows: int
+    broken: int
+    wrong: int
 
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    rows: list[Row]
+    rules: RuleSet
+    rows: list[Row] = field(default_factory=list)
     # For each row, the outcome and the deciding rule.
-    expected: list[tuple[Outcome, str | None]]
-    targets: list[str]
-    disagreements: list[Disagreement]
+    expected: list[Explanation] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    disagreements: list[Disagreement] = field(default_factory=list)
+    trial: PlainTrial | None = None
+    notices: tuple[Notice, ...] = ()
 
     @property
     def ok(self) -> bool:
-        return not self.disagreements
+        return not self.disagreements and not (self.trial and self.trial.broken)
 
     def __repr__(self) -> str:
         return render("verify.j2", verification=self)
 
     def as_csv(self) -> str:
         """The rows, then `expected` and `expected_rule`."""
-        sink = io.StringIO()
+        sink, columns = io.StringIO(), self.rules.used_columns
         writer = csv.writer(sink, lineterminator="\n")
-        writer.writerow([*self.rows[0], "expected", "expected_rule"])
+        writer.writerow(map(csv_text, [*columns, "expected", "expected_rule"]))
         for row, answer in zip(self.rows, self.expected, strict=True):
-            writer.writerow(map(cell_text, (*row.values(), *answer)))
+            writer.writerow([*(_cell(row[name], column) for name, column in columns.items()), *map(csv_text, answer)])
         return sink.getvalue()
 
 
 def verify(
-    rules: RulesLike, *, assume_declared: bool = False, budget: int = DEFAULT_BUDGET, **options: Any
+    rules: RulesLike,
+    db: str | None = None,
+    *,
+    assume_declared: bool = False,
+    budget: int = DEFAULT_BUDGET,
+    **options: Any,
 ) -> Verification:
-    """Run the Python, and the SQL in SQLite or in the database that `db=` names. Takes `dialect` and `nest`."""
-    settings, loaded = Options.of(options), load(rules)
+    """Run the Python, the JavaScript, and the SQL in SQLite or in `db`. With `plain` and `table`, try real rows."""
+    sql, table = EmittingOptions.of(options), ReadingOptions.of(options).table
+    for_loading = {name: value for name, value in named(options).items() if name not in ("nest", "plain", "table")}
+    loaded = load(rules, **for_loading)
     loaded.require_exact("verify")
-    ast = loaded.ast
-    rows = boundary_rows(ast, assume_declared, Budget(budget))
-    expected = [ast.explanations[rule] for rule in deciding_rules(ast, table_of(rows, ast.used_columns)).tolist()]
+    if table is None:
+        return _on_boundary_rows(loaded, db, sql, boundary_rows(loaded.ast, assume_declared, Budget(budget)))
+    if not (db and sql.plain):
+        raise TreecError("--table is for trying plain SQL on real rows", hint="give it with --plain and --db")
+    with connect(db) as engine:
+        dialects = engine.dialect, dialect_named(sql.dialect or engine.name, plain=True)
+        (counts,) = engine.rows(plain_trial(loaded.ast, *dialects, engine.relation(table)))
+    return Verification(loaded.ast, trial=PlainTrial(table, *(int(n or 0) for n in counts)), notices=loaded.notices)
 
-    # Missing has a second spelling, NaN or empty text, and it is the one that engines get wrong.
-    blanks = {name: _BLANKS.get(column.type.compared_as) for name, column in ast.used_columns.items()}
-    blanked: list[tuple[Row, tuple[Outcome, str | None]]] = [
-        ({n: blanks[n] if v is None else v for n, v in row.items()}, answer)
-        for row, answer in zip(rows, expected, strict=True)
-        if None in row.values()
-    ]
-    cases = [*zip(rows, expected, strict=True), *blanked]
+
+def _on_boundary_rows(rules: Rules, db: str | None, sql: EmittingOptions, rows: list[Row]) -> Verification:
+    ast, columns = rules.ast, rules.ast.used_columns
+    expected = [ast.explanations[rule] for rule in deciding_rules(ast, table_of(rows, columns)).tolist()]
+    cases = list(zip(rows, expected, strict=True))
+    if not sql.plain:
+        blanks = {name: _BLANKS.get(column.type.compared_as) for name, column in columns.items()}
+        cases += [({n: blanks[n] if v is None else v for n, v in r.items()}, a) for r, a in cases if None in r.values()]
     tried = [row for row, _ in cases]
 
-    results = {"Python": _run_python(loaded, tried)}
-    with connect(settings.db or "sqlite://", read_only=False) as engine:
-        columns = {_ROW: Type.NUMBER} | {name: column.type.compared_as for name, column in ast.used_columns.items()}
-        engine.temporary_table(_TABLE, columns, [[float(at), *row.values()] for at, row in enumerate(tried)])
-        usual = [PORTABLE, engine.name] if engine.name in ("sqlite", "duckdb", "postgres") else [engine.name]
-        for dialect in [settings.dialect] if settings.dialect else usual:
-            sql = loaded.render("sql", replace(settings, dialect=dialect, from_table=_TABLE))
-            results[f"{dialect} SQL on {engine.dialect.engines}"] = _run_sql(engine, sql)
+    results = {"Python": run_python(rules.emit("python"), tried)}
+    if (answers := run_javascript(rules.emit("javascript"), tried)) is not None:
+        results["JavaScript"] = answers
+    with connect(db or "sqlite://", read_only=False) as engine:
+        dialect = dialect_named(sql.dialect or engine.name, sql.plain)
+        name = f"{'plain ' * sql.plain}{dialect.name} SQL on {engine.dialect.engines}"
+        settings = {"dialect": dialect.name, "plain": sql.plain, "nest": sql.nest}
+        results[name] = run_sql(engine, lambda table: rules.emit("sql", from_table=table, **settings), columns, tried)
     disagreements = [
         Disagreement(target, row, answer, got)
         for target, given in results.items()
         for (row, answer), got in zip(cases, given, strict=True)
         if not _agree(answer, got)
     ]
-    return Verification(rows, expected, list(results), disagreements)
+    return Verification(ast, rows, expected, list(results), disagreements, notices=rules.notices)
 
 
-def _run_python(rules: Rules, rows: Sequence[Row]) -> list[tuple[Any, str | None]]:
-    module: dict[str, Any] = {"__name__": "rules"}
-    exec(compile(rules.emit("python"), "<generated>", "exec"), module)
-    return [module["explain"](row) for row in rows]
+def _agree(expected: Explanation, got: Explanation) -> bool:
+    """Some targets give a date as its text, and a fraction as a decimal."""
+    outcome = float(got[0]) if isinstance(expected[0], float) and got[0] is not None else got[0]
+    is_day = hasattr(expected[0], "isoformat") and cell_text(expected[0]) == outcome
+    return expected[1] == got[1] and (expected[0] == outcome or is_day)
 
 
-def _run_sql(engine: Engine, sql: str) -> list[tuple[Any, str | None]]:
-    return [(row[-2], row[-1]) for row in sorted(engine.rows(sql), key=lambda row: row[0])]
-
-
-def _agree(expected: tuple[Outcome, str | None], got: tuple[Any, str | None]) -> bool:
-    """Some engines give a date as its text."""
-    return expected[1] == got[1] and (
-        expected[0] == got[0] or (hasattr(expected[0], "isoformat") and cell_text(expected[0]) == got[0])
-    )
+def _cell(value: Outcome, column: Input) -> str:
+    return cell_text(value).replace(".", ",") if column.decimal_mark is DecimalMark.COMMA else csv_text(value)

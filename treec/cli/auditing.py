@@ -1,5 +1,6 @@
 """`check`, `diff`, `simplify` and `verify`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,25 +9,23 @@ import click
 import treec
 from treec.cli import console, flags
 from treec.errors import TreecError, counted
+from treec.io.outputs import Writer, ends_with_columns
 
 
-def _writable(output: str | None, suffix: str, force: bool, *inputs: str | None) -> Path | None:
-    from treec.io.outputs import check_writable
-
+def _writable(output: str | None, suffix: str, writer: Writer) -> Path | None:
     if output is None:
         return None
     if Path(output).suffix.lower() != suffix:
         raise TreecError(f"this command writes a {suffix} file", source=output, hint=f"end the name with {suffix}")
-    check_writable([Path(output)], [Path(name) for name in inputs if name], force)
+    writer.check(Path(output))
     return Path(output)
 
 
-def _write_report(path: Path | None, result: Any) -> None:
+def _write_report(path: Path | None, result: Any, force: bool) -> None:
     if path:
         from treec.api.report import report_on
-        from treec.io.outputs import write_all
 
-        write_all({path: report_on(result, flags.command_line())})
+        Writer(force).write({path: report_on(result, flags.command_line())})
 
 
 @click.command()
@@ -37,7 +36,7 @@ def _write_report(path: Path | None, result: Any) -> None:
 @flags.as_json
 @flags.report
 @flags.budget
-@flags.dialect
+@flags.loading
 @flags.reading
 @flags.database
 def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool, **options: Any) -> int:
@@ -51,7 +50,7 @@ def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool
       treec check policy.rules --data loans.csv -o report.html
       treec check legacy/*.sql --select gap --select dead-rule
     """
-    report = _writable(output, ".html", force, *files, options["data"])
+    report = _writable(output, ".html", Writer(force))
     if report and len(files) > 1:
         raise click.UsageError("A report is of one file of rules.")
     status, results = 0, []
@@ -64,7 +63,7 @@ def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool
             status = 2
             continue
         console.notify(result.notices)
-        _write_report(report, result)
+        _write_report(report, result, force)
         if as_json:
             results.append(result.as_json())
         else:
@@ -84,7 +83,7 @@ def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool
 @flags.assume_declared
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="List at most N changes. Default: 100.")
 @flags.budget
-@flags.dialect
+@flags.loading
 @flags.reading
 @flags.database
 def diff(old: str, new: str, as_json: bool, output: str | None, force: bool, **options: Any) -> int:
@@ -95,11 +94,11 @@ def diff(old: str, new: str, as_json: bool, output: str | None, force: bool, **o
       treec diff before.rules after.rules --data loans.csv
       treec diff policy.rules deployed.sql
     """
-    report = _writable(output, ".html", force, old, new, options["data"])
+    report = _writable(output, ".html", Writer(force))
     with console.progress_bar("comparing"):
         result = treec.diff(old, new, **flags.given(options))
     console.notify(result.notices)
-    _write_report(report, result)
+    _write_report(report, result, force)
     if as_json:
         console.show_json(result.as_json())
     else:
@@ -109,25 +108,29 @@ def diff(old: str, new: str, as_json: bool, output: str | None, force: bool, **o
 
 @click.command()
 @click.argument("rules")
-@click.option("-o", "--output", multiple=True, metavar="FILE", help="A .rules, .sql, .py or .html file. Repeatable.")
+@click.option(
+    "-o", "--output", multiple=True, metavar="FILE", help="A .rules, .sql, .py, .js or .html file. Repeatable."
+)
 @flags.assume_declared
 @flags.budget
-@flags.dialect
+@flags.loading
+@flags.plain
 @flags.force
-def simplify(rules: str, output: tuple[str, ...], dialect: str | None, force: bool, **options: Any) -> None:
+def simplify(rules: str, output: tuple[str, ...], plain: bool, force: bool, **options: Any) -> None:
     """Write shorter rules that are proved to give the same answers.
 
     \b
     Examples:
       treec simplify legacy.sql -o policy.rules
     """
-    loaded = treec.load(rules, dialect=dialect)
+    dialect = options.pop("dialect")
+    loaded = treec.load(rules, dialect=dialect, ignore=options.pop("ignore"))
     with console.progress_bar("simplifying"):
         shorter = treec.simplify(loaded, **flags.given(options))
     if output:
-        shorter.save(*output, dialect=dialect, force=force)
+        replace(shorter, dialect=dialect or shorter.dialect).save(*output, plain=plain, force=force)
     else:
-        console.emit(shorter.emit())
+        console.emit(shorter.emit("sql", dialect=dialect, plain=True) if plain else shorter.emit())
     sizes = (f"{counted(len(each), 'rule')} and {counted(each.conditions, 'condition')}" for each in (loaded, shorter))
     console.tell(f"{' became '.join(sizes)}, proved equivalent\n")
     console.notify(shorter.notices)
@@ -137,25 +140,31 @@ def simplify(rules: str, output: tuple[str, ...], dialect: str | None, force: bo
 @click.command()
 @click.argument("rules")
 @click.option("--db", metavar="URL", help="Run the SQL in this database. Default: SQLite, in memory.")
+@click.option("--table", metavar="NAME", help="With --plain: count the rows of this table that plain SQL misreads.")
 @click.option("-o", "--output", metavar="FILE.csv", help="Save the rows, with the expected answers.")
-@flags.dialect
+@flags.loading
+@flags.plain
 @flags.nest
+@flags.force
 @flags.assume_declared
 @flags.budget
-def verify(rules: str, output: str | None, **options: Any) -> int:
-    """Run the generated Python and SQL on boundary rows. Exit 1 if either disagrees with the rules.
+def verify(rules: str, output: str | None, force: bool, **options: Any) -> int:
+    """Run the generated Python, JavaScript and SQL on boundary rows. Exit 1 if any disagrees with the rules.
 
     \b
     Examples:
       treec verify policy.rules
       treec verify policy.rules --db postgresql://me@host/bank -o cases.csv
+      treec verify policy.rules --plain --db postgresql://me@host/bank --table loans
     """
-    from treec.io.outputs import write_all
-
-    path = _writable(output, ".csv", False, rules)
+    if output and options["table"]:
+        raise click.UsageError("-o saves boundary rows, and --table tries real ones.")
+    writer = Writer(force, ends_with_columns("expected", "expected_rule"))
+    path = _writable(output, ".csv", writer)
     with console.progress_bar("verifying"):
         result = treec.verify(rules, **flags.given(options))
     if path:
-        write_all({path: result.as_csv()})
+        writer.write({path: result.as_csv()})
+    console.notify(result.notices)
     console.show(repr(result))
     return int(not result.ok)

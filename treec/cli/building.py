@@ -1,19 +1,20 @@
 """`build` and `predict`."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
-import treec
 from treec.cli import console, flags
-from treec.errors import TreecError
 
 
 @click.command()
 @click.argument("source", required=False)
-@click.option("-o", "--output", multiple=True, metavar="FILE", help="A .py, .sql, .rules or .html file. Repeatable.")
+@click.option(
+    "-o", "--output", multiple=True, metavar="FILE", help="A .rules, .py, .js, .sql or .html file. Repeatable."
+)
 @click.option("--target", metavar="COL", help="The column to predict. Default: the last.")
 @click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out. Repeatable.")
 @click.option("--only", multiple=True, metavar="COL", help="Use just these columns. Repeatable.")
@@ -33,6 +34,7 @@ from treec.errors import TreecError
 @click.option("--cv", metavar="K", help="Estimate accuracy on unseen rows by K-fold cross-validation.")
 @click.option("--decision-table", is_flag=True, help="Each row of SOURCE is a rule, with cells such as <18 and 18..65.")
 @flags.dialect
+@flags.plain
 @flags.nest
 @click.option("--from", "from_table", metavar="TABLE", help="Write a whole SELECT over this table, for a view or dbt.")
 @click.option("--fold-names", is_flag=True, help="The SQL is for a table created without quotes around its names.")
@@ -60,7 +62,7 @@ def build(source: str | None, **options: Any) -> None:
     with console.progress_bar("building") as progress:
         result = build(source, flags.given(options), flags.command_line(), progress)
     console.emit(result.text)
-    console.tell("\n" * (bool(result.text) and sys.stdout.isatty()) + result.rules.summary())
+    console.tell("\n" * (bool(result.text) and sys.stdout.isatty()) + result.summary)
     console.tell_written(result.written)
 
 
@@ -69,6 +71,7 @@ def build(source: str | None, **options: Any) -> None:
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Write the CSV here. Default: standard output.")
 @flags.force
+@flags.loading
 @flags.reading
 def predict(rules: str, data: str, output: str | None, force: bool, **options: Any) -> None:
     """Score a table: its columns, then `prediction` and `rule`, as CSV.
@@ -78,19 +81,9 @@ def predict(rules: str, data: str, output: str | None, force: bool, **options: A
       treec predict policy.rules applicants.csv -o scored.csv
       cat applicants.csv | treec predict policy.rules -
     """
-    from treec.api.data import predict_to
-    from treec.api.options import Options
-    from treec.io.outputs import atomic, check_writable
+    from treec.api.predict import predict
 
-    loaded, settings = treec.load(rules), Options.of(options)
-    loaded.require_exact("predict with")
-    if output is None:
-        notices = predict_to(sys.stdout.buffer, loaded.ast, data, settings)
-        sys.stdout.buffer.flush()
-    else:
-        if Path(output).suffix.lower() in (".xlsx", ".parquet", ".json", ".jsonl", ".yaml", ".gz", ".tsv"):
-            raise TreecError("`predict` writes CSV", source=output, hint="end the name with .csv")
-        check_writable([Path(output)], [Path(rules), Path(data)], force)
-        with console.progress_bar("predicting"), atomic(Path(output)) as sink:
-            notices = predict_to(sink, loaded.ast, data, settings)
+    with console.progress_bar("predicting") if output else nullcontext():
+        notices = predict(rules, data, Path(output) if output else sys.stdout.buffer, force, flags.given(options))
+    sys.stdout.buffer.flush()
     console.notify(notices)

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Lock, Timer
 from typing import Any, TextIO
 
@@ -32,7 +32,8 @@ def show(text: str, stream: TextIO | None = None) -> None:
 
 
 def tell(text: str) -> None:
-    show(text, sys.stderr)
+    with suppress(OSError):  # there is nowhere else to say so
+        show(text, sys.stderr)
 
 
 def notify(notices: Iterable[str]) -> None:

@@ -48,8 +48,18 @@ database = together(
     click.option("--table", metavar="NAME", help="The table or view in --db; for DuckDB, also a Parquet or CSV file."),
 )
 dialect = click.option(
-    "--dialect", metavar="NAME", help="sqlite, duckdb, postgres, mysql, spark, sqlserver, bigquery or snowflake."
+    "--dialect",
+    metavar="NAME",
+    help="sqlite, duckdb, postgres, mysql, spark, sqlserver, bigquery or snowflake.",
 )
+outputs = click.option(
+    "-o", "--output", multiple=True, metavar="FILE", help="A .rules, .py, .js, .sql or .html file. Repeatable."
+)
+# How rules that are not in a rule file are read.
+loading = together(
+    dialect, click.option("--ignore", multiple=True, metavar="COL", help="Leave out a column of a decision table.")
+)
+plain = click.option("--plain", is_flag=True, help="SQL without guards, as a person would write it.")
 nest = click.option("--nest", is_flag=True, help="Nest shared tests in the SQL, which is faster for a large tree.")
 force = click.option("--force", is_flag=True, help="Overwrite a file that treec did not write, or that was edited.")
 data = click.option("--data", metavar="FILE", help="Real rows to try the rules on.")

@@ -1,5 +1,6 @@
 """The `treec` command. Exit 0: fine. Exit 1: a fault or a difference was found. Exit 2: it could not run or finish."""
 
+import errno
 import gc
 import io
 import os
@@ -15,6 +16,7 @@ from treec.cli import auditing, building
 from treec.cli.console import tell
 from treec.engines.url import Url
 from treec.errors import TreecError, visible
+from treec.io.reads import recording_reads
 
 
 @click.group(
@@ -35,7 +37,8 @@ def treec_command() -> None:
 
 def run(arguments: list[str]) -> int:
     try:
-        return int(treec_command.main(arguments, "treec", standalone_mode=False, obj=arguments) or 0)
+        with recording_reads():
+            return int(treec_command.main(arguments, "treec", standalone_mode=False, obj=arguments) or 0)
     except TreecError as error:
         tell(f"error: {error}\n")
     except click.ClickException as error:
@@ -47,11 +50,20 @@ def run(arguments: list[str]) -> int:
     except MemoryError:
         tell("error: there is not enough memory\nhint: with --db duckdb:// --table FILE, treec holds only a sample\n")
     except OSError as error:
-        tell(f"error: {visible(str(error.strerror or error))}\n")
+        reason = "standard output is closed" if error.errno == errno.EBADF else error.strerror or error
+        tell(f"error: {visible(str(reason))}\n")
     return 2
 
 
+def _stand_in_for_closed_streams() -> None:
+    """Otherwise the next file to be opened would take the stream's number. A result still cannot be written."""
+    for name, access, mode in (("stdin", os.O_RDONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
+
+
 def main() -> None:
+    _stand_in_for_closed_streams()
     # A run is short and makes few cycles, and the collector would walk every rule and module again and again.
     gc.set_threshold(200_000, 50, 50)
     # No matrix is multiplied here, and idle BLAS threads would only spin.

@@ -4,101 +4,94 @@ from __future__ import annotations
 
 import math
 import re
-import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from fractions import Fraction
-from functools import cache
-from importlib.resources import files
-from typing import Any
+from functools import cache, cached_property
 
+from treec.emit.notation import Forms, Notation, notations_in
 from treec.errors import TreecError, suggest
-from treec.rules.ast import Input, Outcome, RuleSet, Type, Value
-from treec.rules.spelling import spell
+from treec.rules.ast import DecimalMark, Input, Outcome, Type, Value
+from treec.rules.spelling import MISSING_MARKERS, cell_text, spell
 
-PORTABLE = "portable"
+DEFAULT, STANDARD = "sqlite", "standard"
+_ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "sqlserver", "tsql": "sqlserver"}
 
 # What psycopg and PyMySQL (%), SQLAlchemy (:name), Jinja and Spark ({, ${) and some engines (\) would rewrite.
 REWRITTEN = re.compile(r"[%{}\\]|(?<!\w):(?=[\w$])")
-
-# SQLite has no way to raise an error from an expression but to overflow, which this does if {v} is true.
-SQLITE_STOP = "abs(-9223372036854775807 - ({v})) < 0"
+_REWRITTEN_BY_ENGINES = re.compile(r"\\|\$(?=\{)")
 
 
-@dataclass(frozen=True)
-class Forms:
-    column: str = "{c}"
-    literal: str = "{v}"
-    blank: str | None = None
-    filled: str | None = None
-    filled_positive: str | None = None
-    untyped: str | None = None
-    nulled: bool = False
-    stored: dict[str, list[str]] = field(default_factory=dict)
-    trimmed: str = "{c}"
-    true: str = "{c} = TRUE"
-    false: str = "{c} = FALSE"
-
-
-@dataclass(frozen=True)
-class Dialect:
-    name: str
+@dataclass(frozen=True, kw_only=True)
+class Dialect(Notation):
     engines: str
+    # sqlglot's name for it.
     parser: str
-    forms: dict[Type, Forms]
+    # Without guards, as a person would write it.
+    is_plain: bool = False
     quote: str = '""'
-    fold: str | None = None
-    names_ignore_case: bool = True
+    # The case of a name that was written without quotes.
+    fold: str
+    names_ignore_case: bool
     forbidden_in_names: tuple[str, ...] = ()
     # Engines take far more, but sqlglot must be able to read it back.
     max_depth: int = 30
-    always_guard_numbers: bool = False
-    sqlite_only: str | None = None
-    fallback: dict[str, str] = field(default_factory=dict)
+    never: str = "1 = 0"
+    stop: str = ""
     truth: tuple[str, str] = ("FALSE", "TRUE")
+    # Without an exponent a literal is a decimal, which is not compared as a double is.
+    needs_exponent: bool = False
+    # SQLite before 3.43 does, and so misreads a decimal that lies almost halfway between two doubles.
+    rounds_decimals_twice: bool = False
     prefix: str = ""
     escaped_prefix: str = ""
     escape: str | None = None
     escape_quotes: bool = False
-    character: str = ""
+    character: str | None = None
     hexadecimal: str | None = None
     hexadecimal_encoding: str = "utf-8"
 
-    def recognisable(self) -> Iterator[tuple[str, Type, str]]:
-        """Each form with its role and type, for reading SQL back."""
-        for kind, forms in self.forms.items():
-            for role, text in vars(forms).items():
-                if isinstance(text, str) and (kind is Type.BOOLEAN or role not in ("true", "false")):
-                    yield role, kind, text
-            yield from ((role, kind, text) for role, texts in forms.stored.items() for text in texts)
-        yield from (("fallback", Type(kind), text) for kind, text in self.fallback.items())
-        yield "stop", Type.BOOLEAN, SQLITE_STOP
+    def forms_for(self, column: Input, is_untyped: bool = False) -> Forms:
+        if self.is_plain:
+            return self.forms_of(column.type)
+        is_spelled = column.decimal_mark is DecimalMark.COMMA or column.date_order is not None
+        needs = {"untyped": is_untyped, "spelled": is_spelled, "zoned": column.zone is not None}
+        variants = [variant for variant, is_needed in needs.items() if is_needed]
+        if any(variant not in self.types[column.type.compared_as] for variant in variants):
+            message = f"{self.engines} cannot read `{column.name}` as it is declared"
+            raise TreecError(message, hint="convert the column in a view, and declare just its type")
+        forms = self.forms_of(column.type, ["guarded", *variants, *["utc"] * (column.zone == "UTC")])
+        return replace(forms, filled=f"NOT ({forms.blank})") if is_untyped else forms
 
-    def forms_for(self, name: str, rules: RuleSet) -> Forms:
-        forms = self.forms[rules.columns[name].type.compared_as]
-        if forms.untyped and name in rules.untyped:
-            return replace(forms, blank=forms.untyped, filled=f"NOT {forms.untyped}")
-        return forms
+    @property
+    def forms(self) -> dict[Type, Forms]:
+        return {kind: self.forms_for(Input("", kind)) for kind in Type}
+
+    def recognisable(self) -> list[tuple[str, Type, str]]:
+        roles = ("column", "trimmed", "literal", "true", "false", "blank", "filled")
+        kinds = (Type.NUMBER, Type.TEXT, Type.DATE, Type.BOOLEAN)
+        return [(role, kind, form) for kind in kinds for role in roles if (form := getattr(self.forms[kind], role))]
+
+    @cached_property
+    def markers(self) -> str:
+        return ", ".join(map(self.string, MISSING_MARKERS))
 
     def identifier(self, name: str, folded: bool = False) -> str:
         """`folded` is for a table that was created without quotes around its names."""
         if any(part in name for part in ["\0", "\r", *self.forbidden_in_names]):
             raise TreecError(f"{self.engines} cannot take `{spell(name)}` as a name", hint="rename the column")
-        if folded and self.fold and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-            name = name.lower() if self.fold == "lower" else name.upper()
+        if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            unquoted = {"lower": name.lower(), "upper": name.upper()}.get(self.fold, name)
+            if self.is_plain and (folded or unquoted == name) and name.upper() not in _keywords():
+                return name
+            name = unquoted if folded else name
         opening, closing = self.quote[0], self.quote[1]
         return opening + name.replace(closing, closing * 2) + closing
 
-    def operand(self, column: Input, identifier: str) -> str:
-        """What the forms of the column's type take for `{c}`."""
-        return self.forms[Type.TEXT].trimmed.format(c=identifier) if column.trimmed else identifier
-
     def constant(self, value: Value) -> str:
-        """A value in a test."""
-        if isinstance(value, str):
-            return self.forms[Type.TEXT].literal.format(v=self.string(value))
-        return self.outcome(value)
+        if isinstance(value, date):
+            return self.string(value.isoformat()).removeprefix(self.prefix)
+        return self._double(value, spell(value)) if isinstance(value, float) else self.outcome(value)
 
     def outcome(self, value: Outcome) -> str:
         if value is None:
@@ -108,23 +101,20 @@ class Dialect:
         if isinstance(value, bool):
             return self.truth[value]
         if isinstance(value, date):
-            return self.forms[Type.DATE].literal.format(v=f"'{value.isoformat()}'")
-        if isinstance(value, int):
-            return str(value)
-        form = self.forms[Type.NUMBER].literal
-        return form.format(v=_double(value, is_cast=form != "{v}", for_sqlite=self.sqlite_only is not None))
+            return self.forms_of(Type.DATE).literal.format(v=self.constant(value))
+        return self._double(value, cell_text(value)) if isinstance(value, float) else str(value)
 
     def string(self, text: str) -> str:
-        awkward = {found.start() for found in REWRITTEN.finditer(text)}
+        awkward = {found.start() for found in (_REWRITTEN_BY_ENGINES if self.is_plain else REWRITTEN).finditer(text)}
         awkward.update(i for i, c in enumerate(text) if not c.isprintable() or (c == "'" and self.escape_quotes))
+        plain = [char.replace("'", "''") for char in text]
         if awkward and self.hexadecimal:
             return self.hexadecimal.format(v=text.encode(self.hexadecimal_encoding).hex().upper())
-        plain = [char.replace("'", "''") for char in text]
-        if not awkward:
-            return f"{self.prefix}'{''.join(plain)}'"
-        if self.escape:
+        if awkward and self.escape:
             body = (self.escape.format(v=ord(c)) if i in awkward else plain[i] for i, c in enumerate(text))
             return f"{self.escaped_prefix}'{''.join(body)}'"
+        if not (awkward and self.character):
+            return f"{self.prefix}'{''.join(plain)}'"
         pieces, start = [], 0
         for index in [*sorted(awkward), len(text)]:
             pieces += [f"'{''.join(plain[start:index])}'"] if start < index else []
@@ -132,42 +122,37 @@ class Dialect:
             start = index + 1
         return f"({' || '.join(pieces)})"
 
-
-def _double(number: float, is_cast: bool, for_sqlite: bool) -> str:
-    """Digits that every engine reads as this very double."""
-    digits = spell(number)
-    if is_cast and number.is_integer() and abs(number) < 1e15:
-        return digits
-    # SQLite before 3.43 rounds twice, and so misreads a decimal that lies almost halfway between two doubles.
-    if for_sqlite and abs(Fraction(digits) - Fraction(number)) > Fraction(math.ulp(number)) * Fraction(499, 1000):
-        return f"{number:.16e}"
-    # Without an exponent this is a decimal, which DuckDB may turn into a neighbouring double.
-    return digits if "e" in digits else f"{digits}e0"
+    def _double(self, number: float, digits: str) -> str:
+        """Digits that the engine reads as this very double."""
+        is_nearly_halfway = abs(Fraction(digits) - Fraction(number)) > Fraction(math.ulp(number)) * Fraction(499, 1000)
+        if self.rounds_decimals_twice and is_nearly_halfway:
+            return f"{number:.16e}"
+        return f"{spell(number)}e0" if self.needs_exponent and not self.is_plain and "e" not in digits else digits
 
 
-def dialect_named(name: str | None) -> Dialect:
-    aliases = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "sqlserver", "tsql": "sqlserver"}
-    key = (name or PORTABLE).lower()
-    try:
-        return dialects()[aliases.get(key, key)]
-    except KeyError:
-        hint = suggest(key, dialects()) or f"the dialects are {', '.join(dialects())}"
-        raise TreecError(f"there is no SQL dialect `{name}`", hint=hint) from None
+def dialect_named(name: str | None, plain: bool = False) -> Dialect:
+    """With no name it is SQLite or, if plain, standard SQL."""
+    key = (name or (STANDARD if plain else DEFAULT)).lower()
+    dialect = dialects().get(_ALIASES.get(key, key))
+    if dialect is None or (dialect.name == STANDARD and not plain):
+        known = [other for other in dialects() if other != STANDARD]
+        hint = suggest(key, known) or f"the dialects are {', '.join(known)}; for any other engine, give --plain alone"
+        raise TreecError(f"there is no SQL dialect `{name}`", hint=hint)
+    return replace(dialect, is_plain=True) if plain else dialect
 
 
 @cache
 def dialects() -> dict[str, Dialect]:
-    data = tomllib.loads(files(__package__).joinpath("dialects.toml").read_text(encoding="utf-8"))
-    return {name: _dialect(name, fields) for name, fields in data.items()}
+    fields_of = notations_in("dialects.toml")
+    return {name: Dialect(is_plain=name == STANDARD, **fields) for name, fields in fields_of.items()}
 
 
-def _dialect(name: str, fields: dict[str, Any]) -> Dialect:
-    number, text, day, boolean = (fields.pop(kind, {}) for kind in ("number", "text", "date", "boolean"))
-    compared, empty = text.get("column", "{c}"), text.get("literal", "{v}").format(v=fields.get("prefix", "") + "''")
-    forms = {
-        Type.NUMBER: Forms(**number),
-        Type.TEXT: Forms(**{"blank": f"{compared} = {empty}", "filled": f"{compared} <> {empty}", **text}),
-        Type.DATE: Forms(**{"column": "CAST({c} AS DATE)", "literal": "DATE {v}", **day}),
-        Type.BOOLEAN: Forms(**boolean),
-    }
-    return Dialect(name, forms=forms, **fields)
+@cache
+def _keywords() -> frozenset[str]:
+    """Words that need quotes on some engine. Quotes never hurt, so the list errs on the long side."""
+    import sqlglot
+
+    engines = [sqlglot.Dialect.get_or_raise(name) for name in ("redshift", *(d.parser for d in dialects().values()))]
+    reserved = (word for engine in engines for word in engine.generator_class.RESERVED_KEYWORDS)
+    known = (word for engine in engines for words in engine.tokenizer_class.KEYWORDS for word in words.split())
+    return frozenset(map(str.upper, (*reserved, *known)))

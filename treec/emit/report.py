@@ -1,18 +1,26 @@
-"""What the report's template needs worked out: the rows of its drawing, and where missing values go."""
+"""The audit report: one page on some rules, a check or a diff."""
 
+import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from treec.emit.render import Program
-from treec.rules.lower import memberships
+from treec.emit.scripts import render_javascript
+from treec.io.files import STANDARD_INPUT, STANDARD_INPUT_NAME, InputFile
+from treec.rules.lower import All, Formula, In, memberships
 
 _MOST_DRAWN = 120
 
 
 class MissingRoute(NamedTuple):
-    # The rules with a test that a missing value passes, and those whose tests it only fails.
+    """The rules that test a column, by what a missing value in it does to them."""
+
+    # It passes one of the rule's tests.
     passes: list[str]
-    fails: list[str]
+    # It fails its tests, but other columns may make the rule hold.
+    leaves_open: list[str]
+    rules_out: list[str]
 
 
 class DrawnNode(NamedTuple):
@@ -22,17 +30,71 @@ class DrawnNode(NamedTuple):
     is_cut: bool
 
 
-def missing_routes(program: Program) -> dict[str, MissingRoute]:
-    routes = {name: MissingRoute([], []) for name in program.rules.used_columns}
+def render_report(program: Program, check: Any = None, diff: Any = None) -> str:
+    """`check` and `diff` are the commands' results. For a diff, the page is about the new rules."""
+    training = program.training
+    data = next((result.data_source for result in (check, diff) if result is not None and result.data_source), None)
+    data = data or (training and training.source)
+    fit = None if check is None else check.fit
+    return program.render(
+        "report.html.j2",
+        findings=_findings(program) if check is None else check.findings,
+        selected=() if check is None else check.selected,
+        caveats=next((result.caveats for result in (diff, check) if result is not None), ()),
+        diff=diff,
+        training=training,
+        fit=fit or (training and training.fit),
+        is_training_fit=fit is None,
+        tree=training and training.tree and _top_of_tree(training.tree),
+        routes=_missing_routes(program),
+        notices=program.notices,
+        data=data,
+        data_checksum=_checksum(data),
+        command=program.command,
+        script=render_javascript(program),
+    )
+
+
+def _findings(program: Program) -> list[Any]:
+    from treec.checker.findings import SEVERITIES, Checker
+    from treec.checker.solver import Budget
+    from treec.rules.phrase import phrase
+
+    return Checker(program.rules, lambda test: phrase(test, program.rules), Budget()).findings(SEVERITIES)
+
+
+def _checksum(source: str | None) -> str | None:
+    """SHA-256 of a file, as `sha256sum` gives it. A frame or a database has none."""
+    if source == STANDARD_INPUT_NAME:
+        with InputFile(STANDARD_INPUT).binary() as stream:
+            return hashlib.sha256(stream.read()).hexdigest()
+    if not source or not Path(source).is_file():
+        return None
+    with Path(source).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _missing_routes(program: Program) -> dict[str, MissingRoute]:
+    routes = {name: MissingRoute([], [], []) for name in program.rules.used_columns}
     for decision in program.decisions:
         tests = list(memberships(decision.formula))
         for name in dict.fromkeys(test.column for test in tests):
-            passes = any(test.values.missing for test in tests if test.column == name)
-            (routes[name].passes if passes else routes[name].fails).append(decision.label)
+            if not _may_hold_without(decision.formula, name):
+                routes[name].rules_out.append(decision.label)
+            elif any(test.values.missing for test in tests if test.column == name):
+                routes[name].passes.append(decision.label)
+            else:
+                routes[name].leaves_open.append(decision.label)
     return routes
 
 
-def top_of_tree(nodes: Sequence[Any]) -> list[DrawnNode]:
+def _may_hold_without(formula: Formula, column: str) -> bool:
+    if isinstance(formula, In):
+        return formula.column != column or formula.values.missing
+    return (all if isinstance(formula, All) else any)(_may_hold_without(part, column) for part in formula.parts)
+
+
+def _top_of_tree(nodes: Sequence[Any]) -> list[DrawnNode]:
     """As many whole levels as fit on a page or two. The nodes come parents first, each with its `depth`."""
     depths = sorted(node.depth for node in nodes)
     deepest = max(1, depths[_MOST_DRAWN] - 1) if len(nodes) > _MOST_DRAWN else depths[-1]

@@ -22,3 +22,7 @@ def recording_reads() -> Iterator[set[Path]]:
         yield record
     finally:
         _records.reset(token)
+
+
+def reads_so_far() -> set[Path]:
+    return set().union(*_records.get())

@@ -28,8 +28,7 @@ from treec.rules.ast import (
 )
 from treec.syntax.language import literals
 from treec.syntax.mistakes import Mistake, place_of
-
-_ORDERS = {"<": Op.LT, "<=": Op.LE, "≤": Op.LE, ">": Op.GT, ">=": Op.GE, "≥": Op.GE}
+from treec.syntax.signs import ORDERS
 
 
 @v_args(inline=True)
@@ -102,13 +101,13 @@ class Builder(Transformer[Token, Any]):
         return Not(part)
 
     def order(self, name: Token, sign: Token, value: Token) -> Test:
-        return Compare(literals.text(name), _ORDERS[sign], self._constant(value), place=place_of(name))
+        return Compare(literals.text(name), ORDERS[sign], self._constant(value), place=place_of(name))
 
     def bound(self, token: Token) -> Test:
         name, sign, digits = token.split()
         place = place_of(token)
         value = literals.number(digits, place.line, place.column + len(name) + len(sign) + 2)
-        return Compare(name, _ORDERS[sign], value, place=place)
+        return Compare(name, ORDERS[sign], value, place=place)
 
     def equality(self, name: Token, sign: Token, value: Token) -> Test:
         return self._equality(name, value, negated=sign.type == "UNEQUAL")

@@ -1,0 +1,73 @@
+"""The one printer of tests, for every target."""
+
+from collections.abc import Mapping
+from functools import cache
+from types import MappingProxyType
+
+from treec.emit.notation import Notation
+from treec.emit.predicates import Junction, Predicate, Probe, junction, predicate_for
+from treec.rules.ast import Between, Compare, Member, RuleSet
+from treec.rules.lower import All, Formula, In
+from treec.rules.values import ValueSet
+
+# The values that each column can still have, inside a nested case.
+Known = Mapping[str, ValueSet]
+
+
+class Printer:
+    def __init__(self, notation: Notation, rules: RuleSet, names: Mapping[str, str]) -> None:
+        """`names` has the target's expression for each column."""
+        self.notation, self._columns = notation, rules.used_columns
+        self.forms = {name: notation.forms_for(c, name in rules.untyped) for name, c in self._columns.items()}
+        self._operands = {name: notation.operand(column, names[name]) for name, column in self._columns.items()}
+        # The forms that have been written, for a target that must import what they call.
+        self.probes: set[str] = set()
+        # The rules of a tree repeat a few tests many times over.
+        self._predicate_for = cache(lambda test, maybe: predicate_for(test, self.forms[test.column], maybe))
+        self._written = cache(self._write)
+
+    def test(self, formula: Formula, known: Known = MappingProxyType({})) -> str:
+        return " ".join(self.terms(formula, known))
+
+    def terms(self, formula: Formula, known: Known = MappingProxyType({})) -> list[str]:
+        """The test in pieces, between which a line may break. A column's guard stays beside its comparison."""
+        if isinstance(formula, In):
+            return [self._written(self._predicate(formula, known), None)]
+        word = "and" if isinstance(formula, All) else "or"
+        return self._chain(word, [self._written(self._predicate(part, known), word) for part in formula.parts])
+
+    def fill(self, form: str, column: str, **others: str) -> str:
+        zone = self._columns[column].zone
+        return form.format(c=self._operands[column], z=zone and self.notation.outcome(zone), **others)
+
+    def _predicate(self, formula: Formula, known: Known) -> Predicate:
+        if isinstance(formula, In):
+            return self._predicate_for(formula, formula.column not in known or known[formula.column].missing)
+        parts = (self._predicate(part, known) for part in formula.parts)
+        return junction("and" if isinstance(formula, All) else "or", parts)
+
+    def _write(self, predicate: Predicate, within: str | None) -> str:
+        """Every form binds more tightly than `and` and `or`. Where those two meet, brackets spare the reader."""
+        match predicate:
+            case Junction(word, parts):
+                text = " ".join(self._chain(word, [self._written(part, word) for part in parts]))
+                return text if within in (None, word) else f"({text})"
+            case Probe(column, form):
+                self.probes.add(form)
+                return self.fill(form, column)
+            case Compare(op=op):
+                operator: str = op
+            case Member(negated=negated):
+                operator = "not in" if negated else "in"
+            case Between():
+                operator = "between"
+        forms = self.forms[predicate.column]
+        constants = [forms.literal.format(v=self.notation.constant(value)) for value in predicate.constants]
+        operand = self.fill(forms.column, predicate.column)
+        return self.notation.operators[operator].format(*constants, x=operand, v=", ".join(constants))
+
+    def _chain(self, word: str, terms: list[str]) -> list[str]:
+        if (most := self.notation.longest_chain) and len(terms) > most:
+            groups = (self._chain(word, terms[start : start + most]) for start in range(0, len(terms), most))
+            return self._chain(word, [f"({' '.join(group)})" for group in groups])
+        return [terms[0], *(f"{self.notation.operators[word]} {term}" for term in terms[1:])]

@@ -1,0 +1,70 @@
+"""Rules as a module of Python or JavaScript."""
+
+import builtins
+import keyword
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from treec.emit.literals import javascript_literal, python_literal
+from treec.emit.notation import Notation, notations_in
+from treec.emit.printer import Printer
+from treec.emit.render import Program
+from treec.rules.ast import Outcome, Value
+from treec.rules.spelling import cell_text, csv_text
+
+# The generated Python's own names, and those that linters take for digits.
+_TAKEN = {"row", "csv", "re", "sys", "date", "datetime", "isnan", "nan", "predict", "explain", "main", "l", "o", "i"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Script(Notation):
+    literal: Callable[[Outcome], str]
+
+    def constant(self, value: Value) -> str:
+        return f"{value.year}_{value.month:02}_{value.day:02}" if isinstance(value, date) else self.literal(value)
+
+    def outcome(self, value: Outcome) -> str:
+        return self.literal(value)
+
+
+def render_python(program: Program) -> str:
+    answers = (*program.rules.outcomes, *program.rules.labels)
+    defused = {answer: csv_text(answer) for answer in answers if csv_text(answer) != cell_text(answer)}
+    return program.render("python.j2", defused=defused, **_variables(program, "python", python_literal, "{}"))
+
+
+def render_javascript(program: Program) -> str:
+    return program.render("javascript.j2", **_variables(program, "javascript", javascript_literal, "x.{}"))
+
+
+def _variables(program: Program, language: str, literal: Callable[[Outcome], str], operand: str) -> dict[str, object]:
+    rules, notation = program.rules, _Script(literal=literal, **notations_in("scripts.toml")[language])
+    names = _variable_names(rules.used_columns)
+    printer = Printer(notation, rules, {column: operand.format(name) for column, name in names.items()})
+    compared = {condition.column for condition in rules.conditions if condition.constants}
+    return {
+        "names": names,
+        "tests": [printer.terms(decision.formula) for decision in program.decisions],
+        "probes": printer.probes,
+        "uncompared": [name for name in names if name not in compared and not rules.columns[name].sentinels],
+    }
+
+
+def _variable_names(columns: Iterable[str]) -> dict[str, str]:
+    """A distinct, readable identifier for each column."""
+    taken = {*_TAKEN, *keyword.kwlist, *keyword.softkwlist, *dir(builtins)}
+    names = {}
+    for column in columns:
+        plain = unicodedata.normalize("NFKD", column).encode("ascii", "ignore").decode().lower()
+        stem = "_".join(re.findall(r"[a-z0-9]+", plain))[:60]
+        if not stem[:1].isalpha():
+            stem = f"column_{stem}".rstrip("_")
+        name, repeat = stem, 1
+        while name in taken:
+            name, repeat = f"{stem}_{repeat if repeat > 1 else ''}", repeat + 1
+        taken.add(name)
+        names[column] = name
+    return names
