@@ -24,9 +24,8 @@ def everywhere(rules, rows):
             engine.temporary_table(
                 "t", columns, [[at, *(row[c] for c in list(columns)[1:])] for at, row in enumerate(rows)]
             )
-            assert [
-                row[0] for row in engine.rows(f'SELECT {rules.emit("sql")} AS decision FROM t ORDER BY "at"')
-            ] == expected
+            case = rules.emit("sql", dialect=name)
+            assert [row[0] for row in engine.rows(f'SELECT {case} AS decision FROM t ORDER BY "at"')] == expected
     return expected
 
 

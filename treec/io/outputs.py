@@ -58,13 +58,18 @@ class Writer:
                     raise TreecError(message, source=str(path), hint=hint)
 
     def write(self, texts: Mapping[Path, str]) -> None:
-        with self.streams(texts) as streams:
+        with self._streams(texts) as streams:
             for path, text in texts.items():
                 with _errors(path):
                     streams[path].write(text.encode())
 
     @contextmanager
-    def streams(self, paths: Collection[Path]) -> Iterator[dict[Path, IO[bytes]]]:
+    def stream(self, path: Path) -> Iterator[IO[bytes]]:
+        with _errors(path), self._streams([path]) as streams:
+            yield streams[path]
+
+    @contextmanager
+    def _streams(self, paths: Collection[Path]) -> Iterator[dict[Path, IO[bytes]]]:
         """The files appear, whole, when the block ends without an error."""
         streams: dict[Path, IO[bytes]] = {}
         drafts: dict[Path, Path] = {}

@@ -18,7 +18,7 @@ BARE_WORD = re.compile(rf"(?!(?i:{'|'.join(RESERVED)})\b)[^\W\d]\w*")
 MISSING_MARKERS = ("", "-", "?", "#n/a", "<na>", "n/a", "na", "nan", "nat", "none", "null", "\\n")
 PLAIN_NUMBER = r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))"
 ISO_DATE = r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?:[T ][0-9]{2}:[0-9]{2}[0-9:.]*(?:Z| ?UTC| ?[+-][0-9:]+)?)?"
-COMMA_NUMBER = r"[+-]?(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})+|[0-9]+|(?=,))(?:,[0-9]+)?(?:[eE][+-]?[0-9]+)?"
+GROUPED_NUMBER = r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?"
 ORDERED_DATE = r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})(?:,? [0-9]{1,2}:[0-9:.]+(?: ?[AaPp][Mm])?)?"
 # An ISO timestamp with an offset: its day, its hour and minute, and the hours and minutes of the offset.
 INSTANT = r"([0-9-]{10})[T ]([0-9]{2}:[0-9]{2})[0-9:.]* ?(?:Z|UTC|([+-][0-9]{2}):?([0-9]{2})?(?::[0-9]{2})?)"
