@@ -15,7 +15,7 @@ from treec.emit.dialect import dialects
 from treec.engines import remote
 from treec.engines.connection import connect
 from treec.rules.ast import Type
-from treec.training import windowing
+from treec.training import train
 
 SHAPE = {"numbers": 8, "texts": 4}
 POLICY = SPECS / "audit/faulty.rules"
@@ -101,7 +101,7 @@ def test_exact_repeats_until_no_row_is_wrong_or_ends_unfinished(small_memory, mo
     with stored("duckdb", planted.labelled(40_000, **SHAPE)) as source:
         rules = treec.learn(**source, exact=True)
         assert rules.training.fit.wrong == 0 and rules.training.fit.labelled == 40_000
-        monkeypatch.setattr(windowing, "MOST_EXACT_SCANS", 3)
+        monkeypatch.setattr(train, "MOST_EXACT_SCANS", 3)
         assert "unfinished" in cli(f"build --db duckdb:// --table {source['table']} --exact", status=2).err
 
 

@@ -1,16 +1,18 @@
-"""`learn`: choose the columns, read them, and hand them to the learner."""
-
-from __future__ import annotations
+"""`learn`: rules from a table."""
 
 from typing import Any
 
-from treec.api.data import opened
+from treec.api.check import check
+from treec.api.data import open_dataset
+from treec.api.load import load
 from treec.api.options import Options, with_spec
 from treec.api.rules import Rules
-from treec.evaluate.evaluator import deciding_rules
-from treec.evaluate.fit import Fit
+from treec.emit.render import Origin
+from treec.errors import counted
+from treec.notices import Notice
 from treec.progress import Progress, silent
-from treec.training.course import Course
+from treec.rules.ast import RuleSet
+from treec.training.train import train
 
 
 def learn(data: Any = None, target: str | None = None, **options: Any) -> Rules:
@@ -23,15 +25,16 @@ def learn(data: Any = None, target: str | None = None, **options: Any) -> Rules:
 
 def learn_with(source: Any, options: Options, progress: Progress) -> Rules:
     progress("reading", None)
-    with opened(source, options) as data:
-        course = Course(data, options, progress)
-        if data.remote:
-            from treec.training.windowing import learn_remotely
-
-            return learn_remotely(course, data.remote)
-        table = course.read(data.sheet)
-    learned = course.teacher.teach(table)
-    fit = Fit.of(learned.rules, deciding_rules(learned.rules, table), course.teacher.classes_in(table))
-    is_exact = learned.lesson.exact_because is not None
-    unseen = course.teacher.cross_validate(table, options.cv, is_exact) if options.cv else None
-    return course.conclude(learned, table, fit, unseen=unseen)
+    kept = RuleSet(())
+    if options.keep is not None:
+        (loaded := load(options.keep)).require_exact("keep")
+        kept = loaded.ast
+    with open_dataset(source, options) as dataset:
+        rules, training, notices = train(dataset, options, options, kept, progress)
+    failed = check(Rules(rules), select=["failed-assertion"]) if rules.assertions else ()
+    notices += [Notice("failed-assertion", f"kept line {finding.line}: {finding.message}") for finding in failed]
+    method = f"learned by {training.method} from {counted(training.fit.labelled, 'row')}"
+    origin = Origin(
+        method, tuple((column.name, str(column.converted)) for column in training.columns if column.converted)
+    )
+    return Rules(rules, origin, training, notices=tuple(notices))

@@ -18,7 +18,7 @@ from treec.rules.fingerprint import fingerprint
 from treec.rules.phrase import phrase
 
 if TYPE_CHECKING:
-    from treec.training.teacher import Training
+    from treec.training.result import Training
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -20,7 +20,6 @@ LEAST_BITS = 4  # in split penalties: a node with less to explain seldom pays fo
 WHOLE_ROWS = 40_000  # up to here, searching every row is as quick as a window and then a pass over the table
 WINDOW_ROWS = 20_000  # shows any rule of a thousandth of the rows; rarer ones are left to the next window
 WINDOW_COLUMNS = 64  # a step's time grows with the columns, and a short list uses far fewer
-EVEN_SHARE = 3  # a third of a sample is shared evenly among the strata, so that small ones come whole
 MOST_WINDOWS = 4  # each costs a search and a pass over the table, and later ones seldom gain
 PLENTY_WRONG = 500  # a window with this many wrong rows has seen what there is to see of them
 WINDOW_PRICE = 0.1  # of the root of the loss: what each condition that a later window adds must mend

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from treec.evaluate.sampling import stratum_quotas
 from treec.learner import constants
 from treec.learner.binning import Binned
 from treec.learner.examples import Examples
@@ -52,13 +53,6 @@ def draw(examples: Examples, order: Array, strata: Array, size: int) -> Examples
     ]
     at = np.sort(by_stratum[np.concatenate(picks)])
     return examples.take(order[at]).each_standing_for((counts / np.maximum(quotas, 1))[strata[at]])
-
-
-def stratum_quotas(counts: Array, size: int) -> Array:
-    """How many rows to draw from strata of these sizes."""
-    floor = size // (constants.EVEN_SHARE * np.count_nonzero(counts)) + 1
-    quotas: Array = np.minimum(counts, np.maximum(counts * (size / counts.sum()), floor)).astype(np.int64)
-    return quotas
 
 
 def informative_columns(sample: Examples, strata: Array, most: int) -> list[str]:

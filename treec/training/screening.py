@@ -1,15 +1,24 @@
-"""What a table is, before anything is learned from it: which columns say nothing, and whether it is a specification."""
+"""Screen a table before learning: leave out the columns that say nothing, and see whether it is a specification."""
 
 import math
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from treec.errors import TreecError
+from treec.learner.decision_list import LearnedRule
 from treec.learner.examples import Examples
 from treec.learner.sampling import row_hashes
-from treec.rules.ast import Type
+from treec.notices import Notice
+from treec.rules.ast import Member, Type
+from treec.rules.lower import lower
+from treec.rules.spelling import spell
 from treec.table.columns import Array, Coded, Column, Ordered
+from treec.training.preparing import contradictions
+from treec.training.task import Task
+from treec.training.variants import Variants, merge_variants
 
 SMALL_TABLE = 30
 
@@ -19,7 +28,91 @@ _LABEL_WORDS = {"name", "code", "ref", "serial", "ticket", "account", "phone", "
 _COUNTER_WORDS = {"#", "row", "idx", "record", "case", "example", "obs", "line", "seq"}
 
 
-def why_useless(column: Column) -> str | None:
+class Screened(NamedTuple):
+    examples: Examples
+    variants: Variants
+    # Why every row is to be reproduced, if it is.
+    exact_because: str | None
+    left_out: dict[str, str]
+    notices: list[Notice]
+    # Rules that come first, for the few rows that only their identifier tells apart.
+    exceptions: list[LearnedRule]
+
+
+def screen(examples: Examples, task: Task, is_sample: bool) -> Screened:
+    columns = examples.inputs.columns
+    left_out = {name: why for name, column in columns.items() if (why := _why_useless(column))}
+    useful = [name for name in columns if name not in left_out]
+    identifiers = [name for name in useful if name not in task.chosen and is_identifier(columns[name])]
+    if identifiers == useful:
+        identifiers = []
+    examples, variants = merge_variants(examples.with_columns(useful))
+
+    others = [name for name in useful if name not in identifiers]
+    exceptions, needed = list[LearnedRule](), list[str]()
+    exact_because = None if is_sample else _why_exact(examples.with_columns(others), task)
+    if exact_because and contradictions(examples.with_columns(others)):
+        if not (pairs := contradictions(examples)):
+            needed, identifiers = identifiers, []
+            exceptions, examples = _exceptions(examples, needed[0], others)
+            others = others if exceptions else useful
+        elif task.options.exact:
+            raise _contradiction(pairs, examples)
+        else:
+            exact_because = None
+    examples = examples.with_columns(others)
+
+    told = dict.fromkeys(identifiers, "was left out as an identifier; --only can name it, to use it")
+    told |= dict.fromkeys(needed, "looks like an identifier, but some rows differ in nothing else")
+    notices = [Notice("identifier", f"`{name}` {what}", name) for name, what in told.items()]
+    for name, groups in variants.items():
+        spellings = ", ".join(map(spell, next(iter(groups.values()))[:4]))
+        notices.append(
+            Notice("merged-values", f"in `{name}`, spellings such as {spellings} were learned as one value", name)
+        )
+    advice = "if it is known only after the outcome, it leaks the answer, and --ignore should leave it out"
+    for name, accuracy in [] if is_sample else suspected_leaks(examples)[:5]:
+        notices.append(Notice("leak", f"`{name}` alone gets {accuracy:.1%} of the rows right; {advice}", name))
+    left_out |= dict.fromkeys(identifiers, "it is an identifier")
+    return Screened(examples, variants, exact_because, left_out, notices, exceptions)
+
+
+def _why_exact(examples: Examples, task: Task) -> str | None:
+    if task.options.exact:
+        return "--exact was given"
+    if task.method != "compact" or task.options.max_rules is not None:
+        return None
+    if len(examples) < SMALL_TABLE:
+        return f"a table of under {SMALL_TABLE} rows is taken as a specification"
+    return "a full grid is taken as a specification" if _is_full_grid(examples) else None
+
+
+def _exceptions(examples: Examples, identifier: str, others: list[str]) -> tuple[list[LearnedRule], Examples]:
+    """Rules for the rows that disagree with most others of the same inputs, and the rest; none if they are many."""
+    groups = np.unique(row_hashes(examples.with_columns(others).inputs), return_inverse=True)[1]
+    counts = np.zeros((groups.max() + 1, len(examples.classes)), np.intp)
+    np.add.at(counts, (groups, examples.labels), 1)
+    is_odd, column = examples.labels != counts.argmax(axis=1)[groups], examples.inputs.columns[identifier]
+    if 4 * is_odd.sum() > len(examples) or column.missing.any() or len(np.unique(column.values)) < len(examples):
+        return [], examples
+    rules = []
+    for label in np.unique(examples.labels[is_odd]).tolist():
+        values = (column.at(row) for row in np.flatnonzero(is_odd & (examples.labels == label)).tolist())
+        test = Member(identifier, tuple(value for value in values if value is not None))
+        rules.append(LearnedRule(lower(test, {identifier: column.declaration}), label))
+    return rules, examples.take(~is_odd)
+
+
+def _contradiction(pairs: list[Array], examples: Examples) -> TreecError:
+    def told(row: int) -> str:
+        return f"line {examples.inputs.lines[row]} gives {spell(examples.classes[examples.labels[row]])}"
+
+    clashes = "; ".join(f"{told(first)} but {told(second)}" for first, second in pairs)
+    hint = "mend those rows, add a column that tells them apart, or leave out --exact"
+    return TreecError(f"rows with the same inputs contradict each other: {clashes}", hint=hint)
+
+
+def _why_useless(column: Column) -> str | None:
     if column.missing.all():
         return "it is empty"
     head = column.values[:100]
@@ -57,28 +150,7 @@ def _are_numbered(column: Coded) -> bool:
     return len(stems) == 1 and all(level[-1].isdigit() for level in sample) and len(column.levels) >= 5
 
 
-def is_continuous(target: Coded) -> bool:
-    """Too many numbers or dates, each too rare, to be classes."""
-    classes, rows = len(target.levels), len(target.values)
-    # Amounts such as `$12` and `893,17` stay text as classes.
-    are_amounts = all(re.fullmatch(r"\W{0,2}(?!0\d)\d[\d.,\s]*\W{0,2}", str(level)) for level in target.levels)
-    has_fractions = target.type is Type.NUMBER and any(isinstance(v, float) and v % 1 for v in target.levels)
-    if not (target.type.is_ordered or are_amounts) or classes <= (10 if has_fractions else 20):
-        return False
-    return has_fractions * classes > 30 or rows < 5 * classes or classes > 100
-
-
-def contradictions(examples: Examples, most: int = 5) -> list[Array]:
-    """Pairs of rows with the same inputs and different classes."""
-    hashes = row_hashes(examples.inputs)
-    order = np.argsort(hashes, kind="stable")
-    hashes, labels = hashes[order], examples.labels[order]
-    at = np.flatnonzero((hashes[1:] == hashes[:-1]) & (labels[1:] != labels[:-1]))
-    at = at[np.unique(hashes[at], return_index=True)[1]]
-    return [order[[index, index + 1]] for index in at[np.argsort(order[at])][:most]]
-
-
-def is_full_grid(examples: Examples) -> bool:
+def _is_full_grid(examples: Examples) -> bool:
     """Every combination of two or more inputs, once."""
     columns, combinations = examples.inputs.columns.values(), 1
     # A sample is enough to show that most tables have far too many combinations.
@@ -116,7 +188,7 @@ def _groups_of(column: Column, labels: Array, classes: int) -> Array:
     by_class = [np.sort(values[(labels == label) & ~missing]) for label in range(classes)]
     by_class = sorted((part for part in by_class if len(part)), key=lambda part: part[len(part) // 2])
     cuts = []
-    for lower, upper in pairwise(by_class):
-        misplaced = np.searchsorted(upper, lower, "right") - np.searchsorted(lower, lower, "right")
-        cuts.append(lower[misplaced.argmin()])
+    for below, above in pairwise(by_class):
+        misplaced = np.searchsorted(above, below, "right") - np.searchsorted(below, below, "right")
+        cuts.append(below[misplaced.argmin()])
     return np.where(missing, 0, np.searchsorted(np.sort(cuts), values) + 1)

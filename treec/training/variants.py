@@ -13,7 +13,7 @@ from treec.rules.lower import Formula, In, rewritten
 from treec.rules.spelling import fold
 from treec.rules.values import Choices, ValueSet
 from treec.table.columns import Coded
-from treec.training.screening import contradictions
+from treec.training.preparing import contradictions
 
 # By column, and by the spelling that stands for a group: all of the group's spellings.
 Variants = dict[str, dict[Value, list[Value]]]

@@ -1,0 +1,46 @@
+"""Annotate learned rules with their declarations and statistics, and tell how each column was read."""
+
+from dataclasses import replace
+
+from treec.evaluate.fit import Fit
+from treec.rules.ast import Output, Rule, RuleSet
+from treec.rules.statistics import statistics_of
+from treec.table.columns import Table
+from treec.training.result import ColumnSummary
+from treec.training.task import Task
+
+
+def declared(rules: RuleSet, table: Table, task: Task) -> RuleSet:
+    """Declare the inputs that the rules test, in order of first use, and the outcomes that they give."""
+    inputs = dict(task.kept.columns)
+    for condition in rules.conditions:
+        inputs.setdefault(condition.column, table.columns[condition.column].declaration)
+    output = task.kept.output or Output(task.target)
+    claimed = [claim.outcome for claim in rules.assertions if claim.outcome is not None]
+    outcomes = dict.fromkeys([*output.outcomes, *sorted({*rules.outcomes, *claimed})])
+    return replace(rules, inputs=tuple(inputs.values()), output=replace(output, outcomes=tuple(outcomes)))
+
+
+def with_statistics(rules: RuleSet, fit: Fit, task: Task) -> RuleSet:
+    """Put each learned rule's rows and hit rate beside it. A kept rule's old figures are brought up to date."""
+
+    def noted(at: int, rule: Rule) -> Rule:
+        _, rows, right, _ = fit.by_rule[at]
+        if at < len(task.kept.rules) and not rule.statistics:
+            return rule
+        if rule.test is None and not rows and task.method == "id3":
+            return replace(rule, beside=" missing and never-seen values")
+        return replace(rule, statistics=statistics_of(rows, right))
+
+    return replace(rules, rules=tuple(noted(at, rule) for at, rule in enumerate(rules.rules)))
+
+
+def column_summaries(table: Table, target: str, left_out: dict[str, str], is_whole: bool) -> list[ColumnSummary]:
+    summaries = [ColumnSummary(name, left_out=why) for name, why in left_out.items()]
+    for name, column in table.columns.items():
+        if name != target and name not in left_out:
+            kind = f"{column.type}, trimmed" if column.declaration.trimmed else column.type
+            summaries.append(
+                ColumnSummary(name, kind, int(column.missing.sum()) if is_whole else None, column.conversion)
+            )
+    return summaries

@@ -1,0 +1,121 @@
+"""Run the stages: choose columns, read, screen, prepare, fit, validate, annotate.
+
+Rows in memory are fitted once. Rows that stay in an engine are counted by deciding rule and class, and fitted on a
+sample in which small groups are well represented. The rows that the new rules get wrong form small groups of their own,
+so the next sample is rich in them.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from treec.errors import TreecError
+from treec.evaluate.dataset import Classes, Dataset, most_rows
+from treec.evaluate.fit import Fit
+from treec.evaluate.sampling import stratified_sample
+from treec.io.sheet import Sheet
+from treec.notices import Notice
+from treec.options import LearningOptions, ReadingOptions
+from treec.progress import Progress
+from treec.rules.ast import Input, Rule, RuleSet, Type
+from treec.table.columns import Table
+from treec.training.annotating import column_summaries, with_statistics
+from treec.training.fitting import Fitted, cross_validate, fit_on, fit_rules
+from treec.training.reading import read_rows, unlabelled
+from treec.training.result import Training
+from treec.training.task import Task, choose_columns, open_ended
+
+# A second sample finds the rare rules, and a third seldom adds any. Each costs two scans.
+_SAMPLES, MOST_EXACT_SCANS = 2, 41
+# An exact fit keeps all its samples, so each is this many times smaller.
+_EXACT_THINNING = 10
+
+
+class _Pass(NamedTuple):
+    """The rows that were in memory, the rules fitted to them, and how those fit the whole dataset."""
+
+    table: Table
+    fitted: Fitted
+    fit: Fit
+    notices: list[Notice]
+
+
+def train(
+    dataset: Dataset, reading: ReadingOptions, options: LearningOptions, kept: RuleSet, progress: Progress
+) -> tuple[RuleSet, Training, list[str]]:
+    """Learn the rules that follow those `kept`, of which there may be none."""
+    kept, dropped = open_ended(kept)
+    task = choose_columns(dataset.sheet, options, kept)
+    types = {name: kind.type if isinstance(kind, Input) else kind for name, kind in task.wanted.items()}
+    dataset.read_as_text([name for name, kind in types.items() if kind is Type.TEXT])
+    table, (rules, screened, tree), fit, notices = (_whole if dataset.is_local else _sampled)(
+        dataset, reading, task, progress
+    )
+    refit = replace(task, options=replace(options, exact=screened.exact_because is not None))
+    left_out = {
+        name: why for name, why in (task.left_out | screened.left_out).items() if name not in rules.used_columns
+    }
+    training = Training(
+        source=dataset.sheet.source,
+        target=task.target,
+        is_target_named=task.is_target_named,
+        method=task.method,
+        columns=column_summaries(table, task.target, left_out, dataset.is_local),
+        fit=fit,
+        exact_because=screened.exact_because,
+        tree=tree,
+        classes=screened.examples.classes,
+        folds=options.cv,
+        unseen=cross_validate(table, refit, options.cv, progress) if options.cv else None,
+        scans=dataset.scans,
+        is_reweighted=bool(options.balance or options.cost),
+    )
+    told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices]
+    return with_statistics(rules, fit, task), training, list(dict.fromkeys(told))
+
+
+def _whole(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> _Pass:
+    table, notices = read_rows(dataset.sheet, task, reading)
+    fitted = fit_rules(table, task, progress)
+    return _Pass(table, fitted, fit_on(table, fitted.rules, task), notices)
+
+
+def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> _Pass:
+    exact, kept, most = task.options.exact, task.kept, most_rows(dataset.sheet)
+    if task.options.cv or task.method == "id3":
+        message = f"--cv and id3 need all rows in memory, and this table has over {most:,}"
+        raise dataset.sheet.error(message, None, "give a view of a sample as the --table")
+    rules, classes = replace(kept, rules=(*kept.rules, Rule(None, None))), Classes(task.target)
+    progress("counting", None)
+    totals = dataset.aggregate([rules, classes])
+    groups = {group: total for group, total in totals.items() if group[1] is not None}
+    if not groups:
+        raise TreecError("no row has a target", hint="choose another --target")
+    size, sheets = most // 2 // (_EXACT_THINNING if exact else 1), list[Sheet]()
+    for round_ in range(MOST_EXACT_SCANS // 2 if exact else _SAMPLES):
+        progress("sampling", None)
+        keys, adds = (rules, classes), exact and round_ > 0
+        sample, stands_for = stratified_sample(dataset, keys, groups, list(task.wanted), size, only_these=adds)
+        sheets = [*(sheets if adds else ()), sample.rows.sheet]
+        table, notices = read_rows(_joined(sheets), task, reading)
+        inputs = {name: column.declaration for name, column in table.columns.items() if name != task.target}
+        task, target = replace(task, wanted=task.wanted | inputs), task.classes_in(table)
+        fitted = fit_rules(table, task, progress, None if exact else stands_for[table.lines - 1])
+
+        progress("counting", round_ / _SAMPLES)
+        rules, classes = fitted.rules, Classes(task.target, target.type, target.levels)
+        totals = dataset.aggregate([rules, classes])
+        fit, groups = Fit.of_totals(rules, totals), {g: total for g, total in totals.items() if g[1] is not None}
+        wrong = {g: total for g, total in groups.items() if g[0] >= len(kept.rules) and rules.answers[g[0]] != g[1]}
+        if not wrong:
+            break
+        groups = wrong if exact else groups
+    if exact and wrong:
+        message = f"unfinished: {fit.wrong:,} rows are still wrong after the budget of {MOST_EXACT_SCANS} scans"
+        raise dataset.sheet.error(message, None, "leave out --exact")
+    if skipped := sum(total.rows for group, total in totals.items() if group[1] is None):
+        notices.append(unlabelled(skipped))
+    return _Pass(table, fitted, fit.labelled_only(), notices)
+
+
+def _joined(sheets: list[Sheet]) -> Sheet:
+    return replace(sheets[-1], batches=lambda: (batch for sheet in sheets for batch in sheet.batches()))
