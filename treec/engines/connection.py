@@ -11,13 +11,14 @@ from os import fsdecode
 from os.path import expanduser, isfile
 from pathlib import Path
 from typing import Any, ClassVar
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote, urlsplit
 
 from treec.engines.engine import BATCH_ROWS, Engine, EngineColumn, Rows, Storage
 from treec.engines.url import Url
 from treec.errors import TreecError
+from treec.io.reads import note_read
 from treec.rules.ast import Type
-from treec.rules.spelling import MISSING_MARKERS
+from treec.rules.spelling import BOOLEANS, MISSING_MARKERS
 
 _DELIMITED = r"(?i)\.(csv|tsv|txt)(\.gz)?$"
 
@@ -36,6 +37,7 @@ def _file(url: Url) -> Path | None:
     if not Path(path).is_file():
         hint = f"write {url.scheme}:///relative/path or {url.scheme}:////absolute/path"
         raise TreecError(f"there is no file `{path}`", source=url.shown, hint=hint)
+    note_read(Path(path))
     return Path(path)
 
 
@@ -98,7 +100,7 @@ class Duckdb(Engine):
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         # DuckDB runs inside this process, and would take most of the machine's memory for its cache.
-        path, config = _file(self.url), {"memory_limit": "400MB", **dict(parse_qsl(self.url.rest.partition("?")[2]))}
+        path, config = _file(self.url), {"memory_limit": "400MB", **self.url.options}
         connection = module.connect(str(path or ":memory:"), read_only=path is not None, config=config)
         connection.execute("SET enable_progress_bar = false")
         return connection
@@ -107,6 +109,11 @@ class Duckdb(Engine):
         return self._connection  # a cursor would be a new session, without the temporary table
 
     def relation(self, table: str) -> str:
+        # DuckDB takes any name of a file for a table, and so may a view.
+        views = "\n".join(sql for (sql,) in self.rows("SELECT sql FROM duckdb_views() WHERE NOT internal"))
+        for pattern in (table, *re.findall(r"""['"]([^'"]+\.\w+)['"]""", f"{table}\n{views}")):
+            for path in _matching(pattern):
+                note_read(path)
         if re.search(r"(?i)\.(parquet|pq)$", table):
             return f"read_parquet({self.dialect.string(table)})"
         if re.search(_DELIMITED, table):
@@ -143,7 +150,13 @@ class Postgres(Engine):
     double, without_nan = "CAST({c} AS FLOAT8)", "NULLIF({c}, 'NaN')"
 
     def _connect(self, module: Any, read_only: bool) -> Any:
-        connection = module.connect(**{"connect_timeout": 15, **self.url.arguments(database_as="dbname")})
+        try:
+            arguments = module.conninfo.conninfo_to_dict(self.url.for_server("postgresql"))
+        except module.ProgrammingError as error:
+            if str(error).startswith("invalid URI query parameter"):
+                raise
+            raise self.url.unreadable() from None
+        connection = module.connect(**{"connect_timeout": 15, **arguments})
         connection.read_only = read_only
         connection.execute("SELECT setseed(0.5)")
         # Compiling a large CASE takes longer than running it, and a scan that starts mid-table draws other rows.
@@ -160,6 +173,15 @@ class Postgres(Engine):
         types = ", ".join(f"({at}, {result.ftype(at)}, {result.fmod(at)})" for at in range(len(names)))
         rows = self.rows(f"SELECT format_type(oid, modifier) FROM (VALUES {types}) AS t (n, oid, modifier) ORDER BY n")
         return [(name, row[0]) for name, row in zip(names, rows, strict=True)]
+
+
+# The arguments of PyMySQL's `connect` that are not text.
+_MYSQL_SWITCHES = (
+    *("autocommit", "binary_prefix", "compress", "defer_connect", "local_infile", "use_unicode"),
+    *("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity"),
+)
+_MYSQL_NUMBERS = ("client_flag", "connect_timeout", "max_allowed_packet", "port", "read_timeout", "write_timeout")
+_SWITCH = BOOLEANS | {"yes": True, "no": False, "on": True, "off": False}
 
 
 class Mysql(Engine):
@@ -195,7 +217,25 @@ class Mysql(Engine):
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         setup = "SET SESSION TRANSACTION READ ONLY" if read_only else None
-        return module.connect(**self.url.arguments(database_as="database"), init_command=setup)
+        url = urlsplit(self.url.for_server("mysql"), allow_fragments=False)
+        named = {"user": url.username, "password": url.password, "host": url.hostname, "database": url.path[1:]}
+        arguments = {name: unquote(part) for name, part in named.items() if part} | {"port": url.port}
+        return module.connect(**arguments | self._typed_options(), init_command=setup)
+
+    def _typed_options(self) -> dict[str, Any]:
+        """The driver takes Python's values, to which the text `false` is true."""
+        options: dict[str, Any] = {}
+        for name, value in self.url.options.items():
+            if name in _MYSQL_SWITCHES and value.lower() in _SWITCH:
+                options[name] = _SWITCH[value.lower()]
+            elif name in _MYSQL_NUMBERS and value.isdecimal():
+                options[name] = int(value)
+            elif name in _MYSQL_SWITCHES + _MYSQL_NUMBERS:
+                takes = "true or false" if name in _MYSQL_SWITCHES else "a whole number"
+                raise TreecError(f"the option `{name}` takes {takes}", source=self.url.shown)
+            else:
+                options[name] = value
+        return options
 
     def _types(self, relation: str) -> list[tuple[str, str]]:
         shown = set(self.query(f"SELECT * FROM {relation} LIMIT 0")[0])  # without invisible columns
@@ -233,6 +273,8 @@ class Spark(Engine):
 
     def relation(self, table: str) -> str:
         if re.match(r"(parquet|delta|orc)\.(/|\w+://)", table):  # files, as Spark names them: parquet./data/loans
+            for path in _matching(table.partition(".")[2].removeprefix("file://")):
+                note_read(path)
             return ".".join(map(self.dialect.identifier, table.split(".", 1)))
         return super().relation(table)
 

@@ -1,17 +1,15 @@
-"""A database URL, as SQLAlchemy writes it, whose secrets stay out of everything that is shown."""
+"""A database URL, whose secrets stay out of everything that is shown. Each driver's parser reads its parts."""
 
 import re
-from typing import Any
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-# The password runs to the last `@`, so that one with an unescaped `@`, `/` or `#` is still hidden whole.
-_PARTS = re.compile(
-    r"(?:(?P<user>[^:/?]*)(?::(?P<password>.*))?@)?(?P<host>\[[^\]]*\]|[^:/?]*)(?::(?P<port>\d+))?"
-    r"(?:/(?P<database>[^?]*))?(?:\?(?P<query>.*))?",
-    re.DOTALL,
-)
+from treec.errors import TreecError
+
+_SERVER = re.compile(r"(?:(?P<login>[^/?]*)@)?(?P<hosts>[^/?]*)(?P<path>[^?]*)(?P<query>.*)", re.DOTALL)
+_HOST = re.compile(r"(?:\[[^\]]*\]|[^:]*)(?::\d*)?")
 _PASSWORD = re.compile(r"^(?:[\w+]+:/+|(?![\w+]+:/))[^:/]*:(.*)@", re.DOTALL)
-_SECRET_OPTION = re.compile(r"(?i)(?:pass\w*|pwd|token|secret|key)=([^&;]*)")
+# The value runs to the next option, whatever stands in it.
+_SECRET_OPTION = re.compile(r"(?i)(?:pass\w*|pwd|token|secret\w*|key)\s*=((?:[^&]|&(?![\w.]+=))*)")
 
 
 class Url:
@@ -19,25 +17,41 @@ class Url:
         self.text = text
         scheme, _, self.rest = text.partition("://")
         self.scheme = scheme.lower().partition("+")[0]
-        parts = _PARTS.fullmatch(self.rest)
-        found = {name: value or "" for name, value in parts.groupdict().items()} if parts else {"host": self.rest}
-        self.user, self.password, self.host, self.database = (
-            unquote(found.get(name, "")) for name in ("user", "password", "host", "database")
-        )
-        self.host = self.host.strip("[]")
-        self.port = int(found["port"]) if found.get("port") else None
-        self.options = dict(parse_qsl(found.get("query", "")))
-        secrets = [match for pattern in (_PASSWORD, _SECRET_OPTION) for match in pattern.finditer(text) if match[1]]
-        self._secrets = {form for match in secrets for form in (match[1], unquote(match[1]), quote(match[1]))}
+        parts = _SERVER.fullmatch(self.rest)
+        assert parts
+        self._parts = parts.groupdict("")
+        # A bare `/` or `?` in a password would make a host of its first half.
+        self._is_clear = "@" not in parts["path"] and all(map(_HOST.fullmatch, parts["hosts"].split(",")))
+        # The password runs to the last `@`, unless that is clearly in an option's value.
+        has_options = self._is_clear and re.match(r"\?[\w.]+=", parts["query"])
+        before_options = text.removesuffix(parts["query"]) if has_options else text
+        secrets = [match for match in (_PASSWORD.match(before_options), *_SECRET_OPTION.finditer(text)) if match]
+        self._secrets = {part for match in secrets for part in (match[1], match[1].partition(";")[0]) if part}
         hidden = {at for match in secrets for at in range(*match.span(1))}
         self.shown = re.sub("\0+", "***", "".join("\0" if at in hidden else char for at, char in enumerate(text)))
 
-    def arguments(self, database_as: str) -> dict[str, Any]:
-        """For a driver's `connect`."""
-        parts = {"host": self.host, "port": self.port, "user": self.user, "password": self.password}
-        return {name: value for name, value in (parts | {database_as: self.database}).items() if value} | self.options
+    @property
+    def options(self) -> dict[str, str]:
+        try:
+            return dict(parse_qsl(self._parts["query"][1:], strict_parsing=True))
+        except ValueError:
+            raise self.unreadable() from None
+
+    def for_server(self, scheme: str) -> str:
+        """The URL under a driver's own scheme, escaped so that every parser finds the same password and host."""
+        if not self._is_clear:
+            raise self.unreadable()
+        login, hosts, path, _ = self._parts.values()
+        query = urlencode(self.options, quote_via=quote)
+        return f"{scheme}://{quote(login, safe=':%')}{'@' * bool(login)}{hosts}{path or '/'}?{query}"
+
+    def unreadable(self) -> TreecError:
+        """It gives no parser's own message, which may quote a piece of the password."""
+        hint = "write SCHEME://user:password@host:port/name?option=value, with %2F, %3F, %26 and %25 for /, ?, & and %"
+        return TreecError("this URL cannot be read", source=self.shown, hint=hint)
 
     def hide(self, message: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
+        forms = {form for secret in self._secrets for form in (secret, unquote(secret), quote(secret))}
+        for secret in sorted(forms, key=len, reverse=True):
             message = message.replace(secret, "***")
         return message
