@@ -13,7 +13,7 @@ from treec.io.sheet import Batch, Sheet, read_ahead
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet, Type
 from treec.rules.lower import lower_rules
-from treec.rules.spelling import PLAIN_NUMBER, cell_text, fold
+from treec.rules.spelling import PLAIN_NUMBER, csv_text, fold
 from treec.table.columns import Array
 from treec.table.reading import read_batches
 
@@ -46,8 +46,8 @@ def _reject_numbers_for_codes(rules: RuleSet, sheet: Sheet, batch: Batch, positi
 
 def write_predictions(rules: RuleSet, sheet: Sheet, options: ReadingOptions, sink: IO[bytes]) -> None:
     """CSV of the sheet's cells as they were, then `prediction` and `rule`."""
-    outcomes = pl.Series("prediction", [cell_text(answer) or None for answer in rules.answers], pl.String)
-    labels = pl.Series("rule", [*rules.labels, None], pl.String)
+    outcomes = pl.Series("prediction", [csv_text(answer) or None for answer in rules.answers], pl.String)
+    labels = pl.Series("rule", [*map(csv_text, rules.labels), None], pl.String)
     taken = set(sheet.names)
     added = [
         next(n for n in (name + "_" * i for i in range(len(taken) + 1)) if n not in taken)
