@@ -150,12 +150,7 @@ class Postgres(Engine):
     double, without_nan = "CAST({c} AS FLOAT8)", "NULLIF({c}, 'NaN')"
 
     def _connect(self, module: Any, read_only: bool) -> Any:
-        try:
-            arguments = module.conninfo.conninfo_to_dict(self.url.for_server("postgresql"))
-        except module.ProgrammingError as error:
-            if str(error).startswith("invalid URI query parameter"):
-                raise
-            raise self.url.unreadable() from None
+        arguments = module.conninfo.conninfo_to_dict(self.url.for_server("postgresql"))
         connection = module.connect(**{"connect_timeout": 15, **arguments})
         connection.read_only = read_only
         connection.execute("SELECT setseed(0.5)")

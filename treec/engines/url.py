@@ -35,18 +35,17 @@ class Url:
         try:
             return dict(parse_qsl(self._parts["query"][1:], strict_parsing=True))
         except ValueError:
-            raise self.unreadable() from None
+            raise self._unreadable() from None
 
     def for_server(self, scheme: str) -> str:
         """The URL under a driver's own scheme, escaped so that every parser finds the same password and host."""
         if not self._is_clear:
-            raise self.unreadable()
+            raise self._unreadable()
         login, hosts, path, _ = self._parts.values()
         query = urlencode(self.options, quote_via=quote)
-        return f"{scheme}://{quote(login, safe=':%')}{'@' * bool(login)}{hosts}{path or '/'}?{query}"
+        return f"{scheme}://{quote(login, safe=':%')}{'@' * bool(login)}{hosts}{quote(path, safe='/%') or '/'}?{query}"
 
-    def unreadable(self) -> TreecError:
-        """It gives no parser's own message, which may quote a piece of the password."""
+    def _unreadable(self) -> TreecError:
         hint = "write SCHEME://user:password@host:port/name?option=value, with %2F, %3F, %26 and %25 for /, ?, & and %"
         return TreecError("this URL cannot be read", source=self.shown, hint=hint)
 
