@@ -32,6 +32,12 @@ def test_real_inputs_that_differ_in_every_row_are_kept():
     assert treec.learn(zones).predict(zones) == list("eeaap")
 
 
+def test_a_lookup_table_keeps_its_names_beside_a_number_that_never_repeats():
+    people = {"fr": 68, "de": 84, "us": 335, "ca": 40, "jp": 124, "mx": 128, "it": 59}
+    rows = [{"country": c, "people": n, "zone": zone} for (c, n), zone in zip(people.items(), "eeaapae", strict=True)]
+    assert list(treec.learn(rows).ast.used_columns) == ["country"]
+
+
 def test_an_identifier_stays_if_it_is_alone_or_named_or_needed():
     rows = [{"id": at, "x": at % 2, "y": at > 3} for at in range(8)]
     assert treec.learn(rows).training.fit.wrong == 0

@@ -19,13 +19,13 @@ def class_boundaries(values: Array, labels: Array) -> Array:
         return changes[:0]
     boundaries, pending = [], [(0, len(values))]
     for begin, end in pending:  # grows as it goes
-        if cut := _best_cut(labels[begin:end], may_cut[begin : end - 1]):
+        if cut := best_cut(labels[begin:end], may_cut[begin : end - 1]):
             boundaries.append(begin + cut)
             pending += [(begin, begin + cut), (begin + cut, end)]
     return np.sort(np.array(boundaries, np.intp))
 
 
-def _best_cut(labels: Array, may_cut: Array) -> int | None:
+def best_cut(labels: Array, may_cut: Array) -> int | None:
     """How many rows lie below the cut that gains most, if it gains the bits that it takes to describe."""
     if not may_cut.any() or (labels == labels[0]).all():
         return None

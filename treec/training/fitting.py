@@ -50,10 +50,11 @@ def fit_rules(table: Table, task: Task, progress: Progress, stands_for: Array | 
 
     inputs = Table({name: table.columns[name] for name in names}, table.lines)
     examples = examples_of(inputs, task.classes_in(table), options.cost)
-    screened = screen(examples, replace(task, options=options), is_sample=stands_for is not None)
+    examples = examples if stands_for is None else examples.each_standing_for(stands_for)
+    screened = screen(examples, replace(task, options=options))
     examples, tree = screened.examples, None
     if not screened.exact_because:
-        examples = weighted(examples, weights, stands_for, options.balance)
+        examples = weighted(examples, weights, options.balance)
     if task.method == "id3":
         progress("growing the tree", None)
         found = leaves_as_rules(tree := learn_tree(examples))

@@ -45,15 +45,13 @@ def _cost_matrix(classes: tuple[Value, ...], given: Mapping[tuple[str, str], flo
     return costs
 
 
-def weighted(examples: Examples, weights: Array | None, stands_for: Array | None, balance: bool) -> Examples:
-    """The examples as the options weigh them. `stands_for` is given if they are a sample."""
-    if weights is not None and stands_for is None and _are_counts(examples, weights):
+def weighted(examples: Examples, weights: Array | None, balance: bool) -> Examples:
+    """The examples as the options weigh them."""
+    if weights is not None and examples.stands_for is None and _are_counts(examples, weights):
         repeats = np.ceil(weights * min(1, _MOST_REPEATED_ROWS / weights.sum())).astype(np.intp)
         examples = examples.take(np.repeat(np.arange(len(examples)), repeats))
     elif weights is not None:
-        examples = replace(examples, weights=weights)
-    if stands_for is not None:
-        examples = examples.each_standing_for(stands_for)
+        examples = replace(examples, weights=weights * examples.weights)
     weights = examples.weights / examples.class_weights[examples.labels] if balance else examples.weights
     # In units of the average row's dearest mistake, so that only the ratios of the costs matter.
     dearest = np.average(examples.costs.max(axis=1)[examples.labels], weights=weights) or 1

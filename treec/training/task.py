@@ -1,6 +1,7 @@
 """Choose the columns: what is to be learned, from what, and after which kept rules."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from treec.errors import TreecError
 from treec.io.sheet import Sheet
@@ -8,6 +9,7 @@ from treec.notices import Notice
 from treec.options import LearningOptions
 from treec.rules.ast import Input, RuleSet, Type
 from treec.table.columns import Coded, Table
+from treec.training.identifiers import Identifier, suspects
 
 
 @dataclass(frozen=True)
@@ -20,16 +22,23 @@ class Task:
     weight: str | None
     # Every column to read: as it is declared, or as a type, or None to infer all.
     wanted: dict[str, Input | Type | None]
-    # Inputs that the user asked for, which are never left out.
-    chosen: set[str]
     left_out: dict[str, str]
     # Rules that come first, without their `otherwise`; there may be none.
     kept: RuleSet
+    # Inputs that the user asked for, which are never left out.
+    chosen: list[str]
+    # The other inputs that may be identifiers, once the rows have been seen.
+    suspects: dict[str, Identifier] = field(default_factory=dict)
 
     def classes_in(self, table: Table) -> Coded:
         target = table.columns[self.target]
         assert isinstance(target, Coded)
         return target
+
+    def having_seen(self, table: Table, all_rows: float) -> Self:
+        """With the suspects in these rows. They are judged once, since a fold has too many gaps to show a counter."""
+        names = [name for name in self.inputs if name not in self.chosen]
+        return replace(self, suspects=suspects(table, names, all_rows))
 
 
 def open_ended(kept: RuleSet) -> tuple[RuleSet, list[Notice]]:
@@ -69,7 +78,7 @@ def choose_columns(sheet: Sheet, options: LearningOptions, kept: RuleSet) -> Tas
     wanted |= {name: column for name, column in kept.columns.items() if name in wanted or name in kept.used_columns}
     wanted |= {target: Input(target, kept.outcome_type, values=kept.outcomes)} if kept.outcomes else {}
     wanted |= {weight: Type.NUMBER} if weight and weight not in kept.used_columns else {}
-    return Task(options, _method(options), target, bool(named), inputs, weight, wanted, {*only}, left_out, kept)
+    return Task(options, _method(options), target, bool(named), inputs, weight, wanted, left_out, kept, only)
 
 
 def _listed(given: tuple[str, ...], sheet: Sheet) -> list[str]:

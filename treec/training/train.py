@@ -19,7 +19,9 @@ from treec.progress import Progress
 from treec.rules.ast import Input, Rule, RuleSet, Type
 from treec.table.columns import Table
 from treec.training.annotating import column_summaries, with_statistics
+from treec.training.cautions import cautions, expiring
 from treec.training.fitting import Fitted, cross_validate, fit_on, fit_rules
+from treec.training.identifiers import Identifier
 from treec.training.reading import read_rows, unlabelled
 from treec.training.result import Training
 from treec.training.task import Task, choose_columns, open_ended
@@ -31,8 +33,9 @@ _EXACT_THINNING = 10
 
 
 class _Pass(NamedTuple):
-    """The rows that were in memory, the rules fitted to them, and how those fit the whole dataset."""
+    """The task as the rows showed it, those that were in memory, their rules, and the fit on the whole dataset."""
 
+    task: Task
     table: Table
     fitted: Fitted
     fit: Fit
@@ -47,9 +50,8 @@ def train(
     task = choose_columns(dataset.sheet, options, kept)
     types = {name: kind.type if isinstance(kind, Input) else kind for name, kind in task.wanted.items()}
     dataset.read_as_text([name for name, kind in types.items() if kind is Type.TEXT])
-    table, (rules, screened, tree), fit, notices = (_whole if dataset.is_local else _sampled)(
-        dataset, reading, task, progress
-    )
+    learn = _whole if dataset.is_local else _sampled
+    task, table, (rules, screened, tree), fit, notices = learn(dataset, reading, task, progress)
     refit = replace(task, options=replace(options, exact=screened.exact_because is not None))
     left_out = {
         name: why for name, why in (task.left_out | screened.left_out).items() if name not in rules.used_columns
@@ -69,14 +71,17 @@ def train(
         scans=dataset.scans,
         is_reweighted=bool(options.balance or options.cost),
     )
-    told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices]
+    told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices, *cautions(screened.examples)]
+    counters = [name for name, kind in task.suspects.items() if kind in (Identifier.KEY, Identifier.COUNTER)]
+    told += expiring(rules.conditions[len(kept.conditions) :], table, counters)
     return with_statistics(rules, fit, task), training, list(dict.fromkeys(told))
 
 
 def _whole(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> _Pass:
     table, notices = read_rows(dataset.sheet, task, reading)
+    task = task.having_seen(table, len(table))
     fitted = fit_rules(table, task, progress)
-    return _Pass(table, fitted, fit_on(table, fitted.rules, task), notices)
+    return _Pass(task, table, fitted, fit_on(table, fitted.rules, task), notices)
 
 
 def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> _Pass:
@@ -99,6 +104,7 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
         table, notices = read_rows(_joined(sheets), task, reading)
         inputs = {name: column.declaration for name, column in table.columns.items() if name != task.target}
         task, target = replace(task, wanted=task.wanted | inputs), task.classes_in(table)
+        task = task if round_ else task.having_seen(table, sum(total.rows for total in totals.values()))
         fitted = fit_rules(table, task, progress, None if exact else stands_for[table.lines - 1])
 
         progress("counting", round_ / _SAMPLES)
@@ -114,7 +120,7 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
         raise dataset.sheet.error(message, None, "leave out --exact")
     if skipped := sum(total.rows for group, total in totals.items() if group[1] is None):
         notices.append(unlabelled(skipped))
-    return _Pass(table, fitted, fit.labelled_only(), notices)
+    return _Pass(task, table, fitted, fit.labelled_only(), notices)
 
 
 def _joined(sheets: list[Sheet]) -> Sheet:
