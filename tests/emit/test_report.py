@@ -98,3 +98,48 @@ def test_users_text_stays_text(visit):
         treec.learn(rows, method=method).save("a.html")
         page = visit("a.html")
         assert page.locator("img").count() == 0 and attack in page.inner_text("table.rules")
+
+
+def test_the_form_does_not_take_a_slip_for_a_missing_value(visit, write):
+    rules = "input applied: date input amount: number, decimal comma if applied < 2024-01-01 or amount > 1000 then no"
+    page = visit(write("a.html", treec.parse(f"{rules} otherwise yes").emit("html")))
+    for slip in ("11/31/2023", "2023-11-31", "2023-11"):
+        page.get_by_label("applied").fill(slip)
+        assert page.inner_text("#verdict").startswith("No answer yet: applied needs a date")
+    page.get_by_label("applied").fill("2024-11-30")
+    assert page.inner_text("#verdict").startswith("yes")
+    page.get_by_label("amount").fill("1.500")
+    assert page.inner_text("#verdict").startswith("no, decided by R1")
+
+
+@pytest.mark.parametrize(
+    ("test", "words"),
+    [
+        ("x < 1 or x <= 2 or x > 3 or x >= 4", "x is less than 1 or x is at most 2 or x is more than 3 or x is at least 4"),
+        ("x < 2024-01-01 and x <= 2024-01-02", "x is before 2024-01-01 and x is on or before 2024-01-02"),
+        ("x > 2024-01-01 and x >= 2024-01-02", "x is after 2024-01-01 and x is on or after 2024-01-02"),
+        ("x is a or (x is not b and y between 1 and 2)", "x is a or (x is not b and y is from 1 to 2)"),
+        ("x in (a, b) or y not in (1, 2)", "x is one of a, b or y is none of 1, 2"),
+        ("not (x is missing or y is not missing)", "it is known to be false that (x is missing or y is not missing)"),
+    ],
+)
+def test_each_test_in_words(test, words, visit, write):
+    page = visit(write("a.html", treec.parse(f"if {test} then a").emit("html")))
+    assert page.inner_text("#rule-0 td").strip() == words
+
+
+def test_declared_bounds_in_words(visit, write):
+    page = visit(write("a.html", treec.parse("input x: number from 1 to 9 if x > 5 then a").emit("html")))
+    assert "number, at least 1, at most 9" in page.inner_text("body")
+
+
+def test_the_matrix_has_true_outcomes_down_and_answers_across(visit, cli, write):
+    write("a.rules", "if x < 5 then a otherwise b")
+    write("a.csv", "x,y\n" + "1,a\n" * 3 + "9,a\n" * 2 + "1,b\n" + "9,b\n" * 4)
+    cli("check a.rules --data a.csv -o a.html")
+    page = visit("a.html")
+    assert [row.split() for row in page.locator("table.matrix tr").all_inner_texts()][1:] == [
+        ["a", "3", "2", "5", "60%", "75%"],
+        ["b", "1", "4", "5", "80%", "66.7%"],
+    ]
+    assert page.inner_text("#rule-0").split()[-3:] == ["4", "75%", "1.5×"]
