@@ -115,7 +115,10 @@ def test_the_form_does_not_take_a_slip_for_a_missing_value(visit, write):
 @pytest.mark.parametrize(
     ("test", "words"),
     [
-        ("x < 1 or x <= 2 or x > 3 or x >= 4", "x is less than 1 or x is at most 2 or x is more than 3 or x is at least 4"),
+        (
+            "x < 1 or x <= 2 or x > 3 or x >= 4",
+            "x is less than 1 or x is at most 2 or x is more than 3 or x is at least 4",
+        ),
         ("x < 2024-01-01 and x <= 2024-01-02", "x is before 2024-01-01 and x is on or before 2024-01-02"),
         ("x > 2024-01-01 and x >= 2024-01-02", "x is after 2024-01-01 and x is on or after 2024-01-02"),
         ("x is a or (x is not b and y between 1 and 2)", "x is a or (x is not b and y is from 1 to 2)"),

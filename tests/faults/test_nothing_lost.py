@@ -142,7 +142,9 @@ def test_no_outcome_or_label_is_a_formula_in_a_csv(outcome, written, cli, write)
 )
 def test_the_generated_python_scores_the_file_that_it_was_learned_from(text, cli, write):
     cli(f"build {write('d.csv', text)} -o a.rules")
-    assert [row["prediction"] for row in csv_rows(scored_by_the_generated_python("a.rules", "d.csv").stdout)] == [*"aabb"]
+    assert [row["prediction"] for row in csv_rows(scored_by_the_generated_python("a.rules", "d.csv").stdout)] == [
+        *"aabb"
+    ]
 
 
 def test_the_generated_python_says_what_it_took_for_the_header(write):
