@@ -1,6 +1,5 @@
 import socket
 import sys
-from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,6 @@ import treec
 from tests.support import planted
 from tests.support.running import ENGINES, SPECS, csv_rows, engine_named, execute, url_of
 from treec.emit.dialect import dialects
-from treec.engines import remote
 from treec.engines.connection import connect
 from treec.rules.ast import Type
 from treec.training import train
@@ -47,7 +45,6 @@ def stored(name, frame):
 
 @pytest.fixture
 def small_memory(monkeypatch):
-    monkeypatch.setattr(remote, "FETCH_CELLS", 100_000)
     monkeypatch.setattr("treec.evaluate.dataset.FETCH_CELLS", 100_000)
 
 
@@ -72,15 +69,6 @@ def test_a_large_table_is_learned_from_samples_and_counted_whole(name, small_mem
     assert rules.training.scans <= 6 and rules.training.fit.counts == checked.fit.counts == in_memory.counts
     assert planted.agreement(rules, truth, 20_000, **SHAPE) > 0.99 and rules.conditions <= 21
     assert len(checked.fit.misjudged) == 10 and moved == treec.diff(rules, treec.parse(planted.FIVE_RULES), frame).moves
-
-
-@pytest.mark.parametrize("name", ENGINES)
-def test_each_stratum_is_sampled_at_its_rate(name):
-    frame = pl.DataFrame({"x": [1.0, 2.0] * 5000, "y": ["a", "a", "b", "b"] * 2500})
-    with stored(name, frame) as source, connect(source["db"]) as engine:
-        table, rules = remote.RemoteTable(engine, source["table"]), treec.parse("if x > 1 then a otherwise b").ast
-        drawn = Counter(table.sample(rules, "y", ["x"], {(0, "a"): 1, (1, "b"): 0.5}, 0.2, 10_000)[1])
-    assert drawn == pytest.approx({(0, "a"): 2500, (1, "b"): 1250, (0, "b"): 500, (1, "a"): 500}, rel=0.15)
 
 
 @pytest.mark.parametrize("name", ENGINES)

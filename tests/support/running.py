@@ -3,9 +3,11 @@
 import csv
 import io
 import os
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from treec.engines.connection import connect
@@ -42,6 +44,44 @@ def execute(engine, *statements):
             engine._connection.sql(statement)
         else:
             engine._cursor().execute(statement)
+
+
+@contextmanager
+def stored_table(name, columns, rows, times=1, table="treec_test"):
+    """Options that name a lasting table. `columns` is SQL, and so is each of the `rows`, which is there `times` over."""
+    url = url_of(name) if name in SERVERS else f"{name}:///stored.db"
+    with connect(url, read_only=False) if name in SERVERS else nullcontext() as server:
+        quoted = f"`{table}`" if name in ("mysql", "spark") else f'"{table}"'
+        counter = " UNION ALL ".join(f"SELECT {n} AS n" for n in range(times - 1))
+        statements = [
+            f"DROP TABLE IF EXISTS {quoted}",
+            f"CREATE TABLE {quoted} ({columns}){' USING parquet' * (name == 'spark')}",
+            f"INSERT INTO {quoted} VALUES {', '.join(f'({row})' for row in rows)}",
+            *[f"INSERT INTO {quoted} SELECT t.* FROM ({counter}) AS s CROSS JOIN {quoted} AS t"] * (times > 1),
+        ]
+        if server is None:
+            with closing({"sqlite": sqlite3, "duckdb": duckdb}[name].connect("stored.db")) as connection:
+                for statement in statements:
+                    connection.execute(statement)
+                connection.commit()
+            yield {"db": url, "table": table}
+            return
+        commit = (lambda: None) if name == "spark" else server._connection.commit
+        execute(server, *statements)
+        commit()
+        try:
+            yield {"db": url, "table": table}
+        finally:
+            execute(server, f"DROP TABLE {quoted}")
+            commit()
+
+
+def counts_by_sql(rules, db, table, target="y"):
+    """Run the generated SQL on a table, and count its rows as a fit does: by deciding rule and class."""
+    with connect(db) as engine:
+        sql = rules.emit("sql", dialect=engine.name, from_table=table)
+        rows = engine.rows(f"SELECT rule, {target}, count(*) FROM (\n{sql}\n) AS scored GROUP BY rule, {target}")
+    return {([*rules.ast.labels, None].index(rule), actual): count for rule, actual, count in rows}
 
 
 def python_module(source):

@@ -2,50 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import numpy as np
 
-from treec.api.options import Options
 from treec.errors import TreecError
 from treec.evaluate.dataset import Dataset
 from treec.evaluate.local import LocalDataset
 from treec.evaluate.scoring import score, write_predictions
-from treec.io.sheet import Sheet
 from treec.io.sources import open_sheet
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet
 from treec.table.columns import Array
-from treec.table.inference import Style
-
-if TYPE_CHECKING:
-    from treec.engines.remote import RemoteTable
-
-
-@dataclass(frozen=True)
-class Data:
-    """If the table is too large to fetch, it is `remote`, and the sheet holds only its first rows."""
-
-    sheet: Sheet
-    style: Style
-    remote: "RemoteTable | None" = field(default=None)
-
-
-@contextmanager
-def opened(data: Any, options: Options) -> Iterator[Data]:
-    style = Style(options.decimal, options.dates)
-    if options.db is None and options.table is None:
-        yield Data(open_sheet(data, options), style)
-        return
-    if options.db is None or options.table is None or data is not None:
-        raise TreecError("give either a file of data, or both --db and --table")
-    from treec.engines.connection import connect
-    from treec.engines.remote import RemoteTable
-
-    with connect(options.db) as engine:
-        remote = RemoteTable(engine, options.table)
-        yield Data(remote.fetch(), style) if remote.is_small else Data(remote.head, style, remote)
 
 
 @contextmanager

@@ -43,8 +43,6 @@ def _file(url: Url) -> Path | None:
 
 class Sqlite(Engine):
     name, driver, has_nan = "sqlite", "sqlite3", False
-    # The dialect reads numbers, dates and booleans from text as it is.
-    casts: ClassVar = {Type.NUMBER: "{c}", Type.TEXT: "CAST({c} AS TEXT)"}
     # It has no regular expressions, but a comparison with a cast holds only for a plain number.
     from_text: ClassVar = {
         Type.NUMBER: "CASE WHEN CAST({c} AS NUMERIC) = {c} THEN CAST({c} AS REAL) END",
@@ -77,12 +75,6 @@ class Sqlite(Engine):
 
 class Duckdb(Engine):
     name = driver = "duckdb"
-    casts: ClassVar = {
-        Type.NUMBER: "TRY_CAST({c} AS DOUBLE)",
-        Type.TEXT: "CAST({c} AS VARCHAR)",
-        Type.DATE: "TRY_CAST({c} AS DATE)",
-        Type.BOOLEAN: "TRY_CAST({c} AS BOOLEAN)",
-    }
     storages: ClassVar = {
         r"u?(tiny|small|big|huge)int|u?integer|decimal\(\d+,0\)": Storage.INTEGER,
         r"float|double|decimal\(\d+,\d+\)": Storage.REAL,
@@ -127,13 +119,6 @@ class Duckdb(Engine):
 
 class Postgres(Engine):
     name, driver, placeholder, uniform = "postgres", "psycopg", "%s", "random()"
-    as_double = "CAST({c} AS FLOAT8)"
-    casts: ClassVar = {
-        Type.NUMBER: "CASE WHEN CAST({c} AS TEXT) ~ '[0-9]|[iI]nf' THEN CAST(CAST({c} AS TEXT) AS FLOAT8) END",
-        Type.TEXT: "CAST({c} AS TEXT)",
-        Type.DATE: "CASE WHEN {c} ~ '[0-9]' THEN CAST({c} AS DATE) END",
-        Type.BOOLEAN: "CASE WHEN {c} ~* 'true|false|[01]' THEN CAST({c} AS BOOLEAN) END",
-    }
     storages: ClassVar = {
         r"smallint|integer|bigint|numeric\(\d+,0\)": Storage.INTEGER,
         r"real|double precision|numeric(\(\d+,-?\d+\))?": Storage.REAL,
@@ -182,14 +167,7 @@ _SWITCH = BOOLEANS | {"yes": True, "no": False, "on": True, "off": False}
 class Mysql(Engine):
     name, driver, placeholder, uniform, has_nan = "mysql", "pymysql", "%s", "RAND(7)", False
     draws_in_subquery = False  # MariaDB would draw twice for each row
-    as_double = "CAST({c} AS DOUBLE)"
     column_types: ClassVar = {**Engine.column_types, Type.TEXT: "TEXT CHARACTER SET utf8mb4"}
-    casts: ClassVar = {
-        Type.NUMBER: "CASE WHEN {c} REGEXP '^ *[-+]?[0-9.]+([eE][-+]?[0-9]+)? *$' THEN CAST({c} AS DOUBLE) END",
-        Type.TEXT: "CAST({c} AS CHAR)",
-        Type.DATE: "CASE WHEN {c} REGEXP '[0-9]' THEN CAST({c} AS DATE) END",
-        Type.BOOLEAN: "CASE WHEN {c} IN ('true', '1') THEN 1 WHEN {c} IN ('false', '0') THEN 0 END",
-    }
     storages: ClassVar = {
         r"((tiny|small|medium|big)?int|year)\b.*|decimal\(\d+,0\).*": Storage.INTEGER,
         r"(float|double|decimal)\b.*": Storage.REAL,
@@ -240,7 +218,6 @@ class Mysql(Engine):
 class Spark(Engine):
     name, driver, uniform = "spark", "pyspark.sql.connect.session", "rand(7)"
     column_types: ClassVar = {**Engine.column_types, Type.NUMBER: "DOUBLE", Type.TEXT: "STRING"}
-    casts: ClassVar = {**Duckdb.casts, Type.TEXT: "CAST({c} AS STRING)"}
     storages: ClassVar = {
         r"(tiny|small|big)?int|decimal\(\d+,0\)": Storage.INTEGER,
         r"float|double|decimal\(\d+,\d+\)": Storage.REAL,

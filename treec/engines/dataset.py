@@ -176,9 +176,9 @@ class EngineDataset:
         key, name = keys[at], f"treec_key_{at}"
         inner = {value: self._rate(keys, own, default, at + 1) for value, own in by_value.items()}
         if isinstance(key, Input | Classes):
-            constant = self._engine.dialect.constant
+            literal = self._engine.dialect.outcome
             whens = "".join(
-                f" WHEN {name} {'IS NULL' if cell is None else f'= {constant(cell)}'} THEN {inner[value]}"
+                f" WHEN {name} {'IS NULL' if cell is None else f'= {literal(cell)}'} THEN {inner[value]}"
                 for cell, value in self._values[key].items()
                 if value in inner
             )

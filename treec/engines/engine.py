@@ -62,9 +62,6 @@ class Engine:
         Type.BOOLEAN: "BOOLEAN",
         Type.DATE: "DATE",
     }
-    # A column as that type; NULL for text that is no such value.
-    casts: ClassVar[Mapping[Type, str]]
-    as_double = "{c}"
     has_nan = True
     # Patterns for the names of types, in lower case. The first to match the whole name decides.
     storages: ClassVar[Mapping[str, Storage]] = {}

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from treec.emit.render import Origin, Program
-from treec.emit.sql import SqlOptions, render_sql
+from treec.emit.sql import rule_index
 from treec.engines.engine import Engine, EngineColumn, Rows, Storage
 from treec.errors import TreecError
 from treec.evaluate.dataset import most_rows
@@ -72,7 +71,7 @@ class EngineTable:
         column = self._column(name)
         if column.storage is Storage.INSTANT:
             return self._cells(column._replace(storage=Storage.DATE))
-        exact = "{c}" if column.storage in _TYPES else self.engine.dialect.forms[Type.TEXT].column
+        exact = "{c}" if column.storage in _TYPES else self.engine.dialect.forms_for(Input(name, Type.TEXT)).column
         return exact.format(c=self._cells(column))
 
     def number(self, name: str) -> str:
@@ -83,9 +82,7 @@ class EngineTable:
         """SQL for the index of the deciding rule."""
         inputs = [self._as_stored(column, name in rules.untyped) for name, column in rules.used_columns.items()]
         operands = {column.name: self._operand(column) for column in inputs}
-        numbered = RuleSet(tuple(replace(rule, outcome=at) for at, rule in enumerate(rules.rules)), tuple(inputs))
-        case = render_sql(Program(numbered, Origin()), SqlOptions(self.engine.dialect, nest=True), operands)
-        return f"coalesce(\n{case}, {len(rules.rules)})"
+        return rule_index(RuleSet(rules.rules, tuple(inputs)), self.engine.dialect, operands)
 
     def is_stray(self, column: Input) -> str | None:
         """SQL for a cell that is not missing, and that the engine would not read as the input's own reader does."""

@@ -1,0 +1,109 @@
+"""Datasets in memory and in each engine, against a plain count."""
+
+from collections import Counter
+from contextlib import contextmanager
+from datetime import date
+from random import Random
+
+import pytest
+
+import treec
+from tests.support.running import ENGINES, stored_table
+from treec.api.data import open_dataset
+from treec.evaluate.dataset import Classes, Fractional
+from treec.evaluate.fit import Fit
+from treec.evaluate.measure import measure
+from treec.evaluate.near_misses import outcome_variants
+from treec.evaluate.sampling import stratified_sample
+from treec.options import ReadingOptions
+from treec.rules.ast import Input, Type
+
+PLACES = ["memory", *ENGINES]
+RULES = treec.parse("if x > 1 then a if s is priv then b").ast
+KEYS = [RULES, Classes("y", Type.TEXT, ("a", "b"))]
+TIMES = 40
+CELLS = {
+    "x": [None, -999.0, 0.5, 1.0, 2.0],
+    "s": [None, "priv", "Priv", "gov"],
+    "d": [None, "2024-01-31", "2024-02-01"],
+    "w": [0.0, 0.25, 3.0],
+    "y": [None, "a", "A", "b"],
+}
+_random = Random(0)
+ROWS = [{name: _random.choice(cells) for name, cells in CELLS.items()} for _ in range(200)]
+
+
+@contextmanager
+def dataset_in(place):
+    if place == "memory":
+        with open_dataset(ROWS * TIMES, ReadingOptions()) as dataset:
+            yield dataset
+        return
+    columns = "x DECIMAL(9, 2), s VARCHAR(9), d VARCHAR(10), w DECIMAL(9, 2), y VARCHAR(9)"
+    rows = [", ".join("NULL" if cell is None else repr(cell) for cell in row.values()) for row in ROWS]
+    with stored_table(place, columns, rows, TIMES) as source, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("treec.evaluate.dataset.FETCH_CELLS", 8000)
+        with open_dataset(None, ReadingOptions(**source)) as dataset:
+            assert not dataset.is_local
+            yield dataset
+
+
+def group_of(row):
+    return 0 if (row["x"] or 0) > 1 else 1 if row["s"] == "priv" else 2, row["y"] and row["y"].lower()
+
+
+def plain_totals(key, weigh=lambda row: 1):
+    return {group: TIMES * sum(weigh(row) for row in ROWS if key(row) == group) for group in map(key, ROWS)}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_totals_by_rule_class_and_value(place):
+    by_values = [Input("s", Type.TEXT), Input("d", Type.DATE), Fractional(Input("x", Type.INTEGER))]
+    with dataset_in(place) as dataset:
+        totals, values = dataset.aggregate(KEYS, "w"), dataset.aggregate(by_values)
+        with pytest.raises(treec.TreecError, match="weight `x`"):
+            dataset.aggregate(KEYS, "x")
+    assert {group: total.rows for group, total in totals.items()} == plain_totals(group_of)
+    assert Fit.of_totals(RULES, totals).counts == plain_totals(group_of, lambda row: row["w"])
+    assert {group: total.rows for group, total in values.items()} == plain_totals(
+        lambda row: (row["s"], row["d"] and date.fromisoformat(row["d"]), row["x"] == 0.5)
+    )
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_each_group_is_sampled_at_its_rate(place):
+    rates = {(0, "a"): 1, (2, "b"): 0.5, (1, "a"): 0}
+    with dataset_in(place) as dataset:
+        totals = {group: total for group, total in dataset.aggregate(KEYS).items() if group[1]}
+        sample = dataset.sample(KEYS, rates, ["x", "s", "y"], default=0.3, limit=10_000)
+        table = sample.rows.read([*RULES.used_columns.values(), Input("y", Type.TEXT)])
+        stratified, stands_for = stratified_sample(dataset, KEYS, totals, ["x"], 600)
+    assert [group_of(table.row(at)) for at in range(len(table))] == sample.groups
+    expected = {group: total.rows * rates.get(group, 0.3) for group, total in totals.items() if group != (1, "a")}
+    assert Counter(sample.groups) == pytest.approx(expected, rel=0.25)
+    assert len(stratified.groups) == pytest.approx(600, rel=0.2)
+    assert stands_for.sum() == pytest.approx(sum(total.rows for total in totals.values()))
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_measurement(place):
+    rules = treec.parse(
+        "input x: integer from 0, missing in (-999) input s: text, required "
+        "if s in (gov, govern, zzz) then a if s is PRIV and x > 1 then b otherwise A"
+    ).ast
+    with dataset_in(place) as dataset:
+        measured = measure(rules, dataset, "y")
+    assert [(b.column.name, b.rows, b.example[b.column.name]) for b in measured.breaches] == [
+        ("x", plain_totals(lambda row: row["x"])[0.5], 0.5),
+        ("s", plain_totals(lambda row: row["s"])[None], None),
+    ]
+    assert [(absent.value, absent.nearest) for absent in measured.absent] == [("PRIV", "priv")]
+    assert len(measured.fit.misjudged) == 10
+    assert all(row.actual != rules.answers[row.rule] for row in measured.fit.misjudged)
+    assert all((row.rule == 0) == (row.row["s"] == "gov") for row in measured.fit.misjudged)
+
+
+def test_outcomes_that_differ_only_in_spelling():
+    rules = treec.parse('if x > 2 then review if x > 1 then REVIEW if x > 0 then "ok " otherwise other').ast
+    assert outcome_variants(rules) == [(1, "REVIEW", "review", False)]
+    assert outcome_variants(rules, ["ok", "REVIEW"]) == [(0, "review", "REVIEW", True), (2, "ok ", "ok", True)]
