@@ -11,9 +11,11 @@ from treec.evaluate.dataset import Dataset
 from treec.evaluate.local import LocalDataset
 from treec.evaluate.scoring import score, write_predictions
 from treec.io.sources import open_sheet
-from treec.options import ReadingOptions
+from treec.options import ReadingOptions, refuse_others
 from treec.rules.ast import RuleSet
 from treec.table.columns import Array
+
+_FOR_FILES = ("sheet", "encoding", "columns", "no_header")
 
 
 @contextmanager
@@ -24,6 +26,7 @@ def open_dataset(data: Any, options: ReadingOptions) -> Iterator[Dataset]:
         return
     if options.db is None or options.table is None or data is not None:
         raise TreecError("give either a file of data, or both --db and --table")
+    refuse_others({name: getattr(options, name) for name in _FOR_FILES}, (), "a table in a database")
     from treec.engines.connection import connect
     from treec.engines.dataset import open_table
 

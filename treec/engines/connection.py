@@ -41,6 +41,9 @@ def _file(url: Url) -> Path | None:
     return Path(path)
 
 
+_SQLITE_TYPES = {Storage.INTEGER: "integer", Storage.REAL: "real", Storage.STRING: "text", Storage.OPAQUE: "blob"}
+
+
 class Sqlite(Engine):
     name, driver, has_nan = "sqlite", "sqlite3", False
     # It has no regular expressions, but a comparison with a cast holds only for a plain number.
@@ -53,7 +56,7 @@ class Sqlite(Engine):
 
     def columns(self, relation: str) -> list[EngineColumn]:
         """A declared type binds no cell here, so each column goes by the most demanding of all its cells."""
-        ranks = [Storage.INTEGER, Storage.STRING, Storage.REAL, Storage.STRING, Storage.BYTES]
+        ranks = [Storage.INTEGER, Storage.STRING, Storage.REAL, Storage.STRING, Storage.OPAQUE]
         markers = ", ".join(map(self.dialect.string, MISSING_MARKERS))
         # Text that is a number or a marker ranks below a real number, whose text would lose digits.
         rank = (
@@ -63,7 +66,7 @@ class Sqlite(Engine):
         names = self.query(f"SELECT * FROM {relation} LIMIT 0")[0]
         selected = ", ".join(rank.format(c=self.dialect.identifier(name), markers=markers) for name in names)
         storages = [ranks[found or 0] for found in self.rows(f"SELECT {selected} FROM {relation}")[0]]
-        return [EngineColumn(name, each.name.lower(), each) for name, each in zip(names, storages, strict=True)]
+        return [EngineColumn(name, _SQLITE_TYPES[each], each) for name, each in zip(names, storages, strict=True)]
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         path = _file(self.url)
@@ -82,13 +85,14 @@ class Duckdb(Engine):
         r"date|timestamp(_[mn]?s)?": Storage.DATE,
         r"timestamp with time zone": Storage.INSTANT,
         r"varchar": Storage.STRING,
-        r"blob": Storage.BYTES,
+        r"enum\(.*\)|json": Storage.OTHER,
+        r"(?s).*": Storage.OPAQUE,
     }
     from_text: ClassVar = {
         Type.NUMBER: "CASE WHEN regexp_matches({c}, {pattern}) THEN TRY_CAST({c} AS DOUBLE) END",
         Type.DATE: "CASE WHEN regexp_matches({c}, {pattern}) THEN TRY_CAST(substr(trim({c}), 1, 10) AS DATE) END",
     }
-    without_nan = "CASE WHEN NOT isnan({c}) THEN {c} END"
+    without_nan, spells_integers = "CASE WHEN NOT isnan({c}) THEN {c} END", False
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         # DuckDB runs inside this process, and would take most of the machine's memory for its cache.
@@ -126,7 +130,7 @@ class Postgres(Engine):
         r"date|timestamp(\(\d\))? without time zone": Storage.DATE,
         r"timestamp(\(\d\))? with time zone": Storage.INSTANT,
         r"text|bpchar|character( varying)?(\(\d+\))?": Storage.STRING,
-        r"bytea": Storage.BYTES,
+        r"bytea": Storage.OPAQUE,
     }
     from_text: ClassVar = {
         Type.NUMBER: 'CASE WHEN {c} COLLATE "C" ~ {pattern} THEN CAST({c} AS FLOAT8) END',
@@ -175,7 +179,7 @@ class Mysql(Engine):
         r"date(time)?\b.*": Storage.DATE,
         r"timestamp\b.*": Storage.INSTANT,
         r"((var)?char|(tiny|medium|long)?text)\b.*": Storage.STRING,
-        r"(\w*binary|\w*blob|bit|vector|geom\w*|(multi)?(point|linestring|polygon))\b.*": Storage.BYTES,
+        r"(\w*binary|\w*blob|bit|vector|geom\w*|(multi)?(point|linestring|polygon))\b.*": Storage.OPAQUE,
     }
     # It has no infinity, and would take the word for 0.
     from_text: ClassVar = {
@@ -225,7 +229,7 @@ class Spark(Engine):
         r"date|timestamp_ntz": Storage.DATE,
         r"timestamp": Storage.INSTANT,
         r"(string|(var)?char)\b.*": Storage.STRING,
-        r".*\bbinary\b.*": Storage.BYTES,
+        r".*\bbinary\b.*": Storage.OPAQUE,
     }
     from_text: ClassVar = {kind: form.replace("regexp_matches", "regexp") for kind, form in Duckdb.from_text.items()}
     text, without_nan = "CAST({c} AS STRING) COLLATE UTF8_BINARY", Duckdb.without_nan

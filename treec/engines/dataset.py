@@ -38,7 +38,7 @@ def open_table(engine: Engine, name: str, options: ReadingOptions) -> Dataset:
     """Fetch a small table, and leave a large one where it is."""
     table = EngineTable(engine, name, options)
     if table.is_small:
-        return FetchedDataset(table.sheet, options, keep_blank_rows=not engine.text_files(name), table=table)
+        return FetchedDataset(table.sheet, options, not engine.text_files(name), dialect=engine.name, table=table)
     return EngineDataset(table, options)
 
 
@@ -55,6 +55,7 @@ class EngineDataset:
 
     def __init__(self, table: EngineTable, options: ReadingOptions) -> None:
         self.sheet, self.scans = table.sheet, 0
+        self.dialect: str | None = table.engine.name
         self._table, self._engine, self._options = table, table.engine, options
         self._first_rows = LocalDataset(table.sheet, options, keep_blank_rows=True)
         # For each column that rows were grouped by, the value of each cell that the engine gave.

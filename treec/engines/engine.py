@@ -34,9 +34,10 @@ class Storage(Enum):
     INSTANT = auto()
     # Characters, which may spell numbers, dates or booleans.
     STRING = auto()
-    BYTES = auto()
     # Any other type, such as a time, a UUID or an array. It is read as the engine's own text.
     OTHER = auto()
+    # Bytes, and whatever else the generated SQL cannot take for text.
+    OPAQUE = auto()
 
 
 class EngineColumn(NamedTuple):
@@ -63,6 +64,8 @@ class Engine:
         Type.DATE: "DATE",
     }
     has_nan = True
+    # Whether its dialect can test an integer as text, so that one too long for a double may be learned as a code.
+    spells_integers = True
     # Patterns for the names of types, in lower case. The first to match the whole name decides.
     storages: ClassVar[Mapping[str, Storage]] = {}
     # Text as a number or a date, or NULL if it does not match the regular expression {pattern}.

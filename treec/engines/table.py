@@ -158,15 +158,16 @@ class EngineTable:
 
     def _declarations(self) -> dict[str, Input]:
         """Strings are typed by what they spell, as in a file; and integers too, since a long one is a code."""
+        inferred = [Storage.STRING, Storage.OPAQUE, *[Storage.INTEGER] * self.engine.spells_integers]
         zone = self.engine.settle_zone() if any(c.storage is Storage.INSTANT for c in self._columns) else None
         return {
             name: Input(name, _TYPES.get(storage, Type.TEXT), zone=zone if storage is Storage.INSTANT else None)
             for name, storage in ((column.name.strip(), column.storage) for column in self._columns)
-            if storage not in (Storage.STRING, Storage.INTEGER, Storage.BYTES)
+            if storage not in inferred
         }
 
     def _opaque(self) -> dict[str, str]:
-        opaque = {column.name.strip(): "bytes" for column in self._columns if column.storage is Storage.BYTES}
+        opaque = {c.name.strip(): f"{c.type_name} values" for c in self._columns if c.storage is Storage.OPAQUE}
         if dates := [column.name for column in self._columns if _TYPES.get(column.storage) is Type.DATE]:
             tests = (self.engine.is_no_day.format(c=self.engine.dialect.identifier(name)) for name in dates)
             selected = ", ".join(f"max(CASE WHEN {test} THEN 1 ELSE 0 END)" for test in tests)

@@ -63,6 +63,8 @@ class Dataset(Protocol):
     sheet: Sheet
     # How often an engine has gone through the rows.
     scans: int
+    # The engine that holds the rows, or that they were fetched from.
+    dialect: str | None
 
     def read_as_text(self, names: Collection[str]) -> None:
         """Say that these columns will be read as text, so that an engine spells their values as its SQL does."""

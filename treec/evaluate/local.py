@@ -27,6 +27,7 @@ class LocalDataset:
     keep_blank_rows: bool = False
     is_local: bool = True
     scans: int = 0
+    dialect: str | None = None
     _columns: dict[Input | Classes, Column] = field(default_factory=dict)
 
     def read_as_text(self, names: Collection[str]) -> None:
