@@ -98,7 +98,7 @@ def predict(row):
 
 def nested_sql():
     """A tree of 200 leaves on 1M rows, against the same tree as a plain nested CASE."""
-    heading("engine", "dialect", "--nest", "by hand", "ratio")
+    heading("engine", "by hand", "--nest", "ratio", "--nest --plain", "ratio")
     random, table = np.random.default_rng(0), planted.inputs(1_000_000, texts=0).cast(pl.Float64)
     tests = []
 
@@ -117,13 +117,11 @@ def nested_sql():
     for name in ["sqlite", "duckdb", *["postgres"] * (SERVERS["postgres"] in os.environ)]:
         with connect(url_of(name), read_only=False) as engine:
             load_into(engine, "TEMPORARY TABLE t", [table])
-            for dialect in (name, None):
-                queries = [
-                    f"SELECT sum({case}) FROM t" for case in (rules.emit("sql", dialect=dialect, nest=True), by_hand)
-                ]
-                assert engine.rows(queries[0]) == engine.rows(queries[1])
-                ours, theirs = seconds_of(*(lambda query=query: engine.rows(query) for query in queries))
-                row(name, dialect or "portable", ours, theirs, ours / theirs)
+            cases = [rules.emit("sql", dialect=name, nest=True, plain=plain) for plain in (False, True)]
+            queries = [f"SELECT sum({case}) FROM t" for case in (*cases, by_hand)]
+            assert len({engine.rows(query)[0][0] for query in queries}) == 1
+            guarded, plain, theirs = seconds_of(*(lambda query=query: engine.rows(query) for query in queries))
+            row(name, theirs, guarded, guarded / theirs, plain, plain / theirs)
 
 
 def interfaces():
