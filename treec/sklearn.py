@@ -9,10 +9,10 @@ import numpy as np
 
 from treec.api.data import deciding_rules_of
 from treec.api.learn import learn
-from treec.api.options import Options
 from treec.io.frames import columns_sheet
 from treec.io.records import text_of
 from treec.io.sheet import Sheet
+from treec.options import ReadingOptions
 from treec.rules.spelling import cell_text
 from treec.table.columns import Array
 
@@ -73,7 +73,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sheet = columns_sheet({**columns, target: y})
         self.rules_ = learn(sheet, target, type={target: kind}, **self.get_params())
 
-        deciding, rules = deciding_rules_of(self.rules_.ast, sheet, Options()), self.rules_.ast.rules
+        deciding, rules = deciding_rules_of(self.rules_.ast, sheet, ReadingOptions()), self.rules_.ast.rules
         index_of = {text_of(label): at for at, label in enumerate(self.classes_.tolist())}
         self._answers = np.array([index_of[cell_text(rule.outcome)] for rule in rules])
         counts = np.zeros((len(rules), len(self.classes_)))
@@ -95,7 +95,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _deciding(self, X: Any) -> Array:
         check_is_fitted(self)
         sheet: Sheet = columns_sheet(self._columns(X, reset=False))
-        return deciding_rules_of(self.rules_.ast, sheet, Options())
+        return deciding_rules_of(self.rules_.ast, sheet, ReadingOptions())
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
         """A frame keeps the types of its columns, which one array would lose."""

@@ -19,7 +19,8 @@ def about(rules, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "first", "step"), [("编号", 1, 1), ("Day", 1, 1), ("n", 0, 1), ("Nummer des Falls", 1001, 1), ("pos", 10, 10)]
+    ("name", "first", "step"),
+    [("编号", 1, 1), ("Day", 1, 1), ("n", 0, 1), ("Nummer des Falls", 1001, 1), ("pos", 10, 10)],
 )
 def test_a_row_counter_is_left_out_whatever_its_name(name, first, step):
     rules = treec.learn([{name: first + step * at, **row} for at, row in enumerate(sorted_by_class())], cv=2)
@@ -45,11 +46,14 @@ def test_a_text_that_never_repeats_is_left_out_whatever_its_name():
     assert "Kunde" not in treec.learn(rows, method="id3").ast.used_columns
 
 
-@pytest.mark.parametrize(("usual", "telling"), [(["open", "shut"], "frozen"), ([1, 2, 4, 5], 3), ([None], "2024-01-31")])
+@pytest.mark.parametrize(
+    ("usual", "telling"), [(["open", "shut"], "frozen"), ([1, 2, 4, 5], 3), ([None], "2024-01-31")]
+)
 def test_a_column_that_decides_a_rare_class_may_leak(usual, telling):
     random = Random(0)
     rows = [
-        {"status": random.choice(usual), "x": random.random(), "y": random.choice(["paid", "late"])} for _ in range(5000)
+        {"status": random.choice(usual), "x": random.random(), "y": random.choice(["paid", "late"])}
+        for _ in range(5000)
     ]
     for row in random.sample(rows, 50):
         row.update(status=telling, y="fraud")

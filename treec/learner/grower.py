@@ -22,6 +22,8 @@ class BinnedNode:
     class_weights: Array
     # The bins of the parent's feature that lead here, among those that held rows there.
     bins: Array
+    # The rows that the weights belong to, or that those stand for.
+    class_rows: Array = field(init=False)
     # By feature; NaN where one cannot part these rows.
     gains: Array | None = None
     feature: int | None = None
@@ -57,9 +59,12 @@ def grow(binned: Binned, labels: Array, weights: Array, features: Array, setting
         labels[weighted],
         weights[weighted],
     )
+    stands_for = binned.examples.stands_for
+    copies = np.ones(len(weighted)) if stands_for is None else stands_for[weighted]
     root = BinnedNode(np.bincount(labels, weights, len(binned.examples.classes)), np.empty(0, np.intp))
     pending, splits = [(root, np.arange(len(weighted)))], 0
     for node, rows in pending:  # grows as it goes, a level at a time
+        node.class_rows = np.bincount(labels[rows], copies[rows], len(node.class_weights))
         if np.count_nonzero(node.class_weights) < 2 or not len(features) or splits >= settings.most_splits:
             continue
         if settings.split_penalty and information(node.class_weights) < constants.LEAST_BITS * settings.split_penalty:

@@ -27,12 +27,18 @@ class TreeNode:
     path: Formula
     depth: int
     label: int
+    class_rows: list[int]
+    # What the gains are worked out from, scaled so that the root weighs as much as it has rows.
     class_weights: list[float]
     entropy: float
     # The gain of each column that can part these rows, and those that have the greatest. The first of them is split on.
     gains: dict[str, float] = field(default_factory=dict)
     best: list[str] = field(default_factory=list)
     is_leaf: bool = True
+
+    @property
+    def rows(self) -> int:
+        return sum(self.class_rows)
 
 
 def learn_tree(examples: Examples) -> list[TreeNode]:
@@ -58,10 +64,12 @@ def _merge_idle_splits(root: BinnedNode, examples: Examples) -> None:
 
 def _described(root: BinnedNode, binned: Binned) -> Iterator[TreeNode]:
     pending: list[tuple[BinnedNode, In | None, Formula, int]] = [(root, None, ALWAYS, 0)]
+    scale = root.class_rows.sum() / root.class_weights.sum()
     while pending:
         node, test, path, depth = pending.pop()
         label = cheapest_class(binned.examples, node.class_weights)
-        described = TreeNode(test, path, depth, label, node.class_weights.tolist(), node.entropy)
+        rows, weights = np.rint(node.class_rows).astype(int).tolist(), (scale * node.class_weights).tolist()
+        described = TreeNode(test, path, depth, label, rows, weights, node.entropy)
         if node.children and node.feature is not None and node.gains is not None:
             gains = zip(binned.features, node.gains.tolist(), strict=True)
             described.gains = {feature.name: gain for feature, gain in gains if gain == gain}

@@ -1,9 +1,11 @@
 """Annotate learned rules with their declarations and statistics, and tell how each column was read."""
 
+import math
 from dataclasses import replace
+from itertools import count
 
 from treec.evaluate.fit import Fit
-from treec.rules.ast import Output, Rule, RuleSet
+from treec.rules.ast import Input, Output, Rule, RuleSet
 from treec.rules.statistics import statistics_of
 from treec.table.columns import Table
 from treec.training.result import ColumnSummary
@@ -13,12 +15,37 @@ from treec.training.task import Task
 def declared(rules: RuleSet, table: Table, task: Task) -> RuleSet:
     """Declare the inputs that the rules test, in order of first use, and the outcomes that they give."""
     inputs = dict(task.kept.columns)
+    for name in inputs.keys() & table.columns.keys():
+        inputs[name] = _as_read(inputs[name], table.columns[name].declaration)
     for condition in rules.conditions:
         inputs.setdefault(condition.column, table.columns[condition.column].declaration)
     output = task.kept.output or Output(task.target)
     claimed = [claim.outcome for claim in rules.assertions if claim.outcome is not None]
     outcomes = dict.fromkeys([*output.outcomes, *sorted({*rules.outcomes, *claimed})])
     return replace(rules, inputs=tuple(inputs.values()), output=replace(output, outcomes=tuple(outcomes)))
+
+
+def _as_read(kept: Input, read: Input) -> Input:
+    """A kept declaration, with what it left open and reading had to settle, and the values given as --missing."""
+    return replace(
+        kept,
+        sentinels=tuple(dict.fromkeys((*kept.sentinels, *read.sentinels))),
+        decimal_mark=kept.decimal_mark or read.decimal_mark,
+        date_order=kept.date_order or read.date_order,
+        zone=kept.zone or read.zone,
+    )
+
+
+def with_distinct_labels(rules: RuleSet) -> RuleSet:
+    """Name each rule whose position would label it as a kept rule is named: beside `rule R2`, the second is `R2_2`."""
+    names = {rule.name for rule in rules.rules}
+
+    def labelled(rule: Rule, label: str) -> Rule:
+        if rule.name or label not in names:
+            return rule
+        return replace(rule, name=next(name for n in count(2) if (name := f"{label}_{n}") not in names))
+
+    return replace(rules, rules=tuple(map(labelled, rules.rules, rules.labels)))
 
 
 def with_statistics(rules: RuleSet, fit: Fit, task: Task) -> RuleSet:
@@ -30,7 +57,7 @@ def with_statistics(rules: RuleSet, fit: Fit, task: Task) -> RuleSet:
             return rule
         if rule.test is None and not rows and task.method == "id3":
             return replace(rule, beside=" missing and never-seen values")
-        return replace(rule, statistics=statistics_of(rows, right))
+        return replace(rule, statistics=statistics_of(math.ceil(round(rows, 6)), right, rows))
 
     return replace(rules, rules=tuple(noted(at, rule) for at, rule in enumerate(rules.rules)))
 
@@ -40,7 +67,6 @@ def column_summaries(table: Table, target: str, left_out: dict[str, str], is_who
     for name, column in table.columns.items():
         if name != target and name not in left_out:
             kind = f"{column.type}, trimmed" if column.declaration.trimmed else column.type
-            summaries.append(
-                ColumnSummary(name, kind, int(column.missing.sum()) if is_whole else None, column.conversion)
-            )
+            missing = int(column.missing.sum()) if is_whole else None
+            summaries.append(ColumnSummary(name, kind, missing, column.conversion, declaration=column.declaration))
     return summaries

@@ -1,6 +1,7 @@
 """Fit rules to rows in memory, and cross-validate that."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,8 +21,8 @@ from treec.progress import Progress, silent
 from treec.rules.ast import Outcome, Rule, RuleSet
 from treec.rules.describe import describe
 from treec.table.columns import Array, Table
-from treec.training.annotating import declared
-from treec.training.preparing import examples_of, weighted
+from treec.training.annotating import declared, with_distinct_labels
+from treec.training.preparing import examples_of, repeated, weighted
 from treec.training.screening import Screened, screen
 from treec.training.task import Task
 from treec.training.variants import spelled_out
@@ -51,6 +52,8 @@ def fit_rules(table: Table, task: Task, progress: Progress, stands_for: Array | 
     inputs = Table({name: table.columns[name] for name in names}, table.lines)
     examples = examples_of(inputs, task.classes_in(table), options.cost)
     examples = examples if stands_for is None else examples.each_standing_for(stands_for)
+    if weights is not None and task.is_frequency_table:
+        examples, weights = repeated(examples, weights), None
     screened = screen(examples, replace(task, options=options))
     examples, tree = screened.examples, None
     if not screened.exact_because:
@@ -70,23 +73,38 @@ def fit_rules(table: Table, task: Task, progress: Progress, stands_for: Array | 
     rules = replace(kept, rules=(*kept.rules, *learned, Rule(None, examples.classes[found.otherwise])))
     if tree is None:
         rules = prune(declared(rules, table, task), Budget(), len(kept.rules))
-    return Fitted(declared(rules, table, task), screened, tree)
+    return Fitted(with_distinct_labels(declared(rules, table, task)), screened, tree)
 
 
 def cross_validate(table: Table, task: Task, folds: int, progress: Progress) -> Fit:
     """The fit on unseen rows: the whole of learning is done again without each fold, and scored on it."""
-    if folds > len(table):
-        raise TreecError(f"--cv {folds} needs at least as many rows, and there are {len(table)}")
-    fold_of = np.empty(len(table), np.intp)
-    fold_of[np.lexsort((row_hashes(table), task.classes_in(table).values))] = np.arange(len(table)) % folds
     confusion = Counter[tuple[Outcome, Outcome]]()
-    for fold in range(folds):
+    for fold, (seen, unseen) in enumerate(_folds(table, task, folds)):
         progress("cross-validating", fold / folds)
-        rules = fit_rules(table.take(fold_of != fold), task, silent).rules
-        confusion += fit_on(table.take(fold_of == fold), rules, task).confusion
+        confusion += fit_on(unseen, fit_rules(seen, task, silent).rules, task).confusion
     outcomes = tuple(dict.fromkeys(predicted for _, predicted in confusion))
-    return Fit(outcomes, {(outcomes.index(predicted), actual): n for (actual, predicted), n in confusion.items()})
+    counts = {(outcomes.index(predicted), actual): rows for (actual, predicted), rows in confusion.items()}
+    return Fit(outcomes, counts, is_weighted=bool(task.counted_by))
+
+
+def _folds(table: Table, task: Task, folds: int) -> Iterator[tuple[Table, Table]]:
+    """The rows outside each fold, and those in it. They are dealt out class by class; a frequency counts as so many."""
+    weight = table.columns[task.weight] if task.weight and task.is_frequency_table else None
+    copies = weight.values if weight else np.ones(len(table))
+    if folds > copies.sum():
+        raise TreecError(f"--cv {folds} needs at least as many rows, and there are {copies.sum():.0f}")
+    order, firsts = np.lexsort((row_hashes(table), task.classes_in(table).values)), np.empty(len(table))
+    firsts[order] = np.cumsum(copies[order]) - copies[order]
+
+    def part(rows: Array) -> Table:
+        counted = {weight.name: replace(weight, values=rows)} if weight else {}
+        return replace(table, columns=table.columns | counted).take(rows > 0)
+
+    for fold in range(folds):
+        held_out = (firsts + copies - 1 - fold) // folds - (firsts - 1 - fold) // folds
+        yield part(copies - held_out), part(held_out)
 
 
 def fit_on(table: Table, rules: RuleSet, task: Task) -> Fit:
-    return Fit.of(rules, deciding_rules(rules, table), task.classes_in(table))
+    weights = weights_in(table, task.counted_by) if task.counted_by else None
+    return Fit.of(rules, deciding_rules(rules, table), task.classes_in(table), weights)

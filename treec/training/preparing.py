@@ -12,14 +12,17 @@ from treec.rules.ast import Value
 from treec.rules.spelling import cell_text, spell
 from treec.table.columns import Array, Coded, Table
 
-_MOST_REPEATED_ROWS = 1_000_000
+_MOST_REPEATED_ROWS = 1_000_000  # more would cost memory, and show nothing new
+_ROWS_PER_CLASS = 5  # with fewer, true counts may be alike within each class by chance
 
 
 def examples_of(inputs: Table, target: Coded, costs: Mapping[tuple[str, str], float]) -> Examples:
     """The rows with equal weights. `costs` is by actual and predicted class, as they are written in the data."""
+    # The target knows every class of the whole table, though kept rules or a fold may have left one no row.
+    present, matrix = np.flatnonzero(target.counts[1:]), _cost_matrix(target.levels, costs)
     target = target.without_unused_levels()
     labels = target.values.astype(np.intp) - 1
-    return Examples(inputs, target.levels, labels, np.ones(len(labels)), _cost_matrix(target.levels, costs))
+    return Examples(inputs, target.levels, labels, np.ones(len(labels)), matrix[np.ix_(present, present)])
 
 
 def contradictions(examples: Examples, most: int = 5) -> list[Array]:
@@ -45,12 +48,31 @@ def _cost_matrix(classes: tuple[Value, ...], given: Mapping[tuple[str, str], flo
     return costs
 
 
+def are_frequencies(examples: Examples, weights: Array) -> bool:
+    """Whether this is a frequency table: each case once, with how often it occurred."""
+    if (weights % 1).any() or not contradictions(examples):
+        return False
+    return len(np.unique(row_hashes(examples.inputs) + examples.labels.astype(np.uint64))) == len(examples)
+
+
+def are_class_weights(examples: Examples, weights: Array) -> bool:
+    """Whether the weights depend on the class alone. Then they are a preference, like --balance, and count nothing."""
+    by_class = np.empty(len(examples.classes))
+    by_class[examples.labels] = weights
+    return bool(len(examples) > _ROWS_PER_CLASS * len(by_class) and (by_class[examples.labels] == weights).all())
+
+
+def repeated(examples: Examples, frequencies: Array) -> Examples:
+    """The rows that a frequency table stands for, or a sample of them. Holding out a whole case would mislead."""
+    repeats = np.ceil(frequencies * min(1, _MOST_REPEATED_ROWS / frequencies.sum())).astype(np.intp)
+    rows = np.repeat(np.arange(len(examples)), repeats)
+    examples = examples.take(rows)
+    return examples if len(rows) == frequencies.sum() else examples.each_standing_for(frequencies[rows] / repeats[rows])
+
+
 def weighted(examples: Examples, weights: Array | None, balance: bool) -> Examples:
     """The examples as the options weigh them."""
-    if weights is not None and examples.stands_for is None and _are_counts(examples, weights):
-        repeats = np.ceil(weights * min(1, _MOST_REPEATED_ROWS / weights.sum())).astype(np.intp)
-        examples = examples.take(np.repeat(np.arange(len(examples)), repeats))
-    elif weights is not None:
+    if weights is not None:
         examples = replace(examples, weights=weights * examples.weights)
     weights = examples.weights / examples.class_weights[examples.labels] if balance else examples.weights
     # In units of the average row's dearest mistake, so that only the ratios of the costs matter.
@@ -60,10 +82,3 @@ def weighted(examples: Examples, weights: Array | None, balance: bool) -> Exampl
         each.astype(np.float32).astype(float) for each in (weights / weights.mean(), examples.costs / dearest)
     )
     return replace(examples, weights=weights, costs=costs)
-
-
-def _are_counts(examples: Examples, weights: Array) -> bool:
-    """Whether this is a frequency table: each case once, with how often it occurred."""
-    if (weights % 1).any() or not contradictions(examples):
-        return False
-    return len(np.unique(row_hashes(examples.inputs) + examples.labels.astype(np.uint64))) == len(examples)

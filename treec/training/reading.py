@@ -22,9 +22,14 @@ _MOST_TOLD, _ROWS_LOOKED_AT, _MOST_TESTS = 5, 200, 1000
 
 def read_rows(sheet: Sheet, task: Task, reading: ReadingOptions) -> tuple[Table, list[Notice]]:
     """The rows that have a target, typed."""
-    hint, notices = "if each row is a rule, give --decision-table", []
+    hint = "if each row is a rule, give --decision-table"
+    notices = [
+        Notice("opaque-column", f"`{name}` holds {what}, which rules cannot test, so it was left out", name)
+        for name, what in sheet.opaque.items()
+        if not task.chosen and name not in task.options.ignore
+    ]
     try:
-        table = read_table(sheet, task.wanted, reading, task.target)
+        table = read_table(sheet, task.wanted, reading, task.target, task.options.missing)
     except TreecError as error:
         if any(map(looks_like_tests, zip(*sheet.text_rows(_ROWS_LOOKED_AT)[0], strict=True))):
             error.hint = f"{error.hint}; {hint}"

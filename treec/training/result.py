@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from treec.evaluate.fit import Fit
 from treec.learner.id3 import TreeNode
-from treec.rules.ast import Value
+from treec.rules.ast import Input, Value
 from treec.table.conversion import Conversion
 
 
@@ -17,6 +17,7 @@ class ColumnSummary:
     missing: int | None = None
     converted: Conversion | None = None
     left_out: str | None = None
+    declaration: Input | None = None
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,5 @@ class Training:
     unseen: Fit | None
     scans: int
     is_reweighted: bool
+    # The column whose weights all figures count, if they are not of plain rows.
+    weight: str | None

@@ -70,11 +70,19 @@ def train(
         unseen=cross_validate(table, refit, options.cv, progress) if options.cv else None,
         scans=dataset.scans,
         is_reweighted=bool(options.balance or options.cost),
+        weight=task.counted_by,
     )
     told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices, *cautions(screened.examples)]
+    if not screened.examples.inputs.columns and not kept.rules:
+        told.append(_no_input(task.target, dataset.sheet))
     counters = [name for name, kind in task.suspects.items() if kind in (Identifier.KEY, Identifier.COUNTER)]
     told += expiring(rules.conditions[len(kept.conditions) :], table, counters)
     return with_statistics(rules, fit, task), training, list(dict.fromkeys(told))
+
+
+def _no_input(target: str, sheet: Sheet) -> Notice:
+    why = "no other column is left" if len(sheet.names) > 1 else "it is the only column; is the separator right?"
+    return Notice("no-input", f"there is no input to learn `{target}` from, so all rows get one answer: {why}")
 
 
 def _whole(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> _Pass:
@@ -109,14 +117,15 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
 
         progress("counting", round_ / _SAMPLES)
         rules, classes = fitted.rules, Classes(task.target, target.type, target.levels)
-        totals = dataset.aggregate([rules, classes])
+        totals = dataset.aggregate([rules, classes], task.counted_by)
         fit, groups = Fit.of_totals(rules, totals), {g: total for g, total in totals.items() if g[1] is not None}
         wrong = {g: total for g, total in groups.items() if g[0] >= len(kept.rules) and rules.answers[g[0]] != g[1]}
         if not wrong:
             break
         groups = wrong if exact else groups
     if exact and wrong:
-        message = f"unfinished: {fit.wrong:,} rows are still wrong after the budget of {MOST_EXACT_SCANS} scans"
+        rows = sum(total.rows for total in wrong.values())
+        message = f"unfinished: {rows:,} rows are still wrong after the budget of {MOST_EXACT_SCANS} scans"
         raise dataset.sheet.error(message, None, "leave out --exact")
     if skipped := sum(total.rows for group, total in totals.items() if group[1] is None):
         notices.append(unlabelled(skipped))
