@@ -84,6 +84,7 @@ def test_plain_text_needs_no_quotes(values, write):
         ("id,y\n<100,a\n-,b\n", ["id"], "y"),
         ("code,message\nE1,the disk is full\nE2,the disk is gone\n", ["code"], "message"),
         ("age,zone,y\n<18,a,call the branch first\n-,-,send it by post\n", ["age", "zone"], "y"),
+        ("age,zone,y,why\n<18,a,call the branch,too young to sign\n-,-,send by post,\n", ["age", "zone"], "y"),
         ("age,zone,y\n<18,a,manual review\n-,b,auto approve\n", ["age", "zone"], "y"),
     ],
 )

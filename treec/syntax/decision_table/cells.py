@@ -132,7 +132,7 @@ def type_of_words(words: list[str]) -> Type:
 
 def _number(word: str) -> float | None:
     word = word.replace("−", "-")
-    is_plain = re.fullmatch(r"[-+]?(?!0[0-9])([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", word)
+    is_plain = re.fullmatch(r"[-+]?(?!0[0-9])([0-9]++\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", word)
     return float(word) + 0.0 if is_plain and abs(float(word)) < LARGEST_EXACT_INTEGER else None
 
 

@@ -30,7 +30,6 @@ from treec.rules.ast import (
     always,
     any_of,
 )
-from treec.rules.spelling import fold
 from treec.syntax.decision_table.cells import (
     READERS,
     Alternative,
@@ -41,7 +40,7 @@ from treec.syntax.decision_table.cells import (
     parse_cell,
     type_of_words,
 )
-from treec.syntax.decision_table.plain_text import require_plain
+from treec.syntax.decision_table.plain_text import PlainText
 from treec.syntax.decision_table.roles import assign_roles
 from treec.syntax.mistakes import Mistake
 from treec.syntax.typecheck import typecheck
@@ -68,7 +67,7 @@ def read_decision_table(
         outcomes = _outcomes(columns[roles.outcomes], lines)
         for name in roles.inputs:
             places = [Place(line, names.index(name) + 1) for line in lines]
-            others = {fold(other) for other in roles.inputs if other != name}
+            others = [other for other in roles.inputs if other != name]
             column, column_tests = _read_column(name, columns[name], places, others)
             inputs.append(column)
             tests.append(column_tests)
@@ -118,11 +117,11 @@ def _read_column(
     words = [(word, text) for item, text in items for word in item.words]
     kind = type_of_words([word for word, _ in words])
     if kind is Type.TEXT:
-        values = {fold(str(READERS[kind](word))) for word, _ in words}
+        plain_text = PlainText((str(READERS[kind](word)) for word, _ in words), others)
         for word, text in ((item.words[0], text) for item, text in items if item.is_value):
             if is_bare_text(word):
                 with _refusing_doubts(name, text, first_places[text]):
-                    require_plain(word, values, others)
+                    plain_text.require(word)
     if not kind.is_ordered and (bounds := [word for item, _ in items if item.is_bounds for word in item.words]):
         kind = Type.DATE if re.search(r"\d{4}-", bounds[0]) else Type.NUMBER
         word, text = next((word, text) for word, text in words if READERS[kind](word) is None)

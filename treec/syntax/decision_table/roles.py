@@ -53,14 +53,15 @@ def assign_roles(columns: Columns, target: str | None) -> tuple[Roles, list[Noti
 def _find_outcomes(columns: Columns) -> str:
     """The last column, but for prose that follows what could be outcomes."""
     order = list(columns)
-    while len(order) > 2 and _is_prose(columns[order[-1]]):
-        order.pop()
-    *inputs, outcomes = order
-    last = list(columns)[-1]
+    last, at = order[-1], len(order) - 1
     if _are_bounds(columns[last]):
         raise Mistake(f"the last column, `{last}`, holds tests", None, "give --target for the column of outcomes")
-    if outcomes == last or not _are_values(columns[outcomes]):
+    while at > 1 and _is_prose(columns[order[at]]):
+        at -= 1
+    outcomes = next((name for name in order[at:] if _are_values(columns[name])), last)
+    if outcomes == last:
         return last
+    inputs = order[: order.index(outcomes)]
     # No outcome is blank; and a row for all other cases would not test one input.
     if "" in columns[last] or _ends_in_otherwise([columns[name] for name in inputs]):
         return outcomes
@@ -75,9 +76,7 @@ def _find_names(inputs: Columns) -> str | None:
     for header, cells in inputs.items():
         filled = [cell for cell in cells if cell]
         is_numbered = 2 * sum(bool(re.search(r"\d", cell)) for cell in filled) > len(filled)
-        says_so = re.search(r"(?<![a-z])(?:rule|row)(?![a-z])", fold(header)) or all(
-            fold(c)[:4] == "rule" for c in filled
-        )
+        says_so = re.search(r"(?<![a-z])(?:rule|row)(?![a-z])", fold(header)) or fold(cells[0]).startswith("rule")
         if is_numbered and says_so and _tell_rows_apart(filled):
             return header
     (header, cells), *others = inputs.items()
