@@ -41,4 +41,4 @@ def learn_with(data: Any, options: Mapping[str, Any] | Options, progress: Progre
     failed = check(Rules(rules), select=["failed-assertion"]) if rules.assertions else ()
     notices += [Notice("failed-assertion", f"kept line {finding.line}: {finding.message}") for finding in failed]
     origin = Origin(f"learned by {training.method} from {counted(round(training.fit.labelled), 'row')}")
-    return Rules(rules, origin, training, notices=tuple(notices))
+    return Rules(rules, origin, training, notices=tuple(notices), dialect=dataset.dialect)

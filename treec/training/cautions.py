@@ -16,7 +16,7 @@ from treec.rules.statistics import percent
 from treec.table.columns import Array, Column, Ordered, Table
 from treec.training.identifiers import SMALL_TABLE, is_called_id
 
-_SAMPLE_ROWS = 4000  # enough to see anything worth a notice
+_SAMPLE_ROWS, _HEAD = 4000, 100  # enough to see anything worth a notice, and to rule most columns out
 _MOST_NOTICES = 5  # of one kind; more would not be read
 _LEAK_ERRORS = 0.05  # a column that leaves only this share of the errors is too good to trust
 _FEWEST_ROWS = 5  # of a class or of a value; fewer may fall together by chance
@@ -49,19 +49,15 @@ def _decided_by(name: str, examples: Examples) -> str | None:
     column, totals = examples.inputs.columns[name], examples.class_weights
     rows, classes = np.bincount(examples.labels, minlength=len(totals)), len(totals)
     is_rare = (totals < min(_RARE, 0.5 / classes) * totals.sum()) & (rows >= _FEWEST_ROWS)
-    for groups in (_groups_of(column, examples.labels, classes), column.missing.astype(np.intp)):
-        keys, at = np.unique(groups * classes + examples.labels, return_inverse=True)
-        weights = np.bincount(at, examples.weights)
-        # For each group, its heaviest class and that one's weight.
-        order = np.lexsort((weights, keys // classes))
-        heaviest = order[np.append(np.diff(keys[order] // classes) > 0, True)]
-        answers, right = keys[heaviest] % classes, weights[heaviest]
+    groupings = [_groups_of(column, examples.labels, classes)]
+    for groups in (*groupings, column.missing.astype(np.intp)) if column.missing.any() else groupings:
+        counts = np.bincount(groups * classes + examples.labels, examples.weights, (groups.max() + 1) * classes)
+        counts = counts.reshape(-1, classes)[np.bincount(groups) > 0]
+        answers, right = counts.argmax(axis=1), counts.max(axis=1)
         # Each group but a class's first gets one row right for nothing.
         free = np.maximum(np.bincount(answers, minlength=classes) - 1, 0) * totals / np.maximum(rows, 1)
         missed = totals - np.bincount(answers, right, classes) + free
-        claimed = np.bincount(
-            answers, np.bincount(keys // classes, weights)[keys[heaviest] // classes] - right, classes
-        )
+        claimed = np.bincount(answers, counts.sum(axis=1) - right, classes)
         if missed.sum() <= _LEAK_ERRORS * (totals.sum() - totals.max()) and len(examples) - rows.max() >= _FEWEST_ROWS:
             return f"gets {right.sum() / totals.sum():.1%} of the rows right"
         for label in np.flatnonzero(is_rare & (missed + claimed <= _LEAK_ERRORS * totals)):
@@ -72,10 +68,10 @@ def _decided_by(name: str, examples: Examples) -> str | None:
 def _groups_of(column: Column, labels: Array, classes: int) -> Array:
     """Texts and codes by value; other numbers in a band for each class, cut where the fewest rows are misplaced."""
     if not isinstance(column, Ordered):
-        return column.values.astype(np.intp)
+        return np.cumsum(column.counts > 0)[column.values]
     values, missing = column.values, column.missing
-    cuts = np.unique(values[~missing])
-    if len(cuts) > _FEW_VALUES:
+    # The first rows show at little cost that most columns have many values.
+    if len(np.unique(values[:_HEAD])) > _FEW_VALUES or len(cuts := np.unique(values[~missing])) > _FEW_VALUES:
         by_class = [np.sort(values[(labels == label) & ~missing]) for label in range(classes)]
         by_class = sorted((part for part in by_class if len(part)), key=lambda part: part[len(part) // 2])
         cuts = np.sort([_last_below(below, above) for below, above in pairwise(by_class)])
@@ -100,9 +96,12 @@ def _sentinels(examples: Examples, sample: Examples) -> Iterator[Notice]:
             yield Notice("sentinel", f"{message}; if that stands for unknown, give {flags}", name)
 
 
+@np.errstate(over="ignore")
 def _set_apart(values: Array, is_common: Array) -> list[float]:
     """The first few of a column's sorted values, if they are common and unlike the rest."""
     for count in range(1, min(_MOST_SENTINELS, len(values) - _FEWEST_ROWS) + 1):
+        if not is_common[count - 1] or not values[count - 1]:  # 0 is a real amount far more often than a code
+            break
         ends, rest = values[:count], values[count:]
         gap, span = abs(rest[0] - ends[-1]), abs(rest[-1] - rest[0])
         # What lies at the far end may be another code.
@@ -110,7 +109,7 @@ def _set_apart(values: Array, is_common: Array) -> list[float]:
         is_far = gap > _FAR * (span if len(rest) <= _FEW_VALUES else inner_span)
         is_nines = re.fullmatch(r"-?99+(\.9+)?", spell(float(ends[0]))) and gap > _WIDE * np.median(abs(np.diff(rest)))
         is_only_negative = count == 1 and ends[0] < 0 <= rest[0] and len(rest) > _FEW_VALUES
-        if is_common[:count].all() and ends.all() and (is_far or is_nines or is_only_negative):
+        if is_far or is_nines or is_only_negative:
             return sorted(ends.tolist())
     return []
 
@@ -129,12 +128,11 @@ def expiring(conditions: Iterable[Condition], table: Table, counters: Collection
 
 def _keeps_growing(column: Column) -> bool:
     """Whether it has many values, and is called an id or is whole numbers that rise from row to row."""
-    values = column.values[~column.missing]
-    if is_called_id(column.name):
-        return len(np.unique(values)) > _FEW_VALUES
-    steps = (
-        np.diff(values[np.flatnonzero(np.diff(values, prepend=np.nan))]) if isinstance(column, Ordered) else values[:0]
-    )
-    if len(steps) < _FEW_VALUES or np.mean(steps > 0) < _RISING or (values != np.floor(values)).any():
-        return False
-    return len(np.unique(values)) >= _RISING * len(steps)
+    sample = column.take(np.arange(0, len(column.values), len(column.values) // _SAMPLE_ROWS + 1))
+    values = sample.values[~sample.missing]
+    distinct = len(np.unique(values))
+    if distinct <= _FEW_VALUES or is_called_id(column.name):
+        return distinct > _FEW_VALUES
+    rises, changes = np.sum(values[1:] > values[:-1]), np.sum(values[1:] != values[:-1])
+    is_whole = isinstance(column, Ordered) and (values == np.floor(values)).all()
+    return bool(is_whole and min(rises, distinct) >= _RISING * changes)

@@ -21,10 +21,10 @@ from treec.table.columns import Coded, Column, Table
 from treec.training.preparing import contradictions
 
 SMALL_TABLE = 30  # rows; too few to hold any out, and few enough to have been written by hand
-_FEWEST_ROWS = 5  # in fewer, real inputs often differ in every row
+_FEWEST_ROWS, _FEWEST_IDS = 5, 3  # in fewer, real inputs often differ in every row; a name is more evidence
 _DISTINCT, _SPAN = 0.9, 1.5  # of the rows: some may have been repeated, and some deleted
 _LONG_NUMBER = 100_000  # evenly spaced numbers from here up are issued, and not measured
-_TRIAL_ROWS = 4000  # enough to show whether the other columns say anything
+_TRIAL_ROWS, _HEAD = 4000, 1000  # enough to show whether the other columns say anything, and whether one repeats
 
 
 class Identifier(Enum):
@@ -39,7 +39,8 @@ class Identifier(Enum):
 
 def suspects(table: Table, names: list[str], all_rows: float) -> dict[str, Identifier]:
     """The columns whose values look like an identifier's. The table may be a sample of `all_rows`."""
-    kinds = {name: _kind(table.columns[name], all_rows) for name in names if len(table) >= _FEWEST_ROWS}
+    names = [name for name in names if len(table) >= (_FEWEST_IDS if is_called_id(name) else _FEWEST_ROWS)]
+    kinds = {name: _kind(table.columns[name], all_rows) for name in names}
     return {name: kind for name, kind in kinds.items() if kind}
 
 
@@ -56,14 +57,18 @@ def _kind(column: Column, all_rows: float) -> Identifier | None:
         if distinct < _DISTINCT * rows:
             return None
         return Identifier.KEY if is_called_id(column.name) or _is_numbered(column) else Identifier.NAME
-    # The first rows show at little cost that most columns are none.
-    if column.type is Type.DATE or not all(_are_distinct_and_whole(column, most) for most in (_TRIAL_ROWS, rows)):
+    if column.type is Type.DATE:
         return None
-    if is_called_id(column.name):
+    is_id = is_called_id(column.name)
+    for head in (column.values[:_HEAD], column.values):  # the first rows rule most columns out, at little cost
+        values = np.unique(head[~np.isnan(head)])
+        if len(values) < _DISTINCT * len(head) or (values != np.floor(values)).any() or abs(values).max() >= 2**62:
+            return None
+        if not is_id and np.ptp(values) / np.gcd.reduce(np.diff(values).astype(np.int64)) + 1 >= _SPAN * all_rows:
+            return None
+    if is_id:
         return Identifier.KEY
-    values = np.unique(column.values[~column.missing])
-    steps = (values[-1] - values[0]) / np.gcd.reduce(np.diff(values).astype(np.int64)) + 1
-    if steps >= _SPAN * all_rows or (rows < all_rows and len(values) < rows):
+    if len(values) < rows < all_rows:  # a sample is too thin to show gaps, so it must show no repeat
         return None
     is_plain = values[0] in (0, 1) and values[1] == values[0] + 1
     return Identifier.COUNTER if is_plain or values[0] >= _LONG_NUMBER else Identifier.SEQUENCE
@@ -72,12 +77,6 @@ def _kind(column: Column, all_rows: float) -> Identifier | None:
 def _is_numbered(column: Coded) -> bool:
     """Whether the texts differ only in their digits, as D1, D2, D3, … do."""
     return len({re.sub(r"[0-9]+", "0", str(level)) for level in column.levels[:_TRIAL_ROWS]}) == 1
-
-
-def _are_distinct_and_whole(column: Column, most: int) -> bool:
-    values = column.values[:most]
-    whole = values[(values == np.floor(values)) & (np.abs(values) < 2**62)]
-    return len(whole) == np.count_nonzero(~np.isnan(values)) and len(np.unique(whole)) >= _DISTINCT * len(values)
 
 
 def to_leave_out(examples: Examples, kinds: Mapping[str, Identifier], is_exact: bool) -> list[str]:

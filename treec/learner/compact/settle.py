@@ -108,7 +108,7 @@ def _best_cut(column: Ordered, gains: Array, sparseness: Array, current: Cut, sl
     low, high = values[gaps[first]], values[gaps[last] + 1]
     # Where one side was sampled far more thinly, the gap is mostly its unseen rows.
     below, above = gaps[peak], gaps[peak] + 1
-    ratio, width = sparseness[order[below]] / sparseness[order[above]], values[above] - values[below]
+    ratio, width = sparseness[order[below]] / sparseness[order[above]], float(values[above]) - float(values[below])
     if np.isfinite(width) and max(ratio, 1 / ratio) > constants.THIN_SIDE:
         reach = width * constants.THIN_SIDE * min(ratio, 1 / ratio)
         reach = reach if column.type is Type.NUMBER else np.ceil(reach)
