@@ -241,6 +241,9 @@ class Spark(Engine):
         policy = import_module("pyspark.sql.connect.client.retries").DefaultPolicy(max_retries=3, max_backoff=1000)
         session.client.set_retry_policies([policy])
         session.version  # noqa: B018 (the first call that reaches the server)
+        with suppress(Exception):  # a hosted Spark may fix its settings
+            # Its cost doubles with each selected column that the rules test too, until the driver is out of memory.
+            session.conf.set("spark.sql.constraintPropagation.enabled", "false")
         return session
 
     def close(self) -> None:
