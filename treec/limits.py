@@ -7,3 +7,8 @@ MAX_RULE_FILE_CHARACTERS = 16 * 2**20
 # Of `and`, `or` and `not` in one test; SQLite 3.40's parser takes little more. Also of lists and mappings in YAML.
 MAX_NESTING = 20
 MAX_VALUES_FROM_ALIASES = 1_000_000
+# Of a gzipped file that is held whole, such as JSON.
+MAX_EXPANSION = 200
+# Records whose keys would make a table larger than both of these are learned from by their commonest keys.
+MAX_SPARSE_CELLS = 8_000_000
+MAX_CELLS_FOR_EACH_VALUE = 100

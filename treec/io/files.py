@@ -16,11 +16,16 @@ from typing import IO, Self, TextIO, cast
 from treec.errors import TreecError, suggest
 from treec.io.formats import format_of
 from treec.io.reads import note_read
+from treec.limits import MAX_EXPANSION, MAX_LINE_CHARACTERS
+from treec.notices import Notice
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "<stdin>"
 YAML_SUFFIXES = (".yaml", ".yml")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".json", ".jsonl", ".parquet", *YAML_SUFFIXES)
 _ENCODING_SAMPLE = 2 * 2**20
+# A few accents fit several code pages about equally. With these odds on the commonest, no Western European sample
+# was misread, and others seldom where they had more than two accented words.
+_ODDS = {"Windows-1252": 1.5}
 
 
 class InputFile:
@@ -34,6 +39,9 @@ class InputFile:
         self.name = STANDARD_INPUT_NAME if self.is_standard_input else fspath(path)
         self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
         self.format = format_of(path)
+        self.is_gzipped = self.path.suffix.lower() == ".gz"
+        # What was guessed in reading it as text.
+        self.notices: list[Notice] = []
         if not self.is_standard_input:
             note_read(self.path)
 
@@ -51,7 +59,7 @@ class InputFile:
     def binary(self) -> Iterator[IO[bytes]]:
         try:
             with self.path.open("rb") if self._piped is None else io.BytesIO(self._piped) as stream:
-                yield cast(IO[bytes], gzip.open(stream)) if self.path.suffix.lower() == ".gz" else stream  # noqa: SIM115
+                yield cast(IO[bytes], gzip.open(stream)) if self.is_gzipped else stream  # noqa: SIM115
         except FileNotFoundError:
             neighbours = (str(path) for path in self.path.parent.glob("*"))
             raise TreecError("there is no such file", source=self.name, hint=suggest(self.name, neighbours)) from None
@@ -59,21 +67,39 @@ class InputFile:
             raise TreecError(f"cannot be read: {getattr(error, 'strerror', None) or error}", source=self.name) from None
 
     @contextmanager
-    def text(self) -> Iterator[TextIO]:
-        """Line ends are left as they are."""
+    def text(self, encoding: str | None = None) -> Iterator[TextIO]:
+        """The file as text, in the given encoding or else a detected one. Line ends are left as they are."""
         try:
             with self.binary() as stream:
-                yield io.TextIOWrapper(stream, self._encoding, newline="")
+                yield io.TextIOWrapper(stream, _codec(encoding) if encoding else self._encoding, newline="")
         except UnicodeError:
-            hint = "if it is text, save it as UTF-8; if not, give it its usual extension, such as .xlsx or .parquet"
-            raise TreecError("this is not text in any one encoding", source=self.name, hint=hint) from None
+            hint = "if it is text, name its --encoding; if not, give it its usual extension, such as .xlsx or .parquet"
+            message = f"this is not text in {encoding or 'any one encoding'}"
+            raise TreecError(message, source=self.name, hint=hint) from None
 
-    def read_text(self, limit: int | None = None) -> str:
-        with self.text() as stream:
-            text = stream.read(-1 if limit is None else limit + 1)
-        if limit is not None and len(text) > limit:
+    def lines(self, stream: TextIO) -> Iterator[str]:
+        while line := stream.readline(MAX_LINE_CHARACTERS):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise TreecError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters", source=self.name)
+            yield line
+
+    def read_text(self, limit: int | None = None, encoding: str | None = None) -> str:
+        with self.text(encoding) as stream:
+            if limit is None:
+                return "".join(self._unzipped_blocks(stream)) if self.is_gzipped else stream.read()
+            text = stream.read(limit + 1)
+        if len(text) > limit:
             raise TreecError(f"this file is over the limit of {limit:,} characters", source=self.name)
         return text
+
+    def _unzipped_blocks(self, stream: TextIO) -> Iterator[str]:
+        """A small gzipped file can hold more text than memory can."""
+        room = max(MAX_LINE_CHARACTERS, MAX_EXPANSION * (len(self._piped or b"") or self.path.stat().st_size))
+        while block := stream.read(2**20) + next(self.lines(stream), ""):
+            if (room := room - len(block)) < 0:
+                message = f"unzipped, this is over the limit of {MAX_EXPANSION} times its size"
+                raise TreecError(message, source=self.name, hint="unzip it first")
+            yield block
 
     @cached_property
     def _piped(self) -> bytes | None:
@@ -87,13 +113,29 @@ class InputFile:
 
         with self.binary() as stream:
             sample = stream.read(_ENCODING_SAMPLE + 1)
-        found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=_ENCODING_SAMPLE)
+        era = chardet.EncodingEra.MODERN_WEB
+        guesses = chardet.detect_all(sample, ignore_threshold=True, encoding_era=era, max_bytes=_ENCODING_SAMPLE)
+        best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"] or "", 1))
         # Only the start is sampled, so that large files stream; UTF-8 may follow a start that is all ASCII.
-        return (found["encoding"] or "ascii").replace("ascii", "utf-8")
+        encoding = (best["encoding"] or "ascii").replace("ascii", "utf-8")
+        if not encoding.lower().startswith("utf"):
+            word = re.search(r"\w{0,20}[^\0-\x7f][\w\x80-\U0010ffff]{0,20}", sample.decode(encoding, "ignore"))
+            message = f"the encoding was guessed to be {encoding}, which reads `{word[0] if word else ''}`"
+            self.notices.append(Notice("encoding", f"{message}; if that is wrong, give --encoding"))
+        return encoding
+
+
+def _codec(encoding: str) -> str:
+    try:
+        return "utf-8-sig" if "é".encode(encoding, "replace") == "é".encode() else encoding
+    except (LookupError, ValueError):
+        raise TreecError(f"there is no encoding `{encoding}`", hint="give one such as utf-8 or windows-1250") from None
 
 
 @lru_cache(maxsize=1)
-def _everything_in(stream: TextIO) -> bytes:
+def _everything_in(stream: TextIO | None) -> bytes:
+    if stream is None:
+        raise OSError("standard input is closed")
     if sys.platform != "win32":
         # Polars sets reads to resume after Ctrl-C, which would leave this one waiting for ever.
         signal.siginterrupt(signal.SIGINT, True)

@@ -1,16 +1,17 @@
 """Tables whose columns already have types: polars and pandas frames, and Parquet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from treec.errors import TreecError
+from treec.io.cells import declared_zones, opaque_kind, real_numbers, text_of
 from treec.io.files import InputFile
-from treec.io.records import text_of
 from treec.io.sheet import Batch, Sheet
+from treec.rules.ast import Input, Type
 
 _BATCH_ROWS = 2**18
 
@@ -27,13 +28,31 @@ def polars_sheet(frame: pl.DataFrame | pl.LazyFrame, source: str = "<frame>") ->
             raise _unreadable(source, error) from None
 
     try:
-        return Sheet(source, frame.collect_schema().names(), batches)
+        schema = frame.collect_schema()
     except pl.exceptions.PolarsError as error:
         raise _unreadable(source, error) from None
+    kinds = {name.strip(): kind for name, kind in schema.items()}
+    opaque = {name: noun for name, kind in kinds.items() if (noun := _opaque_dtype(kind))}
+    return Sheet(source, schema.names(), batches, declared=_declared(kinds), opaque=opaque)
 
 
 def _unreadable(source: str, error: Exception) -> TreecError:
     return TreecError(f"cannot be read: {str(error).partition(chr(10))[0]}", source=source)
+
+
+def _opaque_dtype(kind: pl.DataType) -> str | None:
+    return "objects" if kind == pl.Object else opaque_kind([kind.to_python()])
+
+
+def _declared(kinds: Mapping[str, pl.DataType]) -> dict[str, Input]:
+    """What a column's type says that its cells, as text, do not."""
+    declared = {}
+    for name, kind in kinds.items():
+        if isinstance(kind, pl.Datetime) and kind.time_zone:
+            declared[name] = Input(name, Type.DATE, zone=kind.time_zone)
+        elif isinstance(kind, pl.Decimal) and kind.scale:
+            declared[name] = Input(name, Type.NUMBER)
+    return declared
 
 
 def _as_cells(column: pl.Series) -> pl.Series:
@@ -41,7 +60,7 @@ def _as_cells(column: pl.Series) -> pl.Series:
         return column.cast(pl.Float64).fill_nan(None)
     if column.dtype.is_integer():
         return column
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+    if _opaque_dtype(column.dtype):
         return pl.Series([None if value is None else str(value) for value in column.to_list()], dtype=pl.String)
     return column.cast(pl.String).replace("", None)
 
@@ -51,8 +70,14 @@ def cells_of(values: Sequence[Any]) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
     if kinds in ({float}, {str}) or (kinds == {int} and max(map(abs, filter(None, values)), default=0) < 2**63):
         return _as_cells(pl.Series(values))
-    texts = (str(value) if isinstance(value, list | dict | tuple | set) else text_of(value) for value in values)
-    return pl.Series([text or None for text in texts], dtype=pl.String)
+    return pl.Series([text_of(value) or None for value in values], dtype=pl.String)
+
+
+class _Column(NamedTuple):
+    cells: pl.Series
+    # What the cells were made from: a type of polars, or else Python's values, without repeats where that is cheap.
+    kind: pl.DataType = pl.Null()
+    values: Sequence[Any] = ()
 
 
 def columns_sheet(columns: Any) -> Sheet:
@@ -60,23 +85,37 @@ def columns_sheet(columns: Any) -> Sheet:
     named = list(columns.items())
     if any(isinstance(c, str) or not hasattr(c, "__len__") or len(c) != len(named[0][1]) for _, c in named):
         raise TreecError("a mapping must hold columns of one length", hint="put a single row in a list")
-    cells = pl.DataFrame([_column_cells(column).alias(str(at)) for at, (_, column) in enumerate(named)])
-    return Sheet.of_batch("<frame>", [str(name) for name, _ in named], Batch(cells, np.arange(1, cells.height + 1)))
+    headers, read = [str(name) for name, _ in named], [_column(column) for _, column in named]
+    cells = pl.DataFrame([column.cells.alias(str(at)) for at, column in enumerate(read)])
+    by_name = dict(zip(map(str.strip, headers), read, strict=True))
+    nouns = {name: _opaque_dtype(c.kind) or opaque_kind(set(map(type, c.values))) for name, c in by_name.items()}
+    return Sheet(
+        "<frame>",
+        headers,
+        lambda: iter([Batch(cells, np.arange(1, cells.height + 1))]),
+        declared=_declared({name: column.kind for name, column in by_name.items()})
+        | declared_zones({name: column.values for name, column in by_name.items()}),
+        opaque={name: noun for name, noun in nouns.items() if noun},
+        real_numbers=lambda name: real_numbers(by_name[name].values),
+    )
 
 
-def _column_cells(column: Any) -> pl.Series:
+def _column(column: Any) -> _Column:
     if isinstance(column, pl.Series):
-        return _as_cells(column)
+        return _Column(_as_cells(column), column.dtype)
     if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "iuf":
-        return _as_cells(pl.Series(np.asarray(column, np.float64 if column.dtype.kind == "f" else column.dtype.name)))
+        kind = np.float64 if column.dtype.kind == "f" else column.dtype.name
+        return _Column(_as_cells(pl.Series(np.asarray(column, kind))))
     if hasattr(column, "factorize"):  # pandas, without the pyarrow that `polars.from_pandas` would need
-        with suppress(TypeError):  # lists in cells cannot be hashed
+        with suppress(TypeError, NotImplementedError):  # lists in cells cannot be hashed
             codes, distinct = column.factorize()
-            return cells_of([*distinct.tolist(), None]).gather(codes)  # missing is -1, the last
-    return cells_of(list(column))
+            values = [*distinct.tolist(), None]
+            return _Column(cells_of(values).gather(codes), values=values)  # missing is -1, the last
+    values = list(column)
+    return _Column(cells_of(values), values=values)
 
 
 def read_parquet(file: InputFile) -> Sheet:
     with file.binary() as stream:
-        is_plain_file = file.path.is_file() and file.path.suffix.lower() != ".gz"
+        is_plain_file = file.path.is_file() and not file.is_gzipped
         return polars_sheet(pl.scan_parquet(file.path if is_plain_file else stream.read(), glob=False), file.name)

@@ -1,16 +1,44 @@
 """Rows that come as mappings or lists: from JSON, from YAML or from a program."""
 
 import json
-import math
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date
-from itertools import count, pairwise
+from functools import lru_cache
+from itertools import chain, count, pairwise
 from typing import Any
 
+import numpy as np
+import polars as pl
+
 from treec.errors import TreecError, counted
+from treec.io.cells import Numeral, declared_zones, opaque_kind, real_numbers, text_of
 from treec.io.files import InputFile
 from treec.io.sheet import Batch, Sheet, check_width
-from treec.rules.spelling import cell_text
+from treec.limits import MAX_CELLS_FOR_EACH_VALUE, MAX_SPARSE_CELLS
+from treec.notices import Notice
+
+_BATCH_CELLS = 2**26
+_NESTED = (dict, list, tuple, set)
+
+
+class _Field:
+    """The values of one column, and the index of the row that holds each."""
+
+    def __init__(self) -> None:
+        self.rows: list[int] = []
+        self.values: list[Any] = []
+
+    def cells(self, start: int, stop: int) -> pl.Series:
+        first, last = bisect_left(self.rows, start), bisect_left(self.rows, stop)
+        texts = [text_of(value) or None for value in self.values[first:last]]
+        if len(texts) == stop - start:
+            return pl.Series(texts, dtype=pl.String)
+        # An empty cell takes 16 bytes as text, and one in an enumeration.
+        kind = pl.Enum(set(filter(None, texts))) if 16 * len(texts) < stop - start else pl.String
+        index = np.zeros(stop - start, np.uint32)
+        index[np.array(self.rows[first:last], np.intp) - start] = np.arange(1, len(texts) + 1)
+        return pl.Series([None, *texts], dtype=kind).gather(index)
 
 
 def records_sheet(
@@ -21,52 +49,90 @@ def records_sheet(
     if names is None and rows and isinstance(rows[0], list | tuple):
         names, numbered = rows[0], numbered[1:]
     if names is None:
-        names = list(dict.fromkeys(key for row in rows if isinstance(row, Mapping) for key in row))
+        names = _keys_in_order(row for row in rows if isinstance(row, Mapping))
     check_width(len(names), source)
-    known = set(map(str, names))
-    cells = []
-    for line, row in numbered:
+    headers = ["" if name is None else str(name) for name in names]
+    fields = [_Field() for _ in names]
+    by_key = {
+        key: field
+        for keys in (headers, names)
+        for key, field in zip(keys, fields, strict=True)
+        if not isinstance(key, _NESTED)
+    }
+    for index, (line, row) in enumerate(numbered):
         try:
-            cells.append([text_of(value) for value in _in_order(row, names, known)])
+            for field, value in _placed(row, fields, by_key):
+                if isinstance(value, _NESTED):
+                    raise ValueError("a cell holds a list or a mapping, where a single value belongs")
+                if isinstance(value, str) and not value.isascii():
+                    value.encode()  # half of a surrogate pair is no text
+                field.rows.append(index)
+                field.values.append(value)
         except ValueError as error:
             raise TreecError(str(error), source=source, line=line) from None
     if not names:
         raise TreecError("there are no rows here", source=source)
-    batch = Batch.of_rows(cells, [line for line, _ in numbered], len(names))
-    return Sheet.of_batch(source, ["" if name is None else str(name) for name in names], batch)
+    return _sheet(source, headers, fields, [line for line, _ in numbered])
 
 
-def _in_order(row: Any, names: Sequence[Any], known: set[str]) -> Iterable[Any]:
+def _keys_in_order(rows: Iterable[Mapping[Any, Any]]) -> list[Any]:
+    """All keys, as the fullest row orders them. Rows may lack any, so the last is one that no other ever follows."""
+    shapes = Counter(filter(None, map(tuple, rows)))
+    if not shapes:
+        return []
+    fullest_first = sorted(shapes, key=len, reverse=True)
+    followed = {key for shape in shapes for key in shape[:-1]}
+    endings = Counter(shape[-1] for shape in shapes.elements() if shape[-1] not in followed)
+    last = max(endings, key=endings.__getitem__, default=fullest_first[0][-1])
+    return [*(key for key in dict.fromkeys(chain(*fullest_first)) if key != last), last]
+
+
+def _placed(row: Any, fields: list[_Field], by_key: Mapping[Any, _Field]) -> Iterable[tuple[_Field, Any]]:
     if isinstance(row, Mapping):
-        if unknown := [key for key in row if key not in known and key not in names]:
-            raise ValueError(f"`{unknown[0]}` is not one of the columns")
-        return map(row.get, names)
+        try:
+            return [(by_key[key], value) for key, value in row.items()]
+        except KeyError as error:
+            raise ValueError(f"`{error.args[0]}` is not one of the columns") from None
     if not isinstance(row, list | tuple):
         raise ValueError("a row must be a mapping of column to value, or a list of values")
-    if len(row) != len(names):
-        raise ValueError(f"this row has {counted(len(row), 'value')}, for {counted(len(names), 'column')}")
-    return row
+    if len(row) != len(fields):
+        raise ValueError(f"this row has {counted(len(row), 'value')}, for {counted(len(fields), 'column')}")
+    return zip(fields, row, strict=True)
 
 
-def text_of(value: Any) -> str | None:
-    """A value as a cell of CSV would hold it."""
-    if isinstance(value, str):
-        if not value.isascii():
-            value.encode()  # half of a surrogate pair is no text
-        return value
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(value, bool | date):
-        return cell_text(value)
-    if isinstance(value, Mapping | list | tuple | set):
-        raise ValueError("a cell holds a list or a mapping, where a single value belongs")
-    value = value.item() if hasattr(value, "dtype") and value.dtype.kind in "fb" else value
-    return None if isinstance(value, float) and math.isnan(value) else cell_text(value)
+def _sheet(source: str, headers: list[str], fields: list[_Field], lines: list[int]) -> Sheet:
+    size = _BATCH_CELLS // len(fields)
+
+    @lru_cache(maxsize=1)
+    def batch(start: int) -> Batch:
+        stop = min(start + size, len(lines))
+        cells = pl.DataFrame([field.cells(start, stop).alias(str(at)) for at, field in enumerate(fields)])
+        return Batch(cells, np.array(lines[start:stop], np.int64))
+
+    named = {header.strip(): field for header, field in zip(headers, fields, strict=True)}
+    rare = _rare_keys({name: len(field.rows) for name, field in named.items()}, len(lines))
+    message = f"{counted(len(rare), 'key')} that few rows have were not learned from; --only names the keys to use"
+    return Sheet(
+        source,
+        headers,
+        lambda: map(batch, range(0, len(lines) or 1, size)),
+        notices=[Notice("sparse", message)] if rare else [],
+        ignored=dict.fromkeys(rare, "few rows have it"),
+        opaque={name: kind for name, field in named.items() if (kind := opaque_kind(set(map(type, field.values))))},
+        declared=declared_zones({name: field.values for name, field in named.items()}),
+        real_numbers=lambda name: real_numbers(named[name].values),
+    )
 
 
-def read_json(file: InputFile) -> Sheet:
+def _rare_keys(counts: Mapping[str, int], rows: int) -> list[str]:
+    """The keys to leave out, the rarest, so that a table of the others is not far larger than the values in it."""
+    room = max(MAX_SPARSE_CELLS, MAX_CELLS_FOR_EACH_VALUE * sum(counts.values()))
+    return sorted(counts, key=counts.__getitem__, reverse=True)[room // max(rows, 1) :]
+
+
+def read_json(file: InputFile, encoding: str | None) -> Sheet:
     """One list of rows, alone or as the only list in an object; or JSON Lines."""
-    documents = list(_documents(file.read_text(), file.name))
+    documents = list(_documents(file.read_text(encoding=encoding), file.name))
     if len(documents) == 1:
         document = documents[0][1]
         lists = [value for value in document.values() if isinstance(value, list)] if isinstance(document, dict) else []
@@ -77,7 +143,7 @@ def read_json(file: InputFile) -> Sheet:
 
 def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
     # Numbers stay as they were written, to be typed like any other cell.
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str, object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(parse_float=Numeral, parse_int=str, object_pairs_hook=_without_repeats)
     line, counted_to, start = 1, 0, 0
     while (start := json.decoder.WHITESPACE.match(text, start).end()) < len(text):  # type: ignore[attr-defined]
         line, counted_to = line + text.count("\n", counted_to, start), start

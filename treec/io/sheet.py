@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +13,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treec.errors import TreecError, counted, suggest
+from treec.io.header import NO_HEADER_HINT
 from treec.limits import MAX_COLUMNS
-from treec.notices import Notice
 from treec.rules.ast import Input
 from treec.rules.spelling import fold
 
@@ -24,7 +23,10 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True)
 class Batch:
-    """Some rows. The frame's columns go by position: "0", "1", …; each is text, with null for empty, or numeric."""
+    """Some rows. The columns go by position: "0", "1", …; each is numeric, or text or an enumeration of it.
+
+    An empty cell is null.
+    """
 
     cells: pl.DataFrame
     lines: NDArray[np.int64]
@@ -80,12 +82,14 @@ class Sheet:
     ignored: Mapping[str, str] = field(default_factory=dict)
     # Columns that no type fits, and what they hold, such as "lists". Their cells may be copied, but never read.
     opaque: Mapping[str, str] = field(default_factory=dict)
+    # A column's cells that were stored as fractions, among text. They have a decimal point, whatever the text has.
+    real_numbers: Callable[[str], Sequence[str]] = lambda name: ()
 
     def __post_init__(self) -> None:
         check_width(len(self.headers), self.source)
         for name, times in Counter(filter(None, self.names)).most_common(1):
             if times > 1:
-                hint = "give each column its own name; the first row must hold the names"
+                hint = f"give each column its own name; {NO_HEADER_HINT}" if self.header_line else "rename one"
                 raise self.error(f"{times} columns are named `{name}`", self.header_line, hint)
 
     @classmethod
@@ -138,43 +142,3 @@ class Sheet:
 def check_width(columns: int, source: str) -> None:
     if columns > MAX_COLUMNS:
         raise TreecError(f"{columns:,} columns are over the limit of {MAX_COLUMNS:,}", source=source)
-
-
-def find_header(rows: Sequence[Sequence[str]], lines: Sequence[int], source: str) -> int:
-    """The index of the row that names the columns, below any titles, among the first rows of a sheet."""
-    filled = [[at for at, cell in enumerate(row) if cell.strip()] for row in rows]
-    if not any(filled):
-        raise TreecError("this file is empty", source=source)
-    ends = Counter(cells[-1] for cells in filled if cells)
-    end = max(ends, key=lambda end: (ends[end], end))
-    width = end + 1 - min(cells[0] for cells in filled if cells)
-
-    def is_title(index: int) -> bool:
-        """It is a label and its value, or is sparse, or is short and an empty row soon follows."""
-        cells = filled[index]
-        if not cells or (rows[index][cells[0]].strip().endswith(":") and len(cells) <= 2 and index + 2 < len(rows)):
-            return True
-        # A header names every column up to the last, but for the index columns that pandas leaves nameless.
-        if cells[-1] >= end and len(cells) == cells[-1] + 1 - cells[0] and (len(cells) > 1 or width <= 2):
-            return False
-        return (
-            2 * len(cells) <= width
-            or (len(cells) <= 2 and len(rows[index]) > end > cells[-1])
-            or (len(cells) <= 2 and not all(filled[index:][:30]))
-        )
-
-    first = next(index for index, cells in enumerate(filled) if cells)
-    index = next((index for index in range(len(rows)) if not is_title(index)), first)
-    header, below = rows[index], [row for row in rows[index + 1 :] if len(row) == len(rows[index])]
-    fraction = next((cell.strip() for cell in header if re.fullmatch(r"\s*-?\d*\.\d+\s*", cell)), None)
-    # Doses or sizes may name columns, but then the last name is not like the cells below it.
-    if fraction and (re.fullmatch(r"[\s\d.-]*", header[-1]) or any(row[-1] == header[-1] for row in below)):
-        message = f"this row should name the columns, but holds the number {fraction}"
-        raise TreecError(message, source=source, line=lines[index], hint="add a first row of names")
-    return index
-
-
-def titles_notice(lines: Sequence[int], rows: Sequence[Sequence[str]], header: int) -> list[Notice]:
-    if not any(cell.strip() for row in rows[:header] for cell in row):
-        return []
-    return [Notice("title", f"line {lines[header]} names the columns; what stands above it was taken for a title")]

@@ -39,10 +39,11 @@ class _Mapping(dict[str, Any]):
     lines: dict[str, int]
 
 
-def read_spec(file: InputFile) -> Spec:
-    document = _Loader(file).document()
+def read_spec(file: InputFile, encoding: str | None = None) -> Spec:
+    """The rows, or the file that holds them, and the options."""
+    document = _Loader(file, encoding).document()
     if isinstance(document, _List):
-        return Spec(records_sheet(file.name, document, document.lines), {}, {})
+        return Spec(_sheet(file, document), {}, {})
     if not isinstance(document, _Mapping) or ("rows" in document) == ("data" in document):
         hint = "write a list of rows, or a mapping with either `rows:` or `data: file.csv`"
         raise TreecError("this is neither a list of rows nor a spec", source=file.name, hint=hint)
@@ -56,23 +57,28 @@ def read_spec(file: InputFile) -> Spec:
         data = InputFile(file.path.parent / expect("data", str, "a file's name"))
         if data.format is not Format.YAML:
             return Spec(data, document, document.lines)
-        rows = _Loader(data).document()
+        rows = _Loader(data, encoding).document()
         if not isinstance(rows, _List):
             raise TreecError("a spec's `data` must be a list of rows, not another spec", source=data.name)
-        return Spec(records_sheet(data.name, rows, rows.lines), document, document.lines)
+        return Spec(_sheet(data, rows), document, document.lines)
     names = expect("columns", list, "a list of names") if "columns" in document else None
     if names is not None and not all(isinstance(name, str) for name in names):
         raise TreecError("`columns` must be a list of names", source=file.name, line=document.lines["columns"])
-    rows = expect("rows", list, "a list")
-    return Spec(records_sheet(file.name, rows, rows.lines, names), document, document.lines)
+    return Spec(_sheet(file, expect("rows", list, "a list"), names), document, document.lines)
+
+
+def _sheet(file: InputFile, rows: _List, names: list[str] | None = None) -> Sheet:
+    sheet = records_sheet(file.name, rows, rows.lines, names)
+    sheet.notices.extend(file.notices)
+    return sheet
 
 
 class _Loader:
     """Builds lists, mappings and text from the parser's events, keeping each item's line."""
 
-    def __init__(self, file: InputFile) -> None:
+    def __init__(self, file: InputFile, encoding: str | None) -> None:
         self._source = file.name
-        self._text = file.read_text()
+        self._text = file.read_text(encoding=encoding)
         self._events: Iterator[Any] = yaml.parse(self._text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = self._values_from_aliases = 0
