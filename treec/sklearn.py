@@ -9,8 +9,8 @@ import numpy as np
 
 from treec.api.data import deciding_rules_of
 from treec.api.learn import learn
+from treec.io.cells import text_of
 from treec.io.frames import columns_sheet
-from treec.io.records import text_of
 from treec.io.sheet import Sheet
 from treec.options import ReadingOptions
 from treec.rules.spelling import cell_text

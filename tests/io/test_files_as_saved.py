@@ -7,6 +7,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 
@@ -65,6 +66,17 @@ def parquet():
     return sink.getvalue()
 
 
+ARFF_HEADER = """% Sales
+@RELATION sales
+@ATTRIBUTE amount REAL
+@attribute day date "yyyy-MM-dd"
+@attribute 'member' {true, false}
+@attribute town {Zürich, 'São Paulo, SP'} % two so far
+@attribute band {base, large, late,
+    known, abroad, unpriced}
+
+@data
+"""
 VARIANTS = {
     "semicolons.csv": saved(delimiter=";"),
     "tabs.tsv": saved(delimiter="\t"),
@@ -118,6 +130,17 @@ VARIANTS = {
     "book.xlsx": workbook(),
     "titled.xlsx": workbook(["Sales"], []),
     "typed.parquet": parquet(),
+    "spaces.txt": saved(delimiter=" ", missing="NA"),
+    "weka.arff": ARFF_HEADER + "".join(saved(missing="?", quotechar="'").splitlines(keepends=True)[1:]),
+    "orange.tab": saved(delimiter="\t", missing="?").replace("\n", "\nc\tt\t\td\td\n\t\t\t\tclass\n", 1),
+}
+# What the rules must say of a file's way of writing.
+DECLARED = {
+    **{name: [","] for name in ("decimal commas.csv", "spaced thousands.csv", "euros.csv")},
+    **{name: ["."] for name in ("thousands.csv", "dollars.csv")},
+    **{f"dates {at}.csv": ["day-first"] for at in (0, 2)},
+    **{f"dates {at}.csv": ["month-first"] for at in (1, 7)},
+    "dates 6.csv": ["UTC"],
 }
 
 
@@ -126,7 +149,10 @@ def test_the_same_rules_and_predictions_as_the_clean_file(name, cli, write):
     cli(f"build {write('clean.csv', CLEAN)} -o clean.rules")
     clean = treec.load("clean.rules")
     assert len(clean.ast.used_columns) == 4
-    assert treec.learn(write(name, VARIANTS[name])).fingerprint == clean.fingerprint
+    learned = treec.learn(write(name, VARIANTS[name])).ast
+    assert [way for column in learned.inputs for way in column.spelling.values()] == DECLARED.get(name, [])
+    plain = tuple(replace(column, decimal_mark=None, date_order=None, zone=None) for column in learned.inputs)
+    assert treec.Rules(replace(learned, inputs=plain)).fingerprint == clean.fingerprint
     assert [row["prediction"] for row in csv_rows(cli(f"predict clean.rules '{name}'").out)] == BANDS
 
 
@@ -268,6 +294,13 @@ def test_records_that_run_across_blocks_keep_their_lines(write, monkeypatch):
         ("a.csv", "x,y\np,a\nx,y\nq,b\n", "a.csv:3: the column name"),
         ("a.csv", "x,,y\n1,2,a\n", "a.csv:2: column 2 has a value here, but no name"),
         ("a.csv", "5.1,3.5,a\n4.9,3,b\n4,3,a\n", "a.csv:1: this row should name the columns"),
+        ("a.csv", "ann,yes,no,a\nbob,no,no,b\ncy,yes,maybe,a\n", "a.csv:1: this row should name.*--no-header"),
+        ("a.txt", "x z y\n1 2 a\n3 b\n4 5 a\n6 7 b\n", "a.txt:3: this row has 2 cells"),
+        ("a.arff", "x,y\n1,a\n", "a.arff:1: this is not ARFF"),
+        ("a.arff", "@attribute x relational\n", "a.arff:1: `x` has the type `relational`"),
+        ("a.arff", "@attribute x real\n@attribute y {a,b}\n@data\n1,c\n", "a.arff:4: `c` is not among"),
+        ("a.arff", "@attribute x real\n@attribute y {a,b}\n@data\n1,a,{5}\n", "a.arff:4: .*weight"),
+        ("a.arff", "@attribute x real\n@attribute y {a,b}\n@data\n1\n", "a.arff:4: this row has 1 value"),
         ("a.csv", "", "empty"),
         ("a.csv", "x,y\n", "no rows"),
         ("a.csv", bytes(range(256)) * 9, "not text"),
@@ -275,7 +308,7 @@ def test_records_that_run_across_blocks_keep_their_lines(write, monkeypatch):
         ("a.xlsx", "x,y", "not a workbook"),
         ("a.parquet", "x,y", "cannot be read"),
         ("a.json", '[{"x": 1, "x": 2}]', "`x` is given twice"),
-        ("a.json", '[{"x": 1},\n]', "a.json:2:1: this is not JSON"),
+        ("a.json", '[{"x": 1}\n{}]', "a.json:2:1: this is not JSON"),
         ("a.jsonl", '{"x": 1}\n{"x": [1]}', "a.jsonl:2: a cell holds a list"),
         ("a.yaml", "- x: 1\n  x: 2\n", "a.yaml:2:3: the key `x` is given twice"),
         ("a.yaml", "columns: [x, y]\nrows:\n  - [1, a]\n  - [2]\n", "a.yaml:4: this row has 1 value"),
@@ -336,6 +369,11 @@ def test_a_workbook_is_read_as_it_looks(write):
         ",,colour,y\nA,1,red,a\nA,2,blue,b\n",
         "Exported,2024-01-01,\ncolour,size,y\nred,s,a\nblue,s,b\n",
         "colour,0.5,y\nred,1,a\nblue,1,b\n",
+        "colour,2020,2021,y\nred,1,2,a\nblue,1,2,b\n",
+        "colour,400,450,520,y\n" + "red,1,2,3,a\nblue,1,2,3,b\n" * 4,
+        "colour,smoker,y\nred,smoker,a\nblue,smoker,b\n",
+        '"colour" "y"\n"1" "red" "a"\n"2" "blue" "b"\n',
+        "  colour   y \n  red      a \n  blue     b\n",
     ],
 )
 def test_the_header_is_found(text, write):

@@ -61,6 +61,9 @@ TABLES = [
     "spec.yml",
     "book.xlsx",
     "zipped.CSV.gz",
+    "weka.arff",
+    "orange.tab",
+    "spaces.txt",
 ]
 
 

@@ -16,7 +16,7 @@ class Format(Enum):
     UNREADABLE = (".xls", ".ods", ".numbers", ".zip")
     RULES = (".rules",)
     SQL = (".sql",)
-    CODE = (".py", ".js", ".html")
+    CODE = (".py", ".js", ".mjs", ".html", ".htm")
 
     @property
     def is_table(self) -> bool:

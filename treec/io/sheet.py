@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from treec.errors import TreecError, counted, suggest
 from treec.io.header import NO_HEADER_HINT
 from treec.limits import MAX_COLUMNS
+from treec.notices import Notice
 from treec.rules.ast import Input
 from treec.rules.spelling import fold
 
@@ -72,7 +73,7 @@ class Sheet:
     batches: Callable[[], Iterator[Batch]]
     header_line: int | None = None
     separator: str | None = None
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     _: KW_ONLY
     # What the source says of its columns. One that it calls a number holds real numbers, whatever the decimal mark.
     declared: Mapping[str, Input] = field(default_factory=dict)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treec.rules.ast import DateOrder, DecimalMark, Input, Outcome, Type, Value
-from treec.rules.spelling import THOUSANDS_POINTS, fold
+from treec.rules.spelling import fold
 from treec.table.conversion import Conversion
 
 Array: TypeAlias = NDArray[Any]
@@ -42,11 +42,6 @@ class _Column:
             date_order=self.date_order,
             zone=self.zone,
         )
-
-    @property
-    def converted(self) -> str | None:
-        points = self.conversion and self.conversion.thousands and self.conversion.decimal_comma
-        return f"{self.conversion}{f' and {THOUSANDS_POINTS}' if points else ''}" if self.conversion else None
 
     def take(self, rows: Array) -> Self:
         return replace(self, values=self.values[rows])

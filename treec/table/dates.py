@@ -4,11 +4,10 @@ import re
 
 import polars as pl
 
+from treec.rules.ast import DateOrder
 from treec.rules.spelling import ISO_DATE
 
-DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
-
-_UNIX_EPOCH = 719_163
+UNIX_EPOCH = 719_163
 _TIME = r"(?i)(?:T|,?\s+)[0-9]{1,2}:[0-9]{2}[0-9:.]*\s?(?:[AP]M)?\s?(?:Z|UTC|GMT|[+-][0-9:]+)?$"
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:n]: str(at) for at, name in enumerate(_MONTHS, 1) for n in (3, 9)} | {"sept": "9"}
@@ -29,17 +28,17 @@ _EITHER_WAY = (
 
 def plain_dates(cells: pl.Series) -> pl.Series:
     """Ordinals; null where a cell is not an ISO date."""
-    days = cells.str.head(10).str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64) + _UNIX_EPOCH
+    days = cells.str.head(10).str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64) + UNIX_EPOCH
     return pl.select(pl.when(cells.str.contains(f"^{ISO_DATE}$") & (days > 0)).then(days)).to_series()
 
 
-def read_dates(cells: pl.Series) -> dict[str, pl.Series]:
+def read_dates(cells: pl.Series) -> dict[DateOrder, pl.Series]:
     """By the order of day and month, each cell's ordinal; null where it is no date."""
     cells = cells.str.replace(_TIME, "").str.to_lowercase().str.replace_all(r"\s+", " ")
     swapped = [re.sub("<day>(.*)<month>", r"<month>\1<day>", pattern) for pattern in _EITHER_WAY]
     return {
         order: pl.select(pl.coalesce(_ordinals(cells, pattern) for pattern in (*_UNAMBIGUOUS, *patterns))).to_series()
-        for order, patterns in ((DAY_FIRST, _EITHER_WAY), (MONTH_FIRST, swapped))
+        for order, patterns in ((DateOrder.DAY_FIRST, _EITHER_WAY), (DateOrder.MONTH_FIRST, swapped))
     }
 
 

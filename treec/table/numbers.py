@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from treec.rules.ast import DecimalMark
 from treec.rules.spelling import PLAIN_NUMBER
 
 _CURRENCY = r"(?:US|R|C|A)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Kč"
@@ -19,7 +20,7 @@ _DIGITS = {
 
 class Numbers(NamedTuple):
     # By decimal mark, what each cell is worth; null where it is no number.
-    readings: dict[str, pl.Series]
+    readings: dict[DecimalMark, pl.Series]
     units: pl.Series
 
 
@@ -46,18 +47,18 @@ def read_numbers(cells: pl.Series) -> Numbers:
         size = digits.str.replace_all(f"[^0-9eE{mark}+-]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
         is_number = digits.str.contains(pattern) & (bracketed == pl.col("close").is_not_null())
         reading = pl.when(is_number).then(pl.when(negative).then(-size).otherwise(size)).otherwise(infinite)
-        readings[mark] = parts.select(reading).to_series()
+        readings[DecimalMark(mark)] = parts.select(reading).to_series()
     return Numbers(readings, parts.select(pl.coalesce("before", "after")).to_series())
 
 
-def decimal_mark(cells: pl.Series, separator: str | None) -> str | None:
+def decimal_mark(cells: pl.Series, separator: str | None) -> DecimalMark | None:
     """The decimal mark that a file's cells and separator point to, for a column that fits both; None if in doubt."""
     if not cells.str.contains(r"[0-9],[0-9]").any() and separator != ";":
-        return "."
+        return DecimalMark.POINT
     numbers = read_numbers(cells.str.strip_chars())
-    point, comma = (numbers.readings[mark].is_not_null() for mark in ".,")
+    point, comma = (numbers.readings[mark].is_not_null() for mark in DecimalMark)
     says_point, says_comma = (point & ~comma).any() or numbers.units.is_in(["$", "£"]).any(), (comma & ~point).any()
     if separator == ",":
         # Spreadsheets that write decimal commas part their cells with semicolons.
-        return None if says_comma else "."
-    return None if says_point == says_comma else "." if says_point else ","
+        return None if says_comma else DecimalMark.POINT
+    return None if says_point == says_comma else DecimalMark.POINT if says_point else DecimalMark.COMMA

@@ -1,193 +1,215 @@
-"""From a sheet to a typed table, a batch at a time, so that the text of a large file is never held whole.
+"""From a sheet to a typed table: gather each column, give it its type, and settle what is missing in it."""
 
-A column whose cells are all plain numbers or ISO dates is converted as it streams by. Any other is kept as codes for
-its distinct spellings, and typed at the end (see `spellings`). If a later batch proves the first impression wrong, that
-column is read again.
-"""
-
-from __future__ import annotations
-
-import re
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from treec.errors import counted
+from treec.io.header import NO_HEADER_HINT
 from treec.io.sheet import Batch, Sheet, is_blank, read_ahead
 from treec.notices import Notice
 from treec.options import ReadingOptions
-from treec.rules.ast import Input, Type
-from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER, MISSING_MARKERS, PLAIN_NUMBER
-from treec.table.columns import Array, Coded, Column, Ordered, Table
-from treec.table.dates import plain_dates
-from treec.table.inference import Spellings, Style, is_marker
-from treec.table.numbers import decimal_mark, has_leading_zero, plain_numbers
+from treec.rules.ast import DecimalMark, Input, Type
+from treec.table.collector import Collector
+from treec.table.columns import Array, Coded, Column, Table
+from treec.table.inference import classes_of, infer_type
+from treec.table.numbers import decimal_mark
+from treec.table.parsing import TextColumn
+from treec.table.request import Request, request_for
+from treec.table.sentinels import named_sentinels, with_sentinels, without_missing
+
+
+@dataclass
+class _Read:
+    """A column on its way, with the markers of missing that its cells held, and the cells that `--missing` found."""
+
+    request: Request
+    column: Column
+    markers: set[str]
+    found: set[str] = field(default_factory=set)
 
 
 def read_table(
     sheet: Sheet,
     wanted: Mapping[str, Input | Type | None],
-    options: ReadingOptions | Style,
+    options: ReadingOptions,
     target: str | None = None,
-    missing: Any = (),
+    missing: Sequence[tuple[str | None, str]] = (),
     keep_blank_rows: bool = False,
 ) -> Table:
-    """The named columns, as the given types; None is inferred. The `target` comes back as classes."""
-    style = settled(Style(options.decimal, options.dates), sheet)
-    keep_blank_rows = keep_blank_rows or missing is True
-    types = {name: kind.type if isinstance(kind, Input) else kind for name, kind in wanted.items()}
+    """The wanted columns, with the `target` as classes. What a type or None leaves open, the cells decide.
 
-    def collector(name: str, may_be_plain: bool) -> _Collector:
-        kind = types[name]
-        may_be_plain = may_be_plain and name != target and could_be_plain(kind, style)
-        return _Collector(name, (kind and kind.compared_as) if may_be_plain else Type.TEXT, name == target)
+    Each of `missing` is a column, or None for any, and a cell that counts as missing in it.
+    """
+    requests = _requests(sheet, wanted, options, target)
+    named = [(name and sheet.own_name(name), cell.strip()) for name, cell in missing]
+    for at, request in enumerate(requests if named else ()):
+        own = tuple(cell for name, cell in named if name == sheet.names[request.position])
+        requests[at] = replace(request, missing=own, missing_anywhere=tuple(c for name, c in named if name is None))
 
-    columns, lines = _gather(sheet, [collector(name, True) for name in types], keep_blank_rows)
-    if misjudged := [collector(name, False) for name in types if name not in columns]:
-        columns |= _gather(sheet, misjudged, keep_blank_rows)[0]
-    _reject_header_among_rows(sheet, columns, lines)
-    for name, column in columns.items():
-        if isinstance(column, Coded):
-            spellings = Spellings(column, sheet, lines, style)
-            columns[name] = spellings.classes(types[name]) if name == target else spellings.typed(types[name])
-    for name, at in sheet.positions(list(types)).items() if isinstance(options, ReadingOptions) else ():
-        column, given = columns[name], wanted[name]
-        if isinstance(column, Coded) and column.type is Type.TEXT and not (name == target and given):
-            if isinstance(given, Input):
-                trims = given.trimmed or sheet.headers[at] not in (sheet.names[at], name)
-            else:
-                trims = any(str(level).strip(" ") != level for level in column.levels)
-            columns[name] = column.trim() if trims else column
-    return Table({name: columns[name] for name in types}, lines)
+    gathered, lines = _gather(sheet, requests, keep_blank_rows)
+    _reject_header_among_rows(sheet, [read.column for read in gathered], lines)
+    reads = [_typed(read, sheet, lines) for read in gathered]
+    _settle_markers(reads, sheet, options)
+    for cell in (cell for name, cell in named if not name and not any(cell in read.found for read in reads)):
+        sheet.notices.append(Notice("unused-missing", f"no column holds `{cell}`, which --missing names"))
+    return Table({read.request.name: read.column for read in reads}, lines)
 
 
 def read_batches(
     sheet: Sheet, inputs: Mapping[str, Input], options: ReadingOptions, keep_blank_rows: bool = False
 ) -> Iterator[tuple[Batch, Table]]:
     """Each batch of the sheet, and its rows as the inputs declare them."""
-    whole, done, fillers = read_table(sheet, inputs, options, keep_blank_rows=keep_blank_rows), 0, 0
+    requests = _requests(sheet, inputs, options)
+    whole: Table | None = None
+    done = fillers = 0
     for everything in sheet.batches():
         batch = everything if keep_blank_rows else everything.without_blank_rows()
         fillers += len(everything.lines) - len(batch.lines)
-        yield batch, whole.take(np.arange(done, done := done + len(batch.lines)))
+        table = _read_alone(batch, requests, sheet) if whole is None else None
+        if table is None:
+            # Whether 01/02/2024 has the day first may show only on the last line.
+            whole = whole or read_table(sheet, inputs, options, keep_blank_rows=keep_blank_rows)
+            table = whole.take(np.arange(done, done + len(batch.lines)))
+        done += len(table)
+        yield batch, table
     if fillers:
         sheet.notices.append(Notice("blank-rows", f"{counted(fillers, 'row')} of bare separators left out"))
 
 
-def could_be_plain(kind: Type | None, style: Style) -> bool:
-    return kind is Type.DATE or (kind not in (Type.TEXT, Type.BOOLEAN) and style.decimal == ".")
+def _read_alone(batch: Batch, requests: list[Request], sheet: Sheet) -> Table | None:
+    """One batch as a table, if its numbers and dates are plain."""
+    columns = {}
+    for request in requests:
+        collector = Collector(request)
+        collector.add(batch.cells.to_series(request.position))
+        column = collector.finish()
+        if column is None or (isinstance(column, Coded) and request.type and request.type.is_ordered):
+            return None
+        columns[request.name] = _typed(_Read(request, column, set()), sheet, batch.lines).column
+    return Table(columns, batch.lines)
 
 
-def settled(style: Style, sheet: Sheet) -> Style:
-    """With the decimal mark that the sheet's first rows point to, unless one was given."""
-    if style.decimal is not None:
-        return style
+def _requests(
+    sheet: Sheet, wanted: Mapping[str, Input | Type | None], options: ReadingOptions, target: str | None = None
+) -> list[Request]:
+    positions, mark = sheet.positions(list(wanted)), options.decimal or _likely_mark(sheet)
+    return [request_for(name, at, wanted[name], sheet, options, mark, name == target) for name, at in positions.items()]
+
+
+def _likely_mark(sheet: Sheet) -> DecimalMark | None:
+    """The decimal mark that the sheet's first rows point to."""
     head = next(sheet.batches(), None)
-    texts = [] if head is None else [column.head(200) for column in head.cells if column.dtype == pl.String]
-    return replace(style, decimal=decimal_mark(pl.concat(texts), sheet.separator) if texts else ".")
+    texts = [] if head is None else [column.head(200) for column in head.cells if not column.dtype.is_numeric()]
+    cells = [column.cast(pl.String).drop_nulls() for column in texts]
+    return decimal_mark(pl.concat(cells), sheet.separator) if cells else DecimalMark.POINT
 
 
-def _gather(sheet: Sheet, collectors: list[_Collector], keep_blank_rows: bool) -> tuple[dict[str, Column], Array]:
-    positions = sheet.positions([collector.name for collector in collectors])
+def _gather(
+    sheet: Sheet, requests: list[Request], keep_blank_rows: bool = False, as_text: bool = False
+) -> tuple[list[_Read], Array]:
+    collectors = [Collector(request, as_text) for request in requests]
     lines = [np.empty(0, np.int64)]
     threads = pl.thread_pool_size()
 
     def feed(batch: Batch, share: int) -> None:
         for collector in collectors[share::threads]:
-            collector.add(batch.cells.to_series(positions[collector.name]))
+            collector.add(batch.cells.to_series(collector.request.position))
 
     with ThreadPoolExecutor(threads) as pool:
         for batch in read_ahead(sheet.rows(keep_blank_rows)):
             _reject_nameless_values(sheet, batch)
             list(pool.map(partial(feed, batch), range(threads)))
             lines.append(batch.lines)
-        columns = [column for column in pool.map(_Collector.finish, collectors) if column is not None]
-    return {column.name: column for column in columns}, np.concatenate(lines)
+        finished = list(zip(collectors, pool.map(Collector.finish, collectors), strict=True))
+    misjudged = [collector.request for collector, column in finished if column is None]
+    again = iter(_gather(sheet, misjudged, keep_blank_rows, as_text=True)[0] if misjudged else ())
+    reads = [_Read(each.request, column, each.markers) if column else next(again) for each, column in finished]
+    return reads, np.concatenate(lines)
 
 
-class _Collector:
-    """One column's batches. Its `kind` is None until the first is seen, and text if it is kept as spellings."""
-
-    def __init__(self, name: str, kind: Type | None, is_target: bool) -> None:
-        self.name, self._kind, self._is_inferred, self._is_target = name, kind, kind is None, is_target
-        # None once a plain column has met a cell that is not.
-        self._parts: list[pl.Series] | None = []
-
-    def add(self, cells: pl.Series) -> None:
-        if self._parts is None:
-            return
-        self._kind = self._kind or _first_impression(cells)
-        values = read_plain(cells, self._kind, self._is_inferred) if self._kind.is_ordered else None
-        if values is not None:
-            self._parts.append(values)
-        elif self._kind.is_ordered and self._parts:
-            self._parts = None
-        else:
-            self._kind = Type.TEXT
-            self._parts.append(_categorical(cells, self._is_target))
-
-    def finish(self) -> Column | None:
-        """None if it must be read again, as spellings."""
-        parts, self._parts = self._parts, None
-        if parts is None:
-            return None
-        if not parts or not (self._kind and self._kind.is_ordered):
-            return as_text(self.name, pl.concat(parts or [pl.Series(dtype=pl.Categorical)], rechunk=False))
-        if self._is_inferred and all(part.null_count() == len(part) for part in parts):  # markers alone may be text
-            return None
-        return Ordered(self.name, self._kind, np.concatenate([part.to_numpy() for part in parts]))
+def _typed(read: _Read, sheet: Sheet, lines: Array) -> _Read:
+    request, column, markers, held = read.request, read.column, read.markers, set[str]()
+    if isinstance(column, Coded):
+        column, held = without_missing(column, request)
+        text = TextColumn(column, request, sheet, lines)
+        column = classes_of(text) if request.is_target else text.parsed(request.type or infer_type(text))
+        markers = text.markers
+        if isinstance(column, Coded) and column.type is Type.TEXT and _is_trimmed(read, sheet):
+            column = column.trim()
+    if declared := request.declared:
+        mark, order = declared.decimal_mark or column.decimal_mark, declared.date_order or column.date_order
+        column = with_sentinels(replace(column, decimal_mark=mark, date_order=order), declared.sentinels)
+    named = named_sentinels(column, request, {*held, *markers}, sheet)
+    column = with_sentinels(column, (value for value in named.values() if value is not None))
+    return _Read(request, column, markers, set(named))
 
 
-def _first_impression(cells: pl.Series) -> Type:
-    words = [cell for cell in cells.drop_nulls().head(20) if isinstance(cell, str)]
-    words = [word for word in map(str.strip, words) if word.lower() not in MISSING_MARKERS]
-    if all(re.fullmatch(PLAIN_NUMBER, word) for word in words):
-        return Type.NUMBER
-    return Type.DATE if all(re.fullmatch(ISO_DATE, word) for word in words) else Type.TEXT
+def _is_trimmed(read: _Read, sheet: Sheet) -> bool:
+    """Text is trimmed where it is declared so, and under a padded header, where the spaces are the file's layout."""
+    request, at = read.request, read.request.position
+    if request.is_verbatim:
+        return False
+    if request.declared:
+        return request.declared.trimmed or sheet.headers[at] not in (sheet.names[at], request.name)
+    return isinstance(read.column, Coded) and any(str(level).strip(" ") != level for level in read.column.levels)
 
 
-def read_plain(cells: pl.Series, kind: Type, unless_codes: bool = False) -> pl.Series | None:
-    """Numbers, or the ordinals of dates; None unless every cell is plain or missing."""
-    read, is_text = plain_dates if kind is Type.DATE else plain_numbers, cells.dtype == pl.String
-    if kind is Type.DATE and not is_text:
-        return None
-    values = read(cells)
-    if is_text and values.null_count() > cells.null_count() and not _are_markers(cells, values.is_null()):
-        cells = cells.str.strip_chars()
-        values = read(cells)
-        if not _are_markers(cells, values.is_null()):
-            return None
-    if unless_codes and kind is Type.NUMBER and not cells.dtype.is_float():
-        is_too_long = (values.abs() >= LARGEST_EXACT_INTEGER).any()
-        return None if is_too_long or (is_text and has_leading_zero(cells)) else values
-    return values
+def _settle_markers(reads: list[_Read], sheet: Sheet, options: ReadingOptions) -> None:
+    """In text, a marker such as NA is missing if the sheet's other types of column use it too, and else a value."""
+    holders: dict[str, list[_Read]] = {}
+    for read in reads:
+        for marker in _undecided_markers(read):
+            holders.setdefault(marker, []).append(read)
+    used = {marker for read in reads if read.column.type is not Type.TEXT for marker in read.markers}
+    if unproved := holders.keys() - used:
+        used |= _markers_of_unread_columns(sheet, unproved, {read.request.position for read in reads}, options)
+    for marker, texts in holders.items():
+        first, others = texts[0].request.name, len(texts) - 1
+        where = f"`{marker}` in `{first}`" + f" and {counted(others, 'other column')}" * bool(others)
+        if marker in used:
+            for read in texts:
+                read.column = with_sentinels(read.column, [marker])
+            sheet.notices.append(Notice("marker", f"{where} is missing, as it is among the numbers or dates", first))
+        elif not texts[0].request.declared:
+            message = f"{where} was read as a value; if it means missing, give --missing={shlex.quote(marker)}"
+            sheet.notices.append(Notice("marker-as-value", message, first))
 
 
-def _are_markers(cells: pl.Series, unread: pl.Series) -> bool:
-    return bool(is_marker(cells.filter(unread).unique().drop_nulls()).all())
+def _undecided_markers(read: _Read) -> list[str]:
+    """Declared rules have decided for their inputs; and for their target, those markers that are its outcomes."""
+    request, column, declared = read.request, read.column, read.request.declared
+    if not isinstance(column, Coded) or column.type is not Type.TEXT:
+        return []
+    markers = sorted(marker for marker in read.markers if marker in column.levels)
+    if declared and request.is_target and declared.values is not None:
+        return [marker for marker in markers if marker not in declared.values]
+    return [] if declared or request.is_verbatim else markers
 
 
-def _categorical(cells: pl.Series, is_target: bool = False) -> pl.Series:
-    if cells.dtype.is_float() and not is_target:  # pandas makes floats of whole numbers when one is missing
-        cells = cells.cast(pl.String).str.strip_suffix(".0")
-    return cells if cells.dtype == pl.Categorical else cells.cast(pl.String).cast(pl.Categorical)
-
-
-def as_text(name: str, cells: pl.Series) -> Coded:
-    cells = _categorical(cells)
-    distinct = cells.unique().drop_nulls().sort()
-    physical = distinct.to_physical().to_numpy()
-    missing = int(physical.max(initial=0)) + 1
-    recode = np.zeros(missing + 1, np.min_scalar_type(len(distinct)))
-    recode[physical] = np.arange(1, len(distinct) + 1)
-    return Coded(
-        name, Type.TEXT, recode.take(cells.to_physical().fill_null(missing).to_numpy()), tuple(distinct.to_list())
-    )
+def _markers_of_unread_columns(sheet: Sheet, markers: set[str], read: set[int], options: ReadingOptions) -> set[str]:
+    unread = {at for at, name in enumerate(sheet.names) if name and at not in read and name not in sheet.opaque}
+    holders: set[int] = set()
+    for batch in sheet.batches() if unread else ():
+        texts = {at: cells for at in unread - holders if (cells := batch.cells.to_series(at)).dtype == pl.String}
+        holders |= {at for at, cells in texts.items() if cells.str.strip_chars().is_in(list(markers)).any()}
+    if not holders:
+        return set()
+    others, lines = _gather(sheet, _requests(sheet, {sheet.names[at]: None for at in holders}, options))
+    used: set[str] = set()
+    for other in others:
+        if not isinstance(other.column, Coded):
+            used |= other.markers
+            continue
+        text = TextColumn(other.column, other.request, sheet, lines)
+        if (other.request.type or infer_type(text, reports=False)) is not Type.TEXT:
+            used |= text.markers
+    return used
 
 
 def _reject_nameless_values(sheet: Sheet, batch: Batch) -> None:
@@ -199,11 +221,11 @@ def _reject_nameless_values(sheet: Sheet, batch: Batch) -> None:
             raise sheet.error(f"column {at + 1} has a value here, but no name", line, "name it in the header")
 
 
-def _reject_header_among_rows(sheet: Sheet, columns: dict[str, Column], lines: Array) -> None:
-    texts = [column for column in columns.values() if isinstance(column, Coded)]
+def _reject_header_among_rows(sheet: Sheet, columns: list[Column], lines: Array) -> None:
+    texts = [column for column in columns if isinstance(column, Coded)]
     if sheet.header_line is None or len(columns) < 2 or not texts or any(c.name not in c.levels for c in texts):
         return
-    if all(isinstance(column, Coded) or column.name.isdigit() for column in columns.values()):
+    if all(isinstance(column, Coded) or column.name.isdigit() for column in columns):
         line = int(lines[np.argmax(texts[-1].values == texts[-1].levels.index(texts[-1].name) + 1)])
-        hint = "remove a repeated header; if the first row is data, add a row of names above it"
+        hint = f"remove a repeated header; {NO_HEADER_HINT}"
         raise sheet.error(f"the column name `{texts[-1].name}` also stands here as a value", line, hint)

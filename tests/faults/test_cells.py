@@ -1,0 +1,119 @@
+"""How a column's cells are read travels in its declaration, so that saved rules read them alike."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+import polars as pl
+import pytest
+
+import treec
+
+GERMAN = "x;y\n500,00;low\n900,50;low\n1.500,00;high\n2.000,00;high\n"
+
+
+def saved(rules):
+    return treec.parse(rules.emit())
+
+
+def test_a_decimal_comma_is_declared_and_obeyed(write):
+    rules = saved(treec.learn(write("a.csv", GERMAN)))
+    assert "input x: number, decimal comma" in rules.emit()
+    assert rules.predict(write("b.csv", "x,note\n1.500,a\n500,b\n")) == ["high", "low"]
+    assert rules.predict("b.csv", decimal="point") == ["low", "low"]
+    with pytest.raises(treec.TreecError, match=r"(?s)c.csv:2: `1200.5`.*--decimal point"):
+        rules.predict(write("c.csv", "x,note\n1200.5,a\n"))
+
+
+def test_stored_numbers_keep_their_point_under_a_declared_comma(write):
+    rules = saved(treec.learn(write("a.csv", GERMAN)))
+    for values in ([1.125, 1800.5], [Decimal("1.125"), Decimal("1800.500")], [1.125, "1.800"]):
+        rows = [{"x": value} for value in values]
+        tables = [rows, pd.DataFrame(rows), {"x": values}]
+        tables += [pl.DataFrame(rows)] if isinstance(values[1], Decimal) else [write("a.json", json.dumps(rows))]
+        assert [rules.predict(table) for table in tables] == [["low", "high"]] * 4
+
+
+def test_the_order_of_day_and_month_is_declared_and_obeyed(write):
+    rules = saved(treec.learn(write("a.csv", "d,y\n13/01/2024,early\n20/06/2024,late\n")))
+    assert "input d: date, day first" in rules.emit()
+    assert rules.predict(write("b.csv", "d\n01/12/2024\n2024-01-05\n")) == ["late", "early"]
+    assert rules.predict("b.csv", dates="month-first") == ["early", "early"]
+
+
+R_FILE = "age,town,y\n30,north,a\nNA,south,b\n40,NA,c\n30,south,b\n50,north,NA\n40,north,a\n30,NA,c\n"
+
+
+@pytest.mark.parametrize("options", [{}, {"ignore": ["age"]}])
+def test_na_is_missing_in_text_when_it_is_among_the_numbers(options, write):
+    rules = treec.learn(write("a.csv", R_FILE), **options)
+    assert "input town: text, missing in (NA)" in rules.emit() and rules.training.fit.labelled == 6
+    assert saved(rules).predict([{"town": town, "age": 30} for town in ("NA", None, "north")]) == ["c", "c", "a"]
+
+
+def test_na_is_otherwise_a_value_with_a_notice(write):
+    rules = treec.learn(write("a.csv", "age,country,y\n30,NA,a\n,ZA,b\n30,,c\n30,ZA,b\n"))
+    assert rules.predict("a.csv") == ["a", "b", "c", "b"]
+    assert "`NA` in `country` was read as a value" in rules.summary()
+
+
+def test_missing_names_values_in_one_column_or_in_all_that_hold_them(cli, write):
+    write("a.csv", "x,z,town,y\n-999.0,1,p,a\n1,2,-999,b\n2,3,unknown,c\n3,-1,q,b\n")
+    rules = treec.learn("a.csv", missing=["-999", "town=unknown", "z=-5", "7777"], method="id3")
+    missing = {note.name: note.missing for note in rules.training.columns}
+    assert missing == {"x": 1, "z": 0, "town": 2} and "no column holds `7777`" in rules.summary()
+    assert "input x: number, missing in (-999)" in cli("build a.csv --missing -999 --only x").out
+    assert 'missing in (unknown, "-999")' in cli("build a.csv --missing -999 --missing town=unknown --only town").out
+
+
+@pytest.mark.parametrize("option", ["unknown", "x=unknown"])
+def test_a_word_cannot_be_missing_among_numbers(option, cli, write):
+    write("a.csv", "x,y\n1,a\nunknown,b\n2,a\nunknown,b\n")
+    assert "cannot name `unknown` in `x`" in cli(f"build a.csv --missing {option}", status=2).err
+
+
+def moments(zone):
+    """Half past midnight and half past eleven at night, on each side of a change of class, in winter and summer."""
+    days = [(1, 9, "a"), (1, 10, "b"), (7, 9, "b"), (7, 10, "c")]
+    return [(datetime(2024, m, d, hour, 30, tzinfo=ZoneInfo(zone)), y) for m, d, y in days for hour in (0, 23)]
+
+
+@pytest.mark.parametrize("kind", ["parquet", "pandas", "rows"])
+def test_the_zone_of_timestamps_is_declared_and_obeyed(kind):
+    times, classes = map(list, zip(*moments("Asia/Tokyo"), strict=True))
+    pl.DataFrame({"at": times, "y": classes}).write_parquet("a.parquet")
+    frame = pd.DataFrame({"at": times, "y": classes})
+    rules = saved(treec.learn({"parquet": "a.parquet", "pandas": frame, "rows": frame.to_dict("records")}[kind]))
+    assert 'zone "Asia/Tokyo"' in rules.emit()
+    assert rules.predict(pl.DataFrame({"at": [time.astimezone(UTC) for time in times]})) == classes
+    assert rules.predict({"at": [time.replace(tzinfo=None) for time in times]}) == classes
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%dT%H:%M:%S%z", "%d %b %Y %I:%M %p %z"])
+@pytest.mark.parametrize(
+    ("zone", "declared"),
+    [("America/New_York", "America/New_York"), ("Asia/Tokyo", "Etc/GMT-9"), ("Asia/Kathmandu", "Asia/Kathmandu")],
+)
+def test_offsets_in_text_give_a_zone_that_keeps_the_days(form, zone, declared, write):
+    rows = moments(zone)
+    rules = saved(treec.learn(write("a.csv", "at,y\n" + "".join(f"{time:{form}},{y}\n" for time, y in rows))))
+    assert f'zone "{declared}"' in rules.emit()
+    assert rules.predict({"at": [time.astimezone(UTC).strftime(form) for time, _ in rows]}) == [y for _, y in rows]
+
+
+def test_offsets_of_no_one_zone_count_in_utc(write):
+    rules = treec.learn(write("a.csv", "at,y\n2024-01-10T01:00+09:00,a\n2024-01-10T01:00-05:00,b\n"))
+    assert 'zone "UTC"' in rules.emit() and "days are those of UTC" in rules.summary()
+    assert rules.predict({"at": ["2024-01-09", "2024-01-10"]}) == ["a", "b"]
+
+
+@pytest.mark.parametrize("values", [[[1], [2]], [b"a", b"b"], [timedelta(1), timedelta(2)], [{"k": 1}, {"k": 2}]])
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame, dict])
+def test_pythons_spelling_of_a_value_is_never_learned(values, frame):
+    table = frame({"odd": values * 3, "x": [1, 2, 1, 2, 1, 1], "y": ["a", "b"] * 3})
+    rules = treec.learn(table)
+    assert "odd" not in rules.ast.used_columns and "`odd` holds" in rules.summary()
+    with pytest.raises(treec.TreecError, match="`odd` holds"):
+        treec.parse('if odd is "[1]" then a otherwise b').predict(table)

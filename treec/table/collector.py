@@ -1,0 +1,122 @@
+"""Gather a column's cells a batch at a time, so that the text of a large file is never held whole.
+
+A column whose cells are all plain numbers or ISO dates is converted as it streams by. Any other is kept as codes for
+its distinct cells, to be typed at the end. If a later batch proves the first impression wrong, the column must be
+gathered again.
+"""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from treec.rules.ast import Type
+from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER, MISSING_MARKERS, PLAIN_NUMBER
+from treec.table.columns import Coded, Column, Ordered
+from treec.table.dates import plain_dates
+from treec.table.numbers import has_leading_zero, plain_numbers
+from treec.table.parsing import is_marker
+from treec.table.request import Request
+from treec.table.zones import days_in, moments_of, zone_of
+
+
+class Collector:
+    def __init__(self, request: Request, as_text: bool = False) -> None:
+        self.request = request
+        # The markers of missing that stand among plain cells.
+        self.markers: set[str] = set()
+        is_text = as_text or request.is_target or (request.type and not request.type.is_ordered)
+        # None until the first batch is seen.
+        self._kind = Type.TEXT if is_text else request.type and request.type.compared_as
+        # None once a plain column has met a cell that is not.
+        self._parts: list[pl.Series] | None = []
+        self._moments: list[pl.DataFrame] = []
+
+    def add(self, cells: pl.Series) -> None:
+        if self._parts is None:
+            return
+        cells = cells.cast(pl.String) if cells.dtype == pl.Enum else cells
+        self._kind = self._kind or _first_impression(cells)
+        values = None if self._kind is Type.TEXT else self._plain(cells)
+        if values is not None:
+            self._parts.append(values)
+        elif self._kind.is_ordered and self._parts:
+            self._parts = None
+        else:
+            self._kind = Type.TEXT
+            self._parts.append(_categorical(cells, self.request.is_target))
+
+    def finish(self) -> Column | None:
+        """Numbers or dates if they were plain, or else text; None if it must be gathered again, as text."""
+        parts, self._parts, name = self._parts, None, self.request.name
+        if parts is None:
+            return None
+        if not parts or not (self._kind and self._kind.is_ordered):
+            return _coded(name, pl.concat(parts or [pl.Series(dtype=pl.Categorical)], rechunk=False))
+        if self.request.type is None and all(part.null_count() == len(part) for part in parts):
+            return None  # markers alone may be text
+        zone = self.request.zone if self._kind is Type.DATE else None
+        if self._moments and not (zone := zone_of(pl.concat(self._moments))):
+            return None
+        return Ordered(name, self._kind, np.concatenate([part.to_numpy() for part in parts]), zone=zone)
+
+    def _plain(self, cells: pl.Series) -> pl.Series | None:
+        """Numbers, or the ordinals of dates; None unless every cell is plain or missing."""
+        is_date, is_text = self._kind is Type.DATE, cells.dtype == pl.String
+        if not is_text if is_date else is_text and not self.request.has_decimal_point:
+            return None
+        read = plain_dates if is_date else plain_numbers
+        values = read(cells)
+        if is_text and values.null_count() > cells.null_count() and not self._note_markers(cells, values):
+            cells = cells.str.strip_chars()
+            values = read(cells)
+            if not self._note_markers(cells, values):
+                return None
+        if is_date:
+            return self._in_zone(cells, values)
+        if self.request.type is None and not cells.dtype.is_float():  # codes are text
+            is_too_long = (values.abs() >= LARGEST_EXACT_INTEGER).any()
+            return None if is_too_long or (is_text and has_leading_zero(cells)) else values
+        return values
+
+    def _note_markers(self, cells: pl.Series, values: pl.Series) -> bool:
+        """Whether the cells that gave no value are all markers of missing."""
+        unread = cells.filter(values.is_null()).unique().drop_nulls()
+        if are_markers := bool(is_marker(unread).all()):
+            self.markers.update(filter(None, unread))
+        return are_markers
+
+    def _in_zone(self, cells: pl.Series, days: pl.Series) -> pl.Series:
+        zone = self.request.zone
+        if not (zone or self.request.finds_zone) or (moments := moments_of(cells, days)) is None:
+            return days
+        if zone:
+            return days_in(zone, moments, days)
+        self._moments.append(moments)
+        return days
+
+
+def _first_impression(cells: pl.Series) -> Type:
+    words = [cell for cell in cells.drop_nulls().head(20) if isinstance(cell, str)]
+    words = [word for word in map(str.strip, words) if word.lower() not in MISSING_MARKERS]
+    if all(re.fullmatch(PLAIN_NUMBER, word) for word in words):
+        return Type.NUMBER
+    return Type.DATE if all(re.fullmatch(ISO_DATE, word) for word in words) else Type.TEXT
+
+
+def _categorical(cells: pl.Series, is_target: bool = False) -> pl.Series:
+    if cells.dtype.is_float() and not is_target:  # pandas makes floats of whole numbers when one is missing
+        cells = cells.cast(pl.String).str.strip_suffix(".0")
+    return cells if cells.dtype == pl.Categorical else cells.cast(pl.String).cast(pl.Categorical)
+
+
+def _coded(name: str, cells: pl.Series) -> Coded:
+    cells = _categorical(cells)
+    distinct = cells.unique().drop_nulls().sort()
+    physical = distinct.to_physical().to_numpy()
+    missing = int(physical.max(initial=0)) + 1
+    recode = np.zeros(missing + 1, np.min_scalar_type(len(distinct)))
+    recode[physical] = np.arange(1, len(distinct) + 1)
+    return Coded(
+        name, Type.TEXT, recode.take(cells.to_physical().fill_null(missing).to_numpy()), tuple(distinct.to_list())
+    )

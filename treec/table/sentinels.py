@@ -1,0 +1,78 @@
+"""Values that count as missing: those declared, those that `--missing` names, and a file's own markers."""
+
+import math
+import shlex
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from datetime import date
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from treec.io.sheet import Sheet
+from treec.rules.ast import DateOrder, DecimalMark, Type, Value
+from treec.rules.spelling import MISSING_MARKERS
+from treec.table.columns import Coded, Column, Ordered, as_number
+from treec.table.dates import read_dates
+from treec.table.numbers import plain_numbers, read_numbers
+from treec.table.request import Request
+
+_Column = TypeVar("_Column", bound=Column)
+
+
+def with_sentinels(column: _Column, values: Iterable[Value]) -> _Column:
+    """The column with these values missing, and declared so."""
+    sentinels = tuple(dict.fromkeys((*column.sentinels, *values)))
+    if not sentinels:
+        return column
+    if isinstance(column, Coded):
+        kept = column.relabelled([None if level in sentinels else level for level in column.levels])
+        return replace(kept, sentinels=sentinels)  # type: ignore[return-value]
+    is_sentinel = np.isin(column.values, list(map(as_number, sentinels)))
+    return replace(column, values=np.where(is_sentinel, np.nan, column.values), sentinels=sentinels)
+
+
+def without_missing(text: Coded, request: Request) -> tuple[Coded, set[str]]:
+    """A column of text less the cells that `--missing` names, which must not bear on its type; and those cells."""
+    named = {*request.missing, *request.missing_anywhere}
+    held = named.intersection(str(level).strip() for level in text.levels) if named else named
+    if not held:
+        return text, held
+    return text.relabelled([None if str(level).strip() in held else level for level in text.levels]), held
+
+
+def named_sentinels(column: Column, request: Request, held: Collection[str], sheet: Sheet) -> dict[str, Value | None]:
+    """The value of each cell that `--missing` names for this column; None for one that is missing already."""
+    values: dict[str, Value | None] = {}
+    for cell in (*request.missing, *request.missing_anywhere):
+        value = _value_of(cell, column)
+        if cell not in request.missing and cell not in held and not _holds(column, value):
+            continue
+        if value is None and cell.lower() not in MISSING_MARKERS and not request.is_target:
+            message = f"--missing cannot name `{cell}` in `{column.name}`, which holds {column.type}s"
+            as_text = shlex.quote(f"{column.name}=text")
+            hint = f"generated code would stop at such a cell; empty it or write NA, or give --type {as_text}"
+            raise sheet.error(message, None, hint)
+        values[cell] = value
+    return values
+
+
+def _holds(column: Column, value: Value | None) -> bool:
+    if value is None:
+        return False
+    return bool((column.values == as_number(value)).any()) if isinstance(column, Ordered) else value in column.levels
+
+
+def _value_of(cell: str, column: Column) -> Value | None:
+    """A cell as a value of the column's type, spelled as the column's cells are or else plainly."""
+    cells = pl.Series([cell])
+    if column.type is Type.TEXT:
+        return cell or None
+    if column.type is Type.BOOLEAN:
+        return {"true": True, "false": False}.get(cell.lower())
+    if column.type is Type.DATE:
+        day = read_dates(cells)[column.date_order or DateOrder.DAY_FIRST][0]
+        return None if day is None else date.fromordinal(int(day))
+    number = read_numbers(cells).readings[column.decimal_mark or DecimalMark.POINT].fill_null(plain_numbers(cells))[0]
+    return float(number) + 0.0 if number is not None and math.isfinite(number) else None
