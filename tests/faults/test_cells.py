@@ -64,8 +64,8 @@ def test_missing_names_values_in_one_column_or_in_all_that_hold_them(cli, write)
     rules = treec.learn("a.csv", missing=["-999", "town=unknown", "z=-5", "7777"], method="id3")
     missing = {note.name: note.missing for note in rules.training.columns}
     assert missing == {"x": 1, "z": 0, "town": 2} and "no column holds `7777`" in rules.summary()
-    assert "input x: number, missing in (-999)" in cli("build a.csv --missing -999 --only x").out
-    assert 'missing in (unknown, "-999")' in cli("build a.csv --missing -999 --missing town=unknown --only town").out
+    assert "input x: number, missing in (-999)" in cli("build a.csv --missing -999 --only x --method id3").out
+    assert 'missing in (unknown, "-999")' in cli("build a.csv --missing -999 --missing town=unknown --only town --method id3").out
 
 
 @pytest.mark.parametrize("option", ["unknown", "x=unknown"])
@@ -105,7 +105,7 @@ def test_offsets_in_text_give_a_zone_that_keeps_the_days(form, zone, declared, w
 
 def test_offsets_of_no_one_zone_count_in_utc(write):
     rules = treec.learn(write("a.csv", "at,y\n2024-01-10T01:00+09:00,a\n2024-01-10T01:00-05:00,b\n"))
-    assert 'zone "UTC"' in rules.emit() and "days are those of UTC" in rules.summary()
+    assert "zone UTC" in rules.emit() and "days are those of UTC" in rules.summary()
     assert rules.predict({"at": ["2024-01-09", "2024-01-10"]}) == ["a", "b"]
 
 

@@ -11,6 +11,7 @@ from treec.evaluate.dataset import Dataset
 from treec.evaluate.local import LocalDataset
 from treec.evaluate.scoring import score, write_predictions
 from treec.io.sources import open_sheet
+from treec.notices import Notice
 from treec.options import ReadingOptions, refuse_others
 from treec.rules.ast import RuleSet
 from treec.table.columns import Array
@@ -41,7 +42,7 @@ def deciding_rules_of(rules: RuleSet, table: Any, options: ReadingOptions) -> Ar
     return np.concatenate([np.empty(0, np.intp), *(deciding for _, deciding in scored)])
 
 
-def predict_to(sink: IO[bytes], rules: RuleSet, table: Any, options: ReadingOptions) -> list[str]:
+def predict_to(sink: IO[bytes], rules: RuleSet, table: Any, options: ReadingOptions) -> list[Notice]:
     """Write the table as CSV, with `prediction` and `rule` added. Returns the notices."""
     sheet = open_sheet(table, options)
     write_predictions(rules, sheet, options, sink)

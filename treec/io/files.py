@@ -23,9 +23,9 @@ STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "<stdin>"
 YAML_SUFFIXES = (".yaml", ".yml")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".json", ".jsonl", ".parquet", *YAML_SUFFIXES)
 _ENCODING_SAMPLE = 2 * 2**20
-# A few accents fit several code pages about equally. With these odds on the commonest, no Western European sample
-# was misread, and others seldom where they had more than two accented words.
-_ODDS = {"Windows-1252": 1.5}
+# A few accents fit several code pages about equally. So Western European is favoured, as the commonest, and Baltic is
+# held back, as it is rare and outscores Western on Nordic words.
+_ODDS = {"Windows-1252": 1.5, "Windows-1257": 0.6}
 
 
 class InputFile:

@@ -35,7 +35,7 @@ class _Field:
         if len(texts) == stop - start:
             return pl.Series(texts, dtype=pl.String)
         # An empty cell takes 16 bytes as text, and one in an enumeration.
-        kind = pl.Enum(set(filter(None, texts))) if 16 * len(texts) < stop - start else pl.String
+        kind = pl.Enum(sorted(set(filter(None, texts)))) if 16 * len(texts) < stop - start else pl.String
         index = np.zeros(stop - start, np.uint32)
         index[np.array(self.rows[first:last], np.intp) - start] = np.arange(1, len(texts) + 1)
         return pl.Series([None, *texts], dtype=kind).gather(index)
