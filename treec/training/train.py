@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from treec.errors import TreecError
-from treec.evaluate.dataset import Classes, Dataset, most_rows
+from treec.evaluate.dataset import Classes, Dataset, Group, Total, most_rows
 from treec.evaluate.fit import Fit
 from treec.evaluate.sampling import stratified_sample
 from treec.io.sheet import Sheet
@@ -44,7 +44,7 @@ class _Pass(NamedTuple):
 
 def train(
     dataset: Dataset, reading: ReadingOptions, options: LearningOptions, kept: RuleSet, progress: Progress
-) -> tuple[RuleSet, Training, list[str]]:
+) -> tuple[RuleSet, Training, list[Notice]]:
     """Learn the rules that follow those `kept`, of which there may be none."""
     kept, dropped = open_ended(kept)
     task = choose_columns(dataset.sheet, options, kept)
@@ -104,32 +104,36 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
     if not groups:
         raise TreecError("no row has a target", hint="choose another --target")
     size, sheets = most // 2 // (_EXACT_THINNING if exact else 1), list[Sheet]()
+    wrong: dict[Group, Total] = {}
     for round_ in range(MOST_EXACT_SCANS // 2 if exact else _SAMPLES):
         progress("sampling", None)
         keys, adds = (rules, classes), exact and round_ > 0
-        sample, stands_for = stratified_sample(dataset, keys, groups, list(task.wanted), size, only_these=adds)
+        sample, stands_for = stratified_sample(
+            dataset, keys, wrong if adds else groups, list(task.wanted), size, only_these=adds
+        )
         sheets = [*(sheets if adds else ()), sample.rows.sheet]
-        table, notices = read_rows(_joined(sheets), task, reading)
+        table, told = read_rows(_joined(sheets), task, reading)
+        if not round_:  # how the first sample is read settles how the others are
+            notices = [notice for notice in (*sample.rows.sheet.notices, *told) if notice.kind != "unlabelled-rows"]
+            task = task.having_seen(table, sum(total.rows for total in totals.values()))
         inputs = {name: column.declaration for name, column in table.columns.items() if name != task.target}
         task, target = replace(task, wanted=task.wanted | inputs), task.classes_in(table)
-        task = task if round_ else task.having_seen(table, sum(total.rows for total in totals.values()))
         fitted = fit_rules(table, task, progress, None if exact else stands_for[table.lines - 1])
 
         progress("counting", round_ / _SAMPLES)
         rules, classes = fitted.rules, Classes(task.target, target.type, target.levels)
         totals = dataset.aggregate([rules, classes], task.counted_by)
-        fit, groups = Fit.of_totals(rules, totals), {g: total for g, total in totals.items() if g[1] is not None}
+        groups = {g: total for g, total in totals.items() if g[1] not in (None, *target.sentinels)}
         wrong = {g: total for g, total in groups.items() if g[0] >= len(kept.rules) and rules.answers[g[0]] != g[1]}
         if not wrong:
             break
-        groups = wrong if exact else groups
     if exact and wrong:
         rows = sum(total.rows for total in wrong.values())
         message = f"unfinished: {rows:,} rows are still wrong after the budget of {MOST_EXACT_SCANS} scans"
         raise dataset.sheet.error(message, None, "leave out --exact")
-    if skipped := sum(total.rows for group, total in totals.items() if group[1] is None):
+    if skipped := sum(total.rows for group, total in totals.items() if group not in groups):
         notices.append(unlabelled(skipped))
-    return _Pass(task, table, fitted, fit.labelled_only(), notices)
+    return _Pass(task, table, fitted, Fit.of_totals(rules, groups), notices)
 
 
 def _joined(sheets: list[Sheet]) -> Sheet:
