@@ -10,5 +10,5 @@ MAX_VALUES_FROM_ALIASES = 1_000_000
 # Of a gzipped file that is held whole, such as JSON.
 MAX_EXPANSION = 200
 # Records whose keys would make a table larger than both of these are learned from by their commonest keys.
-MAX_SPARSE_CELLS = 8_000_000
+MAX_SPARSE_CELLS = 4_000_000
 MAX_CELLS_FOR_EACH_VALUE = 100

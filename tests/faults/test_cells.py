@@ -65,7 +65,10 @@ def test_missing_names_values_in_one_column_or_in_all_that_hold_them(cli, write)
     missing = {note.name: note.missing for note in rules.training.columns}
     assert missing == {"x": 1, "z": 0, "town": 2} and "no column holds `7777`" in rules.summary()
     assert "input x: number, missing in (-999)" in cli("build a.csv --missing -999 --only x --method id3").out
-    assert 'missing in (unknown, "-999")' in cli("build a.csv --missing -999 --missing town=unknown --only town --method id3").out
+    assert (
+        'missing in (unknown, "-999")'
+        in cli("build a.csv --missing -999 --missing town=unknown --only town --method id3").out
+    )
 
 
 @pytest.mark.parametrize("option", ["unknown", "x=unknown"])

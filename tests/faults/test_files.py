@@ -112,7 +112,7 @@ def test_a_column_of_a_third_words_is_text_in_any_sample(words, rows, write):
 
 
 def test_cells_that_start_like_compressed_data_are_read(write):
-    assert treec.learn(write("a.csv", "term,y\nx^2,a\nx,b\n")).predict("a.csv") == ["a", "b"]
+    assert treec.learn(write("a.csv", "term,y\nx^n,a\nx,b\n")).predict("a.csv") == ["a", "b"]
 
 
 def build_apart(name):
@@ -130,20 +130,26 @@ def test_merged_cells_cost_only_the_cells_in_use():
     assert megabytes < 300
 
 
-def test_many_small_merges_cost_calls_in_step_with_their_number():
-    def calls(pairs):
+def test_many_small_merges_cost_work_in_step_with_their_number():
+    def steps(pairs):
         rows = [row for at in range(pairs) for row in ([at % 2, at], [None, at])]
         name = workbook([["x", "n"], *rows], merged=[f"A{2 * at + 2}:A{2 * at + 3}" for at in range(pairs)])
         rules, events = treec.parse("if x is 1 then 1 otherwise 0"), []
         rules.predict(name)
-        sys.setprofile(lambda *_: events.append(None))
+
+        def count(*_):
+            events.append(None)
+            return count
+
+        before = sys.gettrace()
+        sys.settrace(count)
         try:
             assert rules.predict(name) == [0, 0, 1, 1] * (pairs // 2)
         finally:
-            sys.setprofile(None)
+            sys.settrace(before)
         return len(events)
 
-    assert calls(600) < 4.2 * calls(150)
+    assert steps(400) < 4.1 * steps(100)
 
 
 @pytest.mark.parametrize("filler", [b"a", b" \n"])

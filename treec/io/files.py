@@ -23,9 +23,6 @@ STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "<stdin>"
 YAML_SUFFIXES = (".yaml", ".yml")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".json", ".jsonl", ".parquet", *YAML_SUFFIXES)
 _ENCODING_SAMPLE = 2 * 2**20
-# A few accents fit several code pages about equally. So Western European is favoured, as the commonest, and Baltic is
-# held back, as it is rare and outscores Western on Nordic words.
-_ODDS = {"Windows-1252": 1.5, "Windows-1257": 0.6}
 
 
 class InputFile:
@@ -115,7 +112,7 @@ class InputFile:
             sample = stream.read(_ENCODING_SAMPLE + 1)
         era = chardet.EncodingEra.MODERN_WEB
         guesses = chardet.detect_all(sample, ignore_threshold=True, encoding_era=era, max_bytes=_ENCODING_SAMPLE)
-        best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"] or "", 1))
+        best = max(guesses, key=lambda guess: _likelihood(guess["encoding"], guess["confidence"]))
         # Only the start is sampled, so that large files stream; UTF-8 may follow a start that is all ASCII.
         encoding = (best["encoding"] or "ascii").replace("ascii", "utf-8")
         if not encoding.lower().startswith("utf"):
@@ -123,6 +120,11 @@ class InputFile:
             message = f"the encoding was guessed to be {encoding}, which reads `{word[0] if word else ''}`"
             self.notices.append(Notice("encoding", f"{message}; if that is wrong, give --encoding"))
         return encoding
+
+
+def _likelihood(encoding: str | None, confidence: float) -> float:
+    """A few accents fit several code pages. Western is the commonest, and Baltic outscores it on a Nordic word."""
+    return {"Windows-1252": 1.5 * confidence, "Windows-1257": confidence - 0.015}.get(encoding or "", confidence)
 
 
 def _codec(encoding: str) -> str:
