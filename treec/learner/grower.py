@@ -100,7 +100,7 @@ class Histogram:
         self._total = class_weights[self._classes]
         width, labels = len(self._classes), (np.cumsum(class_weights > 0) - 1)[labels]
         if constants.SPARSE_NODE * cells.size < binned.size:  # few rows among many bins
-            self.bins, slots = np.unique(cells, return_inverse=True)
+            self.bins, slots = np.unique(cells.astype(np.intp), return_inverse=True)
         else:
             occupied = np.zeros(binned.size, bool)
             occupied[cells] = True
