@@ -57,7 +57,12 @@ def test_arff_is_read_with_its_types_and_class(write):
 
 
 @pytest.mark.parametrize(
-    "head", ["ripe\tname\tward\tsize\nyes no\tstring\td\tc\nclass\tmeta\n", "cD#ripe\tmS#name\tD#ward\tC#size\n"]
+    "head",
+    [
+        "ripe\tname\tward\tsize\nyes no\tstring\td\tc\nclass\tmeta\n",
+        "ripe\tname\tward\tsize\n\nd\ts\tdiscrete\tc\n\t\t\t\nclass\ti\t\t\n",
+        "cD#ripe\tmS#name\tD#ward\tC#size\n",
+    ],
 )
 def test_orange_headers_give_types_and_roles(head, write):
     rules = treec.learn(write("a.tab", head + "yes\tp\t1\t5\nno\tq\t2\t?\nyes\tp\t3\t5\nno\tq\t2\t5\n"))

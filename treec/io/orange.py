@@ -12,6 +12,7 @@ from treec.io.sheet import Batch, Sheet
 from treec.rules.ast import Input, Type
 
 _TYPE = re.compile(r"|[cdst]|continuous|discrete|string|text|time|basket")
+_SPELLED_TYPES = {"continuous", "discrete"}
 _ROLES = re.compile(r"(?:(?:[cmiw]|class|meta|ignore|weight|(?:\\.|[^\s\\=])+=(?:\\.|[^\s\\])*)(?: +|$))*")
 _PREFIXED = re.compile(r"(?:([cimwCDST]{1,3})#)?(.*)", re.DOTALL)
 # A time may be a date or a count of seconds, so its cells decide.
@@ -27,31 +28,38 @@ class OrangeHeader(NamedTuple):
 
 
 def orange_header(rows: Grid, is_tab_file: bool) -> OrangeHeader | None:
-    """The header that the rows start with. Single letters could be data, so they count only in a .tab file."""
+    """The header that the rows start with, if it is one of Orange's."""
+    return _lines_of_types_and_roles(rows, is_tab_file) or (_prefixes(rows[0]) if is_tab_file else None)
+
+
+def _lines_of_types_and_roles(rows: Grid, is_tab_file: bool) -> OrangeHeader | None:
+    """Single letters could be data, so they count only in a .tab file. Either line may be blank."""
     names = rows[0]
-    types, roles = ([*map(str.strip, row), *[""] * (len(names) - len(row))] for row in [*rows[1:3], (), ()][:2])
-    has_types = all(_TYPE.fullmatch(cell) or " " in cell for cell in types)
-    has_roles = all(map(_ROLES.fullmatch, roles))
-    is_spelled_out = "continuous" in types or "discrete" in types
-    if has_types and has_roles:
-        has_letters = any(roles) or any(map(_TYPE.fullmatch, filter(None, types)))
-        if (
-            (is_spelled_out and (is_tab_file or "" in roles))
-            or ("class" in roles and "" in roles)
-            or (is_tab_file and has_letters)
-        ):
-            initials = [
-                "".join(word[0] for word in re.split(r"(?<!\\) +", cell) if word and "=" not in word) for cell in roles
-            ]
-            return OrangeHeader(3, names, list(map(_initial, types)), initials)
-    if not is_tab_file:
+    padded = [[*map(str.strip, row), *[""] * (len(names) - len(row))] for row in [*rows, (), ()]]
+    filled = [at for at, row in enumerate(padded) if any(row)][1:]
+    # A stray blank row may come before a line that is plain to see.
+    types_at = filled[0] if filled and _SPELLED_TYPES.intersection(padded[filled[0]]) else 1
+    after = next((at for at in filled if at > types_at), 0)
+    roles_at = after if after and "class" in padded[after] else types_at + 1
+    types, roles = padded[types_at], padded[roles_at]
+    if not all(_TYPE.fullmatch(cell) or " " in cell for cell in types):
         return None
-    if is_spelled_out and all(map(_TYPE.fullmatch, types)):
-        return OrangeHeader(2, names, list(map(_initial, types)), [""] * len(names))
-    letters, names = zip(*(_PREFIXED.findall(name)[0] for name in names), strict=True)
-    if not any(letters):
+    is_spelled_out = bool(_SPELLED_TYPES.intersection(types))
+    if not all(map(_ROLES.fullmatch, roles)):
+        is_header = is_tab_file and is_spelled_out and all(map(_TYPE.fullmatch, types))
+        return OrangeHeader(roles_at, names, list(map(_initial, types)), [""] * len(names)) if is_header else None
+    has_letters = any(roles) or any(map(_TYPE.fullmatch, filter(None, types)))
+    if not (has_letters if is_tab_file else "" in roles and (is_spelled_out or "class" in roles)):
         return None
-    return OrangeHeader(1, names, [re.sub("[a-z]", "", each).lower() for each in letters], letters)
+    words = (re.split(r"(?<!\\) +", cell) for cell in roles)
+    initials = ["".join(word[:1] for word in each if "=" not in word) for each in words]
+    return OrangeHeader(roles_at + 1, names, list(map(_initial, types)), initials)
+
+
+def _prefixes(headers: Sequence[str]) -> OrangeHeader | None:
+    letters, names = zip(*(_PREFIXED.findall(header)[0] for header in headers), strict=True)
+    types = [re.sub("[a-z]", "", each).lower() for each in letters]
+    return OrangeHeader(1, names, types, letters) if any(letters) else None
 
 
 def _initial(kind: str) -> str:

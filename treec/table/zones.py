@@ -1,10 +1,12 @@
 """Timestamps with an offset: the day of each in a time zone, and the zone that their offsets point to."""
 
 import re
+from contextlib import suppress
 from importlib.resources import files
 
 import polars as pl
 
+from treec.errors import TreecError
 from treec.table.dates import UNIX_EPOCH
 
 UTC = "UTC"
@@ -46,13 +48,20 @@ def zone_of(moments: pl.DataFrame) -> str | None:
         return bool((_clock(some["instant"], zone) - some["instant"] == some["offset"]).all())
 
     sample = moments.gather_every(len(moments) // 100 + 1)
-    return next((zone for zone in _present_zones() if fits(zone, sample) and fits(zone, moments)), None)
+    for zone in _present_zones():
+        with suppress(TreecError):  # tzdata may be newer than polars
+            if fits(zone, sample) and fits(zone, moments):
+                return zone
+    return None
 
 
 def _clock(instants: pl.Series, zone: str) -> pl.Series:
     """What the zone's clocks show, in minutes since 1970."""
     moments = (instants * 60_000).cast(pl.Datetime("ms")).dt.replace_time_zone(UTC)
-    return moments.dt.convert_time_zone(zone).dt.replace_time_zone(None).dt.epoch("ms") // 60_000
+    try:
+        return moments.dt.convert_time_zone(zone).dt.replace_time_zone(None).dt.epoch("ms") // 60_000
+    except pl.exceptions.ComputeError:
+        raise TreecError(f"the time zone `{zone}` is not known here", hint="name a place, as in Europe/Paris") from None
 
 
 def _present_zones() -> list[str]:
