@@ -107,3 +107,27 @@ def test_outcomes_that_differ_only_in_spelling():
     rules = treec.parse('if x > 2 then review if x > 1 then REVIEW if x > 0 then "ok " otherwise other').ast
     assert outcome_variants(rules) == [(1, "REVIEW", "review", False)]
     assert outcome_variants(rules, ["ok", "REVIEW"]) == [(0, "review", "REVIEW", True), (2, "ok ", "ok", True)]
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_text_in_an_engine_is_read_as_in_a_file_or_refused(name, monkeypatch):
+    plain = {"number": [" 5", "+15e-1", ".5", "NA", ""], "date": ["2024-01-31", " 2024-02-01T23:00:00+05:00", "n/a"]}
+    plain["boolean"] = ["TRUE", "0", "?"]
+    strays = [("number", cell) for cell in ("1_000", "5 kg", "1d", "0x10", "1,5")]
+    strays += [("date", cell) for cell in ("15/01/24", "2024-1-5", "20240105", "2024-01-31x")] + [("boolean", "2")]
+    columns = [*((kind, cells) for kind, cells in plain.items()), *((kind, [cell]) for kind, cell in strays)]
+    rows = [[cells[at % len(cells)] for _, cells in columns] for at in range(15)]
+    tests = {"number": "> 1", "date": "> 2024-01-31", "boolean": "is true"}
+    rule_sets = [treec.parse(f"if c{at} {tests[kind]} then 1").ast for at, (kind, _) in enumerate(columns)]
+    definition = ", ".join(f"c{at} VARCHAR(30)" for at in range(len(columns)))
+
+    monkeypatch.setattr("treec.evaluate.dataset.FETCH_CELLS", 100)
+    with (
+        stored_table(name, definition, [", ".join(map(repr, row)) for row in rows]) as source,
+        open_dataset(None, ReadingOptions(**source)) as dataset,
+        open_dataset([{f"c{at}": cell for at, cell in enumerate(row)} for row in rows], ReadingOptions()) as in_memory,
+    ):
+        assert dataset.aggregate(rule_sets[: len(plain)]) == in_memory.aggregate(rule_sets[: len(plain)])
+        for rules in rule_sets[len(plain) :]:
+            with pytest.raises(treec.TreecError, match=r"15 cells of .* are not plain"):
+                dataset.aggregate([rules])

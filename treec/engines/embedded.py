@@ -85,7 +85,8 @@ class Duckdb(Engine):
         r"(?s).*": Storage.OPAQUE,
     }
     from_text: ClassVar = {
-        Type.NUMBER: "CASE WHEN regexp_matches({c}, {pattern}) THEN TRY_CAST({c} AS DOUBLE) END",
+        # The cast takes nothing else but 1_000, and is several times faster than the pattern.
+        Type.NUMBER: "CASE WHEN NOT contains({c}, '_') THEN TRY_CAST({c} AS DOUBLE) END",
         Type.DATE: "CASE WHEN regexp_matches({c}, {pattern}) THEN TRY_CAST(substr(trim({c}), 1, 10) AS DATE) END",
     }
     without_nan, spells_integers = "CASE WHEN NOT isnan({c}) THEN {c} END", False

@@ -68,7 +68,7 @@ class Engine:
     spells_integers = True
     # Patterns for the names of types, in lower case. The first to match the whole name decides.
     storages: ClassVar[Mapping[str, Storage]] = {}
-    # Text as a number or a date, or NULL if it does not match the regular expression {pattern}.
+    # Text as a number or a date, or NULL unless it is a plain one, as the regular expression {pattern} says.
     from_text: ClassVar[Mapping[Type, str]]
     text = "CAST({c} AS TEXT)"
     double = "CAST({c} AS DOUBLE)"

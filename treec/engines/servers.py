@@ -128,7 +128,10 @@ class Spark(Engine):
         r"(string|(var)?char)\b.*": Storage.STRING,
         r".*\bbinary\b.*": Storage.OPAQUE,
     }
-    from_text: ClassVar = {kind: form.replace("regexp_matches", "regexp") for kind, form in Duckdb.from_text.items()}
+    from_text: ClassVar = {
+        Type.NUMBER: "CASE WHEN {c} RLIKE {pattern} THEN TRY_CAST({c} AS DOUBLE) END",
+        Type.DATE: "CASE WHEN {c} RLIKE {pattern} THEN TRY_CAST(substr(trim({c}), 1, 10) AS DATE) END",
+    }
     text, without_nan = "CAST({c} AS STRING) COLLATE UTF8_BINARY", Duckdb.without_nan
     moment, zone_query = "date_format({c}, 'yyyy-MM-dd HH:mm:ssxxx')", "SELECT current_timezone()"
 
