@@ -48,7 +48,7 @@ class Sqlite(Engine):
         Type.DATE: "CASE WHEN date(substr(trim({c}), 1, 10), '+0 days') = substr(trim({c}), 1, 10)"
         " AND substr(trim({c}), 11, 1) IN ('', ' ', 'T') THEN substr(trim({c}), 1, 10) END",
     }
-    double = from_text[Type.NUMBER]
+    double, long_integers = from_text[Type.NUMBER], "integer"
 
     def columns(self, relation: str) -> list[EngineColumn]:
         """A declared type binds no cell here, so each column goes by the most demanding of all its cells."""
@@ -89,7 +89,8 @@ class Duckdb(Engine):
         Type.NUMBER: "CASE WHEN NOT contains({c}, '_') THEN TRY_CAST({c} AS DOUBLE) END",
         Type.DATE: "CASE WHEN regexp_matches({c}, {pattern}) THEN TRY_CAST(substr(trim({c}), 1, 10) AS DATE) END",
     }
-    without_nan, spells_integers = "CASE WHEN NOT isnan({c}) THEN {c} END", False
+    without_nan = "CASE WHEN NOT isnan({c}) THEN {c} END"
+    long_integers = None  # its dialect takes no number for text
 
     def _connect(self, module: Any, read_only: bool) -> Any:
         # DuckDB runs inside this process, and would take most of the machine's memory for its cache.

@@ -64,8 +64,8 @@ class Engine:
         Type.DATE: "DATE",
     }
     has_nan = True
-    # Whether its dialect can test an integer as text, so that one too long for a double may be learned as a code.
-    spells_integers = True
+    # A pattern for the types of integers that are text if one is too long for a double, as an account number is.
+    long_integers: ClassVar[str | None] = r"(bigint|decimal|numeric).*"
     # Patterns for the names of types, in lower case. The first to match the whole name decides.
     storages: ClassVar[Mapping[str, Storage]] = {}
     # Text as a number or a date, or NULL unless it is a plain one, as the regular expression {pattern} says.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -19,10 +20,11 @@ from treec.io.sheet import Batch, Sheet
 from treec.io.sources import open_sheet
 from treec.options import ReadingOptions
 from treec.rules.ast import DecimalMark, Input, RuleSet, Type
-from treec.rules.spelling import BOOLEANS, ISO_DATE, MISSING_MARKERS, PLAIN_NUMBER
+from treec.rules.spelling import BOOLEANS, ISO_DATE, LARGEST_EXACT_INTEGER, MISSING_MARKERS, PLAIN_NUMBER
 from treec.table.numbers import decimal_mark
 
 _FIRST_ROWS = 1000
+_IS_TOO_LONG = f"{{c}} >= {LARGEST_EXACT_INTEGER} OR {{c}} <= -{LARGEST_EXACT_INTEGER}"
 _TYPES = {
     Storage.INTEGER: Type.NUMBER,
     Storage.REAL: Type.NUMBER,
@@ -36,10 +38,11 @@ _PATTERNS = {Type.NUMBER: PLAIN_NUMBER.replace("(?i:", "(?:"), Type.DATE: ISO_DA
 class EngineTable:
     def __init__(self, engine: Engine, name: str, options: ReadingOptions) -> None:
         self.engine, self.relation, self._options = engine, engine.relation(name), options
-        self._columns = engine.columns(self.relation)
+        self._columns = self._within_range(engine.columns(self.relation))
         self._batches: list[Batch] = []
         sheet = Sheet(f"{name} in {engine.url.shown}", [c.name for c in self._columns], lambda: iter(self._batches))
-        self.sheet = replace(sheet, declared=self._declarations(), opaque=self._opaque())
+        opaque = {c.name.strip(): f"{c.type_name} values" for c in self._columns if c.storage is Storage.OPAQUE}
+        self.sheet = replace(sheet, declared=self._declarations(), opaque=opaque)
         counted = f"SELECT count(*) FROM (SELECT 1 AS one FROM {self.relation} LIMIT {most_rows(sheet) + 1}) AS s"
         self._has_rows = (rows := engine.rows(counted)[0][0]) > 0
         self.is_small = bool(rows <= most_rows(sheet))
@@ -151,30 +154,33 @@ class EngineTable:
             Storage.BOOLEAN: "CASE WHEN {c} THEN 'true' WHEN NOT {c} THEN 'false' END",
             Storage.DATE: "CAST({c} AS DATE)",
             Storage.INSTANT: self.engine.moment,
+            Storage.OPAQUE: "CASE WHEN {c} IS NOT NULL THEN '?' END",
         }
-        if column.name.strip() in self.sheet.opaque:
-            return f"CASE WHEN {self.engine.dialect.identifier(column.name)} IS NOT NULL THEN '?' END"
         return forms.get(column.storage, self.engine.text).format(c=self.engine.dialect.identifier(column.name))
 
     def _declarations(self) -> dict[str, Input]:
-        """Strings are typed by what they spell, as in a file; and integers too, since a long one is a code."""
-        inferred = [Storage.STRING, Storage.OPAQUE, *[Storage.INTEGER] * self.engine.spells_integers]
+        """Strings have none: they are typed by what they spell, as in a file."""
         zone = self.engine.settle_zone() if any(c.storage is Storage.INSTANT for c in self._columns) else None
         return {
             name: Input(name, _TYPES.get(storage, Type.TEXT), zone=zone if storage is Storage.INSTANT else None)
             for name, storage in ((column.name.strip(), column.storage) for column in self._columns)
-            if storage not in inferred
+            if storage not in (Storage.STRING, Storage.OPAQUE)
         }
 
-    def _opaque(self) -> dict[str, str]:
-        opaque = {c.name.strip(): f"{c.type_name} values" for c in self._columns if c.storage is Storage.OPAQUE}
-        if dates := [column.name for column in self._columns if _TYPES.get(column.storage) is Type.DATE]:
-            tests = (self.engine.is_no_day.format(c=self.engine.dialect.identifier(name)) for name in dates)
-            selected = ", ".join(f"max(CASE WHEN {test} THEN 1 ELSE 0 END)" for test in tests)
-            (found,) = self.engine.rows(f"SELECT {selected} FROM {self.relation}")
-            odd = (name.strip() for name, is_odd in zip(dates, found, strict=True) if is_odd)
-            opaque |= dict.fromkeys(odd, "dates that are no day of the years 1 to 9999")
-        return opaque
+    def _within_range(self, columns: list[EngineColumn]) -> list[EngineColumn]:
+        """The columns, with those demoted that hold a value which their type in a rule cannot."""
+        engine, doubts = self.engine, {}
+        for column in columns:
+            if _TYPES.get(column.storage) is Type.DATE:
+                doubts[column] = engine.is_no_day, EngineColumn(column.name, "out-of-range date", Storage.OPAQUE)
+            elif column.storage is Storage.INTEGER and re.fullmatch(engine.long_integers or "", column.type_name):
+                doubts[column] = _IS_TOO_LONG, column._replace(storage=Storage.OTHER)
+        tests = (test.format(c=engine.dialect.identifier(column.name)) for column, (test, _) in doubts.items())
+        selected = ", ".join(f"max(CASE WHEN {test} THEN 1 ELSE 0 END)" for test in tests)
+        found = (
+            dict(zip(doubts, engine.rows(f"SELECT {selected} FROM {self.relation}")[0], strict=True)) if doubts else {}
+        )
+        return [doubts[column][1] if found.get(column) else column for column in columns]
 
     def _fetch(self) -> None:
         limit = "" if self.is_small else f" LIMIT {_FIRST_ROWS}"

@@ -37,7 +37,7 @@ class Measurement:
 
 def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement:
     """Count the rows that each rule decides and gets right, and find where the rules and the data disagree."""
-    sheet, present = dataset.sheet, {*map(fold, dataset.sheet.names)}
+    sheet, present = dataset.sheet, {fold(name) for name in dataset.sheet.names if name not in dataset.sheet.opaque}
     inputs = [column for name, column in rules.columns.items() if name in rules.used_columns or fold(name) in present]
     dataset.read_as_text([c.name for c in inputs if c.type is Type.TEXT and c.name not in rules.untyped])
     target = target or _likely_target(rules, sheet)
