@@ -4,14 +4,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import duckdb
 import polars as pl
 import pytest
 
 import treec
 from tests.support import planted
 from tests.support.running import ENGINES, SPECS, csv_rows, engine_named, execute, url_of
-from treec.emit.dialect import dialects
+from treec.emit.dialect import Dialect
 from treec.engines.connection import connect
+from treec.io.reads import recording_reads
 from treec.rules.ast import Type
 from treec.training import train
 
@@ -129,15 +131,18 @@ def test_verify(name, cli):
     [
         ("sqlite", Type.NUMBER, {"literal": "round({v})"}),
         ("sqlite", Type.TEXT, {"column": "{c} COLLATE NOCASE"}),
-        ("duckdb", Type.NUMBER, {"filled": None}),
-        ("duckdb", Type.TEXT, {"filled": None}),
+        ("duckdb", Type.NUMBER, {"filled": "1 = 1", "blank_as": None}),
+        ("duckdb", Type.TEXT, {"column": "lower({c})"}),
     ],
 )
 def test_a_broken_dialect_makes_verify_fail(name, kind, fault, cli, write, monkeypatch):
-    dialect = dialects()[name]
-    monkeypatch.setitem(
-        dialects(), name, replace(dialect, forms=dialect.forms | {kind: replace(dialect.forms[kind], **fault)})
-    )
+    forms_for = Dialect.forms_for
+
+    def with_fault(dialect, column, *others):
+        forms = forms_for(dialect, column, *others)
+        return replace(forms, **fault) if column.type is kind else forms
+
+    monkeypatch.setattr(Dialect, "forms_for", with_fault)
     write("a.rules", "if x > 0.4 then big if s is not north then away otherwise home")
     assert "disagreement" in cli(f"verify a.rules --db {name}://", status=1).out
 
@@ -189,3 +194,28 @@ def test_a_lost_connection_is_a_clear_error():
 @pytest.mark.parametrize("line", ["build {}", "build a.csv {}", "check {}", f"check {POLICY} --data {{}}"])
 def test_a_password_never_shows_for_a_url_in_the_wrong_place(line, cli):
     assert "hunter2" not in cli(line.format("postgresql://me:hunter2@127.0.0.1/db"), status=2).err
+
+
+@pytest.mark.parametrize("url", ["postgresql://me:hun/ter2@", "mysql://me:hun?ter2@", "mysql://me:2/ter2@"])
+def test_a_password_that_could_pass_for_a_host_is_refused(url, cli):
+    err = cli(f"build --db '{url}127.0.0.1/db' --table t", status=2).err
+    assert "me:***@127.0.0.1/db: this URL cannot be read" in err and "ter2" not in err
+
+
+def test_options_for_files_are_refused_for_a_table(cli):
+    assert "--sheet does not apply" in cli("build --db duckdb:// --table t --sheet one", status=2).err
+
+
+def test_a_file_is_refused_if_duckdb_finds_other_cells_in_it(write):
+    write("t.csv", "Loans,,\nx,z,y\n1,1,a\n2,1,b\n")
+    with pytest.raises(treec.TreecError, match="as treec does"):
+        treec.learn(db="duckdb://", table="t.csv")
+
+
+def test_a_file_behind_a_view_counts_as_read(write):
+    write("t.csv", "x,y\n1,a\n2,b\n")
+    with duckdb.connect("v.duckdb") as connection:
+        connection.execute("CREATE VIEW v AS FROM read_csv('t.csv')")
+    with recording_reads() as reads:
+        treec.learn(db="duckdb:///v.duckdb", table="v")
+    assert {path.name for path in reads} == {"t.csv", "v.duckdb"}

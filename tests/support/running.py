@@ -48,7 +48,7 @@ def execute(engine, *statements):
 
 @contextmanager
 def stored_table(name, columns, rows, times=1, table="treec_test"):
-    """Options that name a lasting table. `columns` is SQL, and so is each of the `rows`, which is there `times` over."""
+    """Options that name a lasting table. `columns` and `rows` are SQL, and each row is there `times` over."""
     url = url_of(name) if name in SERVERS else f"{name}:///stored.db"
     with connect(url, read_only=False) if name in SERVERS else nullcontext() as server:
         quoted = f"`{table}`" if name in ("mysql", "spark") else f'"{table}"'
