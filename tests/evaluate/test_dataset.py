@@ -131,3 +131,19 @@ def test_text_in_an_engine_is_read_as_in_a_file_or_refused(name, monkeypatch):
         for rules in rule_sets[len(plain) :]:
             with pytest.raises(treec.TreecError, match=r"15 cells of .* are not plain"):
                 dataset.aggregate([rules])
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_text_with_an_offset_counts_as_its_day_in_the_declared_zone(name, monkeypatch):
+    cells = ["'2024-01-31T23:30:00Z'", "'2024-01-31 23:30:00+00:00'", "'2024-01-31 23:30:00'", "'2024-02-01'"]
+    utc, tokyo = (
+        treec.parse(f'input x: date, zone "{zone}" if x > 2024-01-31 then 1').ast for zone in ("UTC", "Asia/Tokyo")
+    )
+    monkeypatch.setattr("treec.evaluate.dataset.FETCH_CELLS", 8)
+    with stored_table(name, "x VARCHAR(30)", cells) as source, open_dataset(None, ReadingOptions(**source)) as dataset:
+        assert Fit.of_totals(utc, dataset.aggregate([utc])).by_rule[0].rows == 1
+        if name == "duckdb":
+            assert Fit.of_totals(tokyo, dataset.aggregate([tokyo])).by_rule[0].rows == 3
+        else:
+            with pytest.raises(treec.TreecError, match="2 cells of `x`"):
+                dataset.aggregate([tokyo])

@@ -14,7 +14,6 @@ from treec.engines.url import Url
 from treec.errors import TreecError
 from treec.io.reads import note_read
 from treec.rules.ast import Type
-from treec.rules.spelling import MISSING_MARKERS
 
 _DELIMITED = r"(?i)\.(csv|tsv|txt)(\.gz)?$"
 
@@ -53,14 +52,15 @@ class Sqlite(Engine):
     def columns(self, relation: str) -> list[EngineColumn]:
         """A declared type binds no cell here, so each column goes by the most demanding of all its cells."""
         ranks = [Storage.INTEGER, Storage.STRING, Storage.REAL, Storage.STRING, Storage.OPAQUE]
-        markers = ", ".join(map(self.dialect.string, MISSING_MARKERS))
         # Text that is a number or a marker ranks below a real number, whose text would lose digits.
         rank = (
             "max(CASE typeof({c}) WHEN 'real' THEN 2 WHEN 'blob' THEN 4 WHEN 'text' THEN CASE"
             " WHEN CAST({c} AS NUMERIC) = {c} OR lower(trim({c})) IN ({markers}) THEN 1 ELSE 3 END ELSE 0 END)"
         )
         names = self.query(f"SELECT * FROM {relation} LIMIT 0")[0]
-        selected = ", ".join(rank.format(c=self.dialect.identifier(name), markers=markers) for name in names)
+        selected = ", ".join(
+            rank.format(c=self.dialect.identifier(name), markers=self.dialect.markers) for name in names
+        )
         storages = [ranks[found or 0] for found in self.rows(f"SELECT {selected} FROM {relation}")[0]]
         return [EngineColumn(name, _SQLITE_TYPES[each], each) for name, each in zip(names, storages, strict=True)]
 
@@ -89,6 +89,7 @@ class Duckdb(Engine):
         Type.NUMBER: "CASE WHEN NOT contains({c}, '_') THEN TRY_CAST({c} AS DOUBLE) END",
         Type.DATE: "CASE WHEN regexp_matches({c}, {pattern}) THEN TRY_CAST(substr(trim({c}), 1, 10) AS DATE) END",
     }
+    day_in_zone = "CAST(timezone({z}, TRY_CAST({c} AS TIMESTAMPTZ)) AS DATE)"
     without_nan = "CASE WHEN NOT isnan({c}) THEN {c} END"
     long_integers = None  # its dialect takes no number for text
 

@@ -70,6 +70,8 @@ class Engine:
     storages: ClassVar[Mapping[str, Storage]] = {}
     # Text as a number or a date, or NULL unless it is a plain one, as the regular expression {pattern} says.
     from_text: ClassVar[Mapping[Type, str]]
+    # The day in the zone {z} of a timestamp that is text with an offset, if the engine can tell.
+    day_in_zone = "NULL"
     text = "CAST({c} AS TEXT)"
     double = "CAST({c} AS DOUBLE)"
     without_nan = "{c}"

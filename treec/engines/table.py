@@ -20,7 +20,7 @@ from treec.io.sheet import Batch, Sheet
 from treec.io.sources import open_sheet
 from treec.options import ReadingOptions
 from treec.rules.ast import DecimalMark, Input, RuleSet, Type
-from treec.rules.spelling import BOOLEANS, ISO_DATE, LARGEST_EXACT_INTEGER, MISSING_MARKERS, PLAIN_NUMBER
+from treec.rules.spelling import BOOLEANS, ISO_DATE, LARGEST_EXACT_INTEGER, PLAIN_NUMBER
 from treec.table.numbers import decimal_mark
 
 _FIRST_ROWS = 1000
@@ -84,7 +84,7 @@ class EngineTable:
     def deciding_rule(self, rules: RuleSet) -> str:
         """SQL for the index of the deciding rule."""
         inputs = [self._as_stored(column, name in rules.untyped) for name, column in rules.used_columns.items()]
-        operands = {column.name: self._operand(column) for column in inputs}
+        operands = {c.name: self._operand(replace(c, zone=rules.columns[c.name].zone)) for c in inputs}
         return rule_index(RuleSet(rules.rules, tuple(inputs)), self.engine.dialect, operands)
 
     def is_stray(self, column: Input) -> str | None:
@@ -92,18 +92,23 @@ class EngineTable:
         stored, kind = self._column(column.name), column.type.compared_as
         if kind in (Type.TEXT, _TYPES.get(stored.storage)):
             return None
-        text, string = f"lower(trim({self._text(stored)}))", self.engine.dialect.string
-        misread = [f"{text} LIKE {string(pattern)}" for pattern in self._misread_patterns(column)]
-        markers = ", ".join(map(string, MISSING_MARKERS))
-        return f"({' OR '.join([f'{self._operand(column)} IS NULL', *misread])}) AND {text} NOT IN ({markers})"
+        text, is_unread = f"lower(trim({self._text(stored)}))", f"{self._operand(column)} IS NULL"
+        if kind is Type.NUMBER and (column.decimal_mark or self._decimal_mark) != DecimalMark.POINT:
+            # Beside decimal commas, 12.500 passes for a plain number and is none.
+            is_unread += f" OR {self._like(text, ['%.%' if column.decimal_mark else '%.___'])}"
+        return f"({is_unread}) AND {text} NOT IN ({self.engine.dialect.markers})"
 
-    def _misread_patterns(self, column: Input) -> list[str]:
-        """LIKE patterns for plain text that means something else here: 12.500 for 12500, or a day in another zone."""
-        if column.type is Type.DATE:
-            return [f"__________%{offset}" for offset in ("+%", "-%", "z", "utc")] if column.zone else []
-        if column.type is Type.BOOLEAN or (column.decimal_mark or self._decimal_mark) == DecimalMark.POINT:
-            return []
-        return ["%.%" if column.decimal_mark else "%.___"]
+    def _like(self, text: str, patterns: Iterable[str]) -> str:
+        return f"({' OR '.join(f'{text} LIKE {self.engine.dialect.string(pattern)}' for pattern in patterns)})"
+
+    def _day_in(self, zone: str, text: str, as_written: str) -> str:
+        """SQL for the day of a timestamp that is text, and may have an offset."""
+        time = f"lower(substr(trim({text}), 11))"
+        is_elsewhere = self._like(time, ["%+%", "%-%", "%z", "%utc"])
+        if zone == "UTC":
+            is_elsewhere += f" AND NOT {self._like(time, ['%z', '%utc', '%+00', '%+0000', '%+00:00'])}"
+        moved = self.engine.day_in_zone.format(c=text, z=self.engine.dialect.string(zone))
+        return f"CASE WHEN {is_elsewhere} AND {as_written} IS NOT NULL THEN {moved} ELSE {as_written} END"
 
     @cached_property
     def _decimal_mark(self) -> str | None:
@@ -133,7 +138,8 @@ class EngineTable:
         if kind is Type.TEXT:
             return text
         if kind is not Type.BOOLEAN:
-            return self.engine.from_text[kind].format(c=text, pattern=dialect.string(f"(?i)^ *{_PATTERNS[kind]} *$"))
+            plain = self.engine.from_text[kind].format(c=text, pattern=dialect.string(f"(?i)^ *{_PATTERNS[kind]} *$"))
+            return self._day_in(column.zone, text, plain) if column.zone else plain
         words: dict[Any, bool] = {1: True, 0: False}
         if _TYPES.get(stored.storage) is not Type.NUMBER:
             quoted, words = f"lower(trim({text}))", BOOLEANS
