@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -69,9 +69,6 @@ class Fit:
             for (rule, *actual), total in totals.items()
         }
         return cls(rules.answers, counts, is_weighted=any(total.rows != total.weight for total in totals.values()))
-
-    def labelled_only(self) -> Fit:
-        return replace(self, counts={group: count for group, count in self.counts.items() if group[1] is not None})
 
     @cached_property
     def rows(self) -> Count:
