@@ -83,6 +83,41 @@ def _costs(value: Any) -> dict[tuple[str, str], float]:
     return costs
 
 
+def _classes(value: Any) -> tuple[str, ...]:
+    return tuple(map(_class, value if isinstance(value, list | tuple | set) else [value]))
+
+
+def _class(value: Any) -> str:
+    if isinstance(value, Mapping | list | tuple | set):
+        raise ValueError("a class")
+    return cell_text(value)
+
+
+def _share(value: Any) -> float:
+    try:
+        share = float(str(value).removesuffix("%")) / (100 if str(value).endswith("%") else 1)
+    except ValueError:
+        share = math.nan
+    if not 0 < share < 1:
+        raise ValueError("a share of the rows, such as 10%")
+    return share
+
+
+def _directions(value: Any) -> dict[str, str]:
+    if not all(name and str(way).lower() in ("up", "down") for name, way in _pairs(value)):
+        raise ValueError("COLUMN=up or COLUMN=down")
+    return {str(name): way.lower() for name, way in _pairs(value)}
+
+
+def _orders(value: Any) -> dict[str, tuple[str, ...]]:
+    pairs = value.items() if isinstance(value, Mapping) else (item.partition("=")[::2] for item in _words(value))
+    return {str(name): _names(order) if order else () for name, order in pairs}
+
+
+def _lets(value: Any) -> tuple[str, ...]:
+    return tuple(f"{name} = {body}" for name, body in value.items()) if isinstance(value, Mapping) else _words(value)
+
+
 def _option(read: _Reader, default: Any = None) -> Any:
     return field(default_factory=lambda: default, metadata={"read": read})
 
@@ -132,7 +167,7 @@ class LearningOptions(Options):
     type: Mapping[str, Type] = _option(_types, {})
     # A column, or None for every column, and a cell that counts as missing in it.
     missing: tuple[tuple[str | None, str], ...] = _option(_missing_values, ())
-    method: str | None = _option(_one_of({"compact": "compact", "id3": "id3"}))
+    method: str | None = _option(_one_of({method: method for method in ("compact", "id3", "score")}))
     tree: bool = _switch()
     trace: bool = _switch()
     exact: bool = _switch()
@@ -141,6 +176,17 @@ class LearningOptions(Options):
     weight: str | None = _option(_word)
     balance: bool = _switch()
     cost: Mapping[tuple[str, str], float] = _option(_costs, {})
+    # The classes that a score ranks against the rest.
+    event: tuple[str, ...] = _option(_classes, ())
+    bands: int | None = _option(_at_least(2))
+    flag: float | None = _option(_share)
+    # By column: `up` or `down`.
+    monotone: Mapping[str, str] = _option(_directions, {})
+    # By column: its texts from the lowest up, or none for their natural order.
+    order: Mapping[str, tuple[str, ...]] = _option(_orders, {})
+    let: tuple[str, ...] = _option(_lets, ())
+    otherwise: str | None = _option(_class)
+    min_rows: int | None = _option(_at_least(1))
     cv: int | None = _option(_at_least(2))
 
 

@@ -62,7 +62,7 @@ def _rules_from(data: Any, options: Mapping[str, Any], given: Mapping[str, Any],
     if not is_written and not BuildingOptions.of(options).decision_table:
         from treec.api.learn import learn_with
 
-        return learn_with(data, Options.of(options), progress)
+        return learn_with(data, options, progress)
     for_reading = [] if is_written else [*names_in(ReadingOptions), "target", "ignore"]
     refuse_others(given, [*names_in(BuildingOptions, EmittingOptions), *for_reading], "rules that are only compiled")
     if not is_written:

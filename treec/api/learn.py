@@ -6,7 +6,6 @@ from typing import Any
 from treec.api.check import check
 from treec.api.data import open_dataset
 from treec.api.load import load
-from treec.api.options import Options
 from treec.api.rules import Rules
 from treec.api.spec import with_spec
 from treec.emit.render import Origin
@@ -28,10 +27,11 @@ def learn(table: Any = None, target: str | None = None, **options: Any) -> Rules
     return learn_with(*with_spec(data, {"target": target, "table": name, **options}), silent)
 
 
-def learn_with(data: Any, options: Mapping[str, Any] | Options, progress: Progress) -> Rules:
+def learn_with(data: Any, options: Mapping[str, Any], progress: Progress) -> Rules:
     progress("reading", None)
-    reading = options if isinstance(options, Options) else ReadingOptions.of(options)
-    learning = options if isinstance(options, Options) else LearningOptions.of(options)
+    reading, learning = ReadingOptions.of(options), LearningOptions.of(options)
+    unbuilt = ("event", "bands", "flag", "monotone", "order", "let", "otherwise", "min_rows")
+    refuse_others({name: getattr(learning, name) for name in unbuilt}, (), "this learner")
     kept = RuleSet(())
     if learning.keep is not None:
         (loaded := load(learning.keep)).require_exact("keep")

@@ -20,7 +20,9 @@ from treec.cli import console, flags
 @click.option("--only", multiple=True, metavar="COL", help="Use just these columns. Repeatable.")
 @click.option("--type", multiple=True, metavar="COL=TYPE", help="Read a column as number, text, date or boolean.")
 @click.option("--missing", multiple=True, metavar="[COL=]VALUE", help="A value that counts as missing, such as -999.")
-@click.option("--method", metavar="compact|id3", help="A short list (the default), or the textbook tree.")
+@click.option(
+    "--method", metavar="compact|id3|score", help="A short list (the default), the textbook tree, or a score."
+)
 @click.option("--tree", is_flag=True, help="Print the ID3 tree.")
 @click.option("--trace", is_flag=True, help="Print each ID3 node's entropy and gains.")
 @click.option("--exact", is_flag=True, help="Reproduce every row.")
@@ -31,6 +33,14 @@ from treec.cli import console, flags
 @click.option(
     "--cost", multiple=True, metavar="ACTUAL:PREDICTED=N", help="What one kind of mistake costs; others cost 1."
 )
+@click.option("--event", multiple=True, metavar="CLASS", help="Learn a score that ranks this class against the rest.")
+@click.option("--bands", metavar="N", help="Add N bands to a score, A being the lowest.")
+@click.option("--flag", metavar="10%", help="Add a decision that flags at most this share of the rows, by score.")
+@click.option("--monotone", multiple=True, metavar="COL=up|down", help="The score never falls, or rises, with COL.")
+@click.option("--order", multiple=True, metavar="COL[=A,B,C]", help="A text column has this order, or its natural one.")
+@click.option("--let", multiple=True, metavar='"NAME = EXPR"', help="A derived column that the learner may use.")
+@click.option("--otherwise", metavar="CLASS", help="Give this class by `otherwise` alone.")
+@click.option("--min-rows", metavar="N", help="No rule decides, or adds to, fewer training rows.")
 @click.option("--cv", metavar="K", help="Estimate accuracy on unseen rows by K-fold cross-validation.")
 @click.option("--decision-table", is_flag=True, help="Each row of SOURCE is a rule, with cells such as <18 and 18..65.")
 @flags.dialect
