@@ -93,10 +93,6 @@ class Sheet:
                 hint = f"give each column its own name; {NO_HEADER_HINT}" if self.header_line else "rename one"
                 raise self.error(f"{times} columns are named `{name}`", self.header_line, hint)
 
-    @classmethod
-    def of_batch(cls, source: str, headers: Sequence[str], batch: Batch, header_line: int | None = None) -> Sheet:
-        return cls(source, headers, lambda: iter([batch]), header_line)
-
     @property
     def names(self) -> list[str]:
         return [header.strip() for header in self.headers]
