@@ -13,7 +13,7 @@ from treec.checker.model import MOST_BOXES, Model
 from treec.checker.rule_list import GAP, answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Row
-from treec.rules.ast import Node, Place, RuleSet, Test, mentions
+from treec.rules.ast import Place, Placed, RuleSet, Test, mentions
 from treec.rules.describe import describe
 from treec.rules.spelling import spell
 
@@ -192,7 +192,7 @@ class Checker:
         return f"{self._name(at, True)} gives {spell(self._rules.rules[at].outcome)} for this row"
 
     def _name(self, at: int, with_line: bool = False) -> str:
-        rule: Node = self._rules.rules[at]
+        rule: Placed = self._rules.rules[at]
         return self._rules.labels[at] + (f" (line {rule.place.line})" if with_line and rule.place else "")
 
     @cached_property

@@ -66,12 +66,12 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class Placed:
     place: Place | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
-class Compare(Node):
+class Compare(Placed):
     column: str
     op: Op
     value: Value
@@ -82,14 +82,14 @@ class Compare(Node):
 
 
 @dataclass(frozen=True, slots=True)
-class Member(Node):
+class Member(Placed):
     column: str
     constants: tuple[Value, ...]
     negated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Between(Node):
+class Between(Placed):
     column: str
     low: Value
     high: Value
@@ -100,7 +100,7 @@ class Between(Node):
 
 
 @dataclass(frozen=True, slots=True)
-class IsMissing(Node):
+class IsMissing(Placed):
     column: str
     negated: bool = False
 
@@ -177,7 +177,7 @@ def size_of(test: Test) -> int:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Statement(Node):
+class Statement(Placed):
     """Comments are kept as the text after their `#`."""
 
     above: tuple[str, ...] = ()

@@ -14,10 +14,10 @@ from treec.rules.ast import (
     Compare,
     Condition,
     Input,
-    Node,
     Not,
     Op,
     Or,
+    Placed,
     Rule,
     RuleSet,
     Test,
@@ -100,7 +100,7 @@ def _check_declaration(declared: Input, rules: RuleSet) -> None:
         raise Mistake(f"this allows `{declared.name}` no value", declared.place, "a range has its lower end first")
 
 
-def _check_nesting(test: Test, statement: Node) -> None:
+def _check_nesting(test: Test, statement: Placed) -> None:
     level = [test]
     for _ in range(MAX_NESTING + 1):
         negated = [test.part for test in level if isinstance(test, Not)]
@@ -124,19 +124,19 @@ def _check_condition(condition: Condition, rules: RuleSet) -> None:
         _reject_sentinels(condition.constants, column, condition)
 
 
-def _reject_sentinels(values: Iterable[Value], column: Input, node: Node) -> None:
+def _reject_sentinels(values: Iterable[Value], column: Input, node: Placed) -> None:
     for value in (value for value in values if value in column.sentinels):
         message = f"`{spell(value)}` is declared missing, so it is no value of `{column.name}`"
         raise Mistake(message, node.place, f"test for it with `{spell(column.name)} is missing`")
 
 
-def _require_order(column: Input, node: Node) -> None:
+def _require_order(column: Input, node: Placed) -> None:
     if not column.type.is_ordered:
         hint = "test it with `is` or `in (…)`; numbers and dates are written without quotes"
         raise Mistake(f"`{column.name}` is {_NOUNS[column.type]}, which has no order", node.place, hint)
 
 
-def _check_constants(values: Iterable[Value], column: Input, node: Node) -> None:
+def _check_constants(values: Iterable[Value], column: Input, node: Placed) -> None:
     for value in values:
         if type_of(value) is not column.type.compared_as:
             known = "is" if column.place else "is first used as"
@@ -163,7 +163,7 @@ def _how_to_write(value: Value, wanted: Type) -> str:
 
 def _check_outcomes(rules: RuleSet) -> None:
     declared = rules.output.outcomes if rules.output else ()
-    uses: list[tuple[Value, Node]] = [(outcome, rules.output) for outcome in declared if rules.output]
+    uses: list[tuple[Value, Placed]] = [(outcome, rules.output) for outcome in declared if rules.output]
     uses += [(statement.outcome, statement) for statement in _decisions(rules) if statement.outcome is not None]
     allowed = set(declared)
     for outcome, node in uses:
