@@ -10,10 +10,11 @@ __all__ = ["Rules", "TreecError", "check", "diff", "learn", "load", "parse", "si
 
 if TYPE_CHECKING:
     from treec.api.check import check
-    from treec.api.diff import diff, simplify
+    from treec.api.diff import diff
     from treec.api.learn import learn
     from treec.api.load import load, parse
     from treec.api.rules import Rules
+    from treec.api.simplify import simplify
     from treec.api.verify import verify
 else:
     _HOMES = {
@@ -23,7 +24,7 @@ else:
         "learn": "api.learn",
         "load": "api.load",
         "parse": "api.load",
-        "simplify": "api.diff",
+        "simplify": "api.simplify",
         "verify": "api.verify",
     }
 

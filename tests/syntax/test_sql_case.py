@@ -9,6 +9,7 @@ import pytest
 import treec
 from tests.support.running import engine_named, execute
 from treec.rules.ast import Type
+from treec.rules.expressions import Column
 
 COLUMNS = {"n": Type.NUMBER, "m": Type.NUMBER, "s": Type.TEXT, "b": Type.BOOLEAN}
 VALUES = [[None, 0.0, 1.0, 1.5, 2.0, 3.0], [None, 1.0, 2.0], [None, "a", "b", "it's", "z"], [None, True, False]]
@@ -105,12 +106,12 @@ def test_equivalent_is_qualified_where_sql_takes_a_blank_for_a_value(cli, write)
 
 def test_tampering_with_deployed_sql_shows(cli, write):
     write("a.rules", "if x > 5 then big otherwise small")
-    sql = treec.load("a.rules").emit("sql")
+    sql = treec.load("a.rules").emit("sql", dialect="duckdb")
     assert cli(f"diff a.rules {write('a.sql', sql)}").out == "equivalent\n"
     assert (
         "when x is 5: small -> big" in cli(f"diff a.rules {write('a.sql', sql.replace(' > ', ' >= '))}", status=1).out
     )
-    unguarded = sql.replace(' AND -"x" < 0', "")
+    unguarded = sql.replace(' AND NOT isnan("x")', "")
     assert "x = NaN" in cli(f"diff a.rules {write('a.sql', unguarded)}").out
 
 
@@ -165,7 +166,9 @@ def test_a_computed_result_changes_only_where_it_is_given(write):
     old, new = (
         write(f"{at}.sql", f"CASE WHEN k = 'a' THEN 'x' ELSE {last} END") for at, last in enumerate(["seg", "'y'"])
     )
-    assert [(change.old, change.new, change.possible) for change in treec.diff(old, new)] == [("seg", "y", True)]
+    assert [(change.old, change.new, change.possible) for change in treec.diff(old, new)] == [
+        (Column("seg"), "y", True)
+    ]
 
 
 def test_dates_that_may_be_timestamps_get_a_notice(cli, write):
@@ -174,19 +177,21 @@ def test_dates_that_may_be_timestamps_get_a_notice(cli, write):
     assert cli("diff a.sql b.sql").err.count("times of day") == 1
 
 
-@pytest.mark.parametrize("dialect", ["postgres", None])
 @pytest.mark.parametrize("text", ["TEXT", "VARCHAR(9)"])
-def test_a_view_as_postgres_gives_it_back(dialect, text, write):
+def test_a_view_as_postgres_gives_it_back(text, write):
     rules = treec.parse("""
         input n: number input i: integer input s: text input t: text, trimmed input b: boolean input d: date
+        input z: date, zone "Europe/Berlin" input w: number, decimal comma
         if n > 2.5 and s in (p, q) then x
         if i >= -3 and s not in (u, v) and t is e then y
         if n is missing or i in (1, 2) or t is missing then z
         if b is true and d <= 2024-01-31 then x
+        if z > 2024-01-31 or w between -2.5 and 1e300 then x
         otherwise y""")
     with engine_named("postgres") as engine:
-        execute(engine, f"CREATE TEMPORARY TABLE loans (n FLOAT8, i INT, s {text}, t {text}, b BOOLEAN, d DATE)")
-        execute(engine, f"CREATE TEMPORARY VIEW v AS {rules.emit('sql', dialect=dialect, from_table='loans')}")
+        columns = f"n FLOAT8, i INT, s {text}, t {text}, b BOOLEAN, d DATE, z TIMESTAMPTZ, w NUMERIC"
+        execute(engine, f"CREATE TEMPORARY TABLE loans ({columns})")
+        execute(engine, f"CREATE TEMPORARY VIEW v AS {rules.emit('sql', dialect='postgres', from_table='loans')}")
         stored = engine.rows("SELECT pg_get_viewdef('v')")[0][0]
     difference = treec.diff(rules, write("a.sql", stored))
     assert difference.equivalent and not difference.caveats, stored

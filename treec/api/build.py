@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from treec.api.load import load, load_decision_table
-from treec.api.options import Options
 from treec.api.rules import Rules, options_of
 from treec.api.spec import with_spec
 from treec.emit.dialect import dialect_named
@@ -18,6 +17,7 @@ from treec.io.formats import Format
 from treec.io.outputs import Writer
 from treec.options import BuildingOptions, EmittingOptions, LearningOptions, ReadingOptions, names_in, refuse_others
 from treec.progress import Progress
+from treec.rules.runnable import is_runnable, runnable
 
 
 @dataclass(frozen=True)
@@ -66,13 +66,12 @@ def _rules_from(data: Any, options: Mapping[str, Any], given: Mapping[str, Any],
     for_reading = [] if is_written else [*names_in(ReadingOptions), "target", "ignore"]
     refuse_others(given, [*names_in(BuildingOptions, EmittingOptions), *for_reading], "rules that are only compiled")
     if not is_written:
-        return load_decision_table(data, Options.of(options))
-    rules = load(data, dialect=options.get("dialect") if data.format is Format.SQL else None)
-    if rules.case is None:
+        return load_decision_table(data, options)
+    rules = load(data, dialect=options.get("dialect"))
+    if not is_runnable(rules.ast):  # it may still be written as SQL
         return rules
-    from treec.api.diff import caveat_notices
-
-    return replace(rules, notices=(*rules.notices, *caveat_notices(rules)))
+    # All outputs get one meaning.
+    return replace(rules.with_caveats_told(), ast=runnable(rules.ast, "compile"))
 
 
 def _tree_of(rules: Rules, options: LearningOptions) -> str:

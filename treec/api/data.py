@@ -1,6 +1,6 @@
 """Rules applied to data, wherever it lies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -14,6 +14,7 @@ from treec.io.sources import open_sheet
 from treec.notices import Notice
 from treec.options import ReadingOptions, refuse_others
 from treec.rules.ast import RuleSet
+from treec.rules.runnable import runnable
 from treec.table.columns import Array
 
 _FOR_FILES = ("sheet", "encoding", "columns", "no_header")
@@ -38,6 +39,10 @@ def open_dataset(data: Any, options: ReadingOptions) -> Iterator[Dataset]:
 def deciding_rules_of(rules: RuleSet, table: Any, options: ReadingOptions) -> Array:
     if isinstance(table, list | tuple) and not table:
         return np.empty(0, np.intp)
+    if rules.query and isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
+        # These rows tell empty text from NULL, as SQL does. Once they have been read, nothing can.
+        has_empty_text = any(isinstance(cell, str) and not cell.strip() for row in table for cell in row.values())
+        rules = runnable(rules, "predict with", filled=() if has_empty_text else rules.columns)
     scored = score(rules, open_sheet(table, options), options)
     return np.concatenate([np.empty(0, np.intp), *(deciding for _, deciding in scored)])
 

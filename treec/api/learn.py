@@ -14,6 +14,7 @@ from treec.notices import Notice
 from treec.options import LearningOptions, ReadingOptions, names_in, refuse_others
 from treec.progress import Progress, silent
 from treec.rules.ast import RuleSet
+from treec.rules.runnable import runnable
 from treec.training.train import train
 
 
@@ -34,8 +35,7 @@ def learn_with(data: Any, options: Mapping[str, Any], progress: Progress) -> Rul
     refuse_others({name: getattr(learning, name) for name in unbuilt}, (), "this learner")
     kept = RuleSet(())
     if learning.keep is not None:
-        (loaded := load(learning.keep)).require_exact("keep")
-        kept = loaded.ast
+        kept = runnable(load(learning.keep, dialect=options.get("dialect")).ast, "keep")
     with open_dataset(data, reading) as dataset:
         rules, training, notices = train(dataset, reading, learning, kept, progress)
     failed = check(Rules(rules), select=["failed-assertion"]) if rules.assertions else ()

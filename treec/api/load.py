@@ -1,24 +1,28 @@
 """Rules from a rule file, a SQL CASE expression or a decision table."""
 
-import re
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from typing import Any, TypeAlias
 
-from treec.api.options import Options, with_spec
 from treec.api.rules import Rules
+from treec.api.spec import with_spec
 from treec.emit.render import Origin
 from treec.errors import TreecError
-from treec.io.files import TABLE_SUFFIXES, InputFile
+from treec.io.files import InputFile
+from treec.io.formats import Format
 from treec.limits import MAX_RULE_FILE_CHARACTERS
-from treec.rules.ast import Source, Type
+from treec.notices import Notice
+from treec.options import EmittingOptions, LearningOptions, ReadingOptions, named, names_in, refuse_others
+from treec.rules.ast import RuleSet, Source
 
-RulesLike: TypeAlias = Rules | str | PathLike[str]
+RulesLike: TypeAlias = Rules | InputFile | str | PathLike[str]
+
+_FOR_DECISION_TABLES = ("target", "ignore", "sheet", "encoding", "columns", "no_header")
 
 
 def load(path: RulesLike, **options: Any) -> Rules:
-    """Read a .rules file, a .sql file (which may take `dialect`), or a decision table (which may take `target`)."""
-    return load_like(path, None, options)
+    """Read a .rules file, a .sql file (which may take `dialect`), or a decision table (`target`, `ignore`, …)."""
+    return _load_all([path], options)[0]
 
 
 def parse(text: str) -> Rules:
@@ -28,51 +32,79 @@ def parse(text: str) -> Rules:
     return Rules(read_rules(text))
 
 
-def load_like(path: RulesLike, other: Rules | None, options: dict[str, Any]) -> Rules:
-    """SQL is vague about the case of names and about types, so it takes them from the `other` rules where it can."""
-    if isinstance(path, Rules):
-        return path
-    file = InputFile(path)
-    if file.suffix in TABLE_SUFFIXES:
-        return load_decision_table(*with_spec(path, options))
-    if file.suffix in (".py", ".html"):
-        raise TreecError(f"treec does not read {file.suffix} files back", source=file.name, hint="give the .rules file")
+def load_for(
+    paths: Sequence[RulesLike], table: Any, options: Mapping[str, Any], for_data: Collection[str] = ()
+) -> tuple[list[Rules], tuple[Any, ReadingOptions] | None]:
+    """The rules that a verb judges, and its data if it has any. The options of reading are then the data's."""
+    given = dict(options)
+    data = given.pop("data", None)  # the commands' name for a file, beside which `table` is a name in `db`
+    data, given["table"] = (data, table) if data is not None or given.get("db") else (table, None)
+    has_data = data is not None or bool(given.get("db"))
+    others = (*names_in(ReadingOptions), *for_data) if has_data else ()
+    loaded = _load_all(paths, {name: value for name, value in named(given).items() if name not in others})
+    if not any(rules.ast.query for rules in loaded):
+        refuse_others({"dialect": given.get("dialect")}, (), "rules that are not SQL")
+    return loaded, (data, ReadingOptions.of(given)) if has_data else None
+
+
+def _load_all(paths: Sequence[RulesLike], options: Mapping[str, Any]) -> list[Rules]:
+    """SQL is vague about the case of names and about types, so it takes them from the other rules where it can."""
+    files = [path if isinstance(path, Rules | InputFile) else InputFile(path) for path in paths]
+    has_table = any(isinstance(file, InputFile) and file.format and file.format.is_table for file in files)
+    refuse_others(options, ["dialect", *_FOR_DECISION_TABLES * has_table], "these rules")
+    read = [_read(file, options) for file in files]
+    if len(read) == 1 or isinstance(read[1], Rules):
+        other = read[-1].ast if isinstance(read[-1], Rules) else RuleSet(())
+        return [_as_rules(each, options, other) for each in read]
+    second = _as_rules(read[1], options, _as_rules(read[0], options, RuleSet(())).ast)
+    return [_as_rules(read[0], options, second.ast), second]
+
+
+def _as_rules(read: Rules | Source, options: Mapping[str, Any], other: RuleSet) -> Rules:
+    return read if isinstance(read, Rules) else _read_sql(read, options, other)
+
+
+def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | Source:
+    """SQL stays text for now."""
+    if isinstance(file, Rules):
+        return file
+    if file.format is not None and file.format.is_table:
+        return load_decision_table(*with_spec(file, options))
+    if file.format is Format.CODE:
+        raise TreecError("treec does not read this kind of file back", source=file.name, hint="give the .rules file")
     source = Source(file.name, file.read_text(MAX_RULE_FILE_CHARACTERS))
-    if file.suffix == ".sql":
-        return _read_sql(source, Options.of(options).dialect, other)
+    if file.format is Format.SQL:
+        return source
     from treec.syntax.language.reader import read_rules
 
     return Rules(read_rules(source.text, source.name))
 
 
-def _read_sql(source: Source, dialect_name: str | None, other: Rules | None) -> Rules:
-    from treec.emit.dialect import dialect_named, dialects
+def _read_sql(source: Source, options: Mapping[str, Any], other: RuleSet) -> Rules:
+    from treec.checker.caveats import with_caveats
+    from treec.checker.solver import Budget
+    from treec.emit.dialect import STANDARD, dialect_named
+    from treec.emit.read_back import semantics_of
     from treec.syntax.sql.case import read_case
-    from treec.syntax.sql.forms import Form
-    from treec.syntax.sql.inputs import Counterpart
+    from treec.syntax.sql.parsing import header_of, is_postgres_view
 
-    header = re.search(rf"^-- treec: dialect (\w+), .* giving ({'|'.join(Type)})\b", source.text, re.MULTILINE)
-    dialect = dialect_named(header[1] if header else dialect_name) if header or dialect_name else None
-    forms = dict.fromkeys(Form(*form) for each in dialects().values() for form in each.recognisable())
-    gives = Type(header[2]) if header else other.ast.outcome_type if other is not None else None
-    counterpart = (
-        Counterpart(other.ast.columns, other.case.tables if other.case else {}) if other is not None else Counterpart()
-    )
-    case = read_case(source, forms, dialect.parser if dialect else None, gives, counterpart)
-    if dialect and dialect.forms[Type.NUMBER].blank is None:
-        case = replace(case, blank_types=(Type.TEXT,))
-    notices = tuple(f"in {source.name}, {assumption}" for assumption in case.assumptions)
-    return Rules(case.rules, Origin("compiled from SQL"), case=case, notices=notices)
+    header, name = header_of(source), EmittingOptions.of(options).dialect
+    name = header.dialect if header else name or ("postgres" if is_postgres_view(source.text) else None)
+    dialect = dialect_named(name, plain=name == STANDARD) if name else None
+    gives = header.gives if header else other.outcome_type if other.rules and other.query is None else None
+    rules = with_caveats(read_case(source, semantics_of(dialect), gives, other), Budget())
+    assumptions = rules.query.assumptions if rules.query else ()
+    notices = tuple(Notice(each.kind, f"in {source.name}, {each}", each.column) for each in assumptions)
+    engine = dialect.name if dialect and dialect.name != STANDARD else None
+    return Rules(rules, Origin("compiled from SQL"), notices=notices, dialect=engine)
 
 
-def load_decision_table(data: Any, options: Options) -> Rules:
-    from treec.io.formats import open_sheet
-    from treec.syntax.decision_table import read_decision_table
+def load_decision_table(data: Any, options: Mapping[str, Any]) -> Rules:
+    from treec.io.sources import open_sheet
+    from treec.syntax.decision_table.reader import read_decision_table
 
-    sheet = open_sheet(data, options.sheet)
+    sheet, roles = open_sheet(data, ReadingOptions.of(options)), LearningOptions.of(options)
     rows, lines = sheet.text_rows()
-    target = options.target and sheet.own_name(options.target)
-    rules = read_decision_table(sheet.source, sheet.names, rows, lines, target)
-    if rules.output and not target and options.decision_table:
-        sheet.notices.append(f"the outcomes are in `{rules.output.name}`, the last column; --target names another")
-    return Rules(rules, Origin("compiled from a decision table"), notices=tuple(sheet.notices))
+    target, ignored = roles.target and sheet.own_name(roles.target), list(map(sheet.own_name, roles.ignore))
+    rules, notices = read_decision_table(sheet.source, sheet.names, rows, lines, target, ignored)
+    return Rules(rules, Origin("compiled from a decision table"), notices=(*sheet.notices, *notices))

@@ -18,7 +18,7 @@ def predict(rules: str, data: str, sink: Path | IO[bytes], force: bool, options:
     """The options of reading are for the data, and the others for the rules."""
     file = InputFile(data)
     loaded = load(rules, **{name: value for name, value in options.items() if name not in names_in(ReadingOptions)})
-    loaded.require_exact("predict with")
+    loaded = loaded.with_caveats_told()
     if not isinstance(sink, Path):
         return [*loaded.notices, *predict_to(sink, loaded.ast, file, Options.of(options))]
     if sink.suffix.lower() in (".gz", ".tsv") or format_of(sink) not in (None, Format.DELIMITED):

@@ -12,10 +12,12 @@ from treec.emit.render import Origin, Program, render
 from treec.emit.targets import TARGETS, target_named, targets_of
 from treec.io.outputs import Writer
 from treec.io.reads import recording_reads
+from treec.notices import Notice
 from treec.options import BuildingOptions, EmittingOptions, ReadingOptions, names_in, refuse_others
-from treec.rules.ast import Outcome, RuleSet, Test
+from treec.rules.ast import Caveat, Outcome, RuleSet, Test
 from treec.rules.fingerprint import fingerprint
 from treec.rules.phrase import phrase
+from treec.rules.runnable import is_runnable, runnable
 
 if TYPE_CHECKING:
     from treec.training.result import Training
@@ -29,7 +31,6 @@ class Rules:
     origin: Origin = field(default_factory=Origin)
     # How they were learned, if they were.
     training: Training | None = None
-    case: Any = None
     notices: tuple[Any, ...] = ()
     # The engine that they were learned in or written for, which their SQL is for unless another is named.
     dialect: str | None = None
@@ -41,7 +42,7 @@ class Rules:
         return self.ast.count
 
     def __str__(self) -> str:
-        return self.emit()
+        return self.emit("rules" if is_runnable(self.ast) else "sql")
 
     def __repr__(self) -> str:
         return f"<treec.Rules: {len(self)} rules, {self.conditions} conditions, fingerprint {self.fingerprint}>"
@@ -55,7 +56,12 @@ class Rules:
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(self.ast)
+        return fingerprint(runnable(self.ast, "sign") if is_runnable(self.ast) else self.ast)
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """Where the SQL that they were read from takes NaN or empty text otherwise than the rule language does."""
+        return list(self.ast.query.caveats) if self.ast.query else []
 
     @property
     def name(self) -> str:
@@ -78,7 +84,6 @@ class Rules:
         from treec.api.options import Options
 
         refuse_others(options, set(names_in(ReadingOptions)) - {"db", "table"}, "predicting")
-        self.require_exact("predict with")
         deciding = deciding_rules_of(self.ast, table, Options.of(options))
         return list(map(self.ast.explanations.__getitem__, deciding.tolist()))
 
@@ -99,17 +104,13 @@ class Rules:
             Writer(BuildingOptions.of(options).force, inputs=self.inputs).write(texts)
 
     def render(self, target: str, options: EmittingOptions, command: str | None = None) -> str:
-        self.require_exact("compile")
-        program = Program(self.ast, self.origin, self.training, self.notices, command)
+        rules = runnable(self.ast, "compile", in_sql=target == "sql")
+        program = Program(rules, self.origin, self.training, self.notices, command)
         return TARGETS[target].render(program, replace(options, dialect=options.dialect or self.dialect))
 
-    def require_exact(self, verb: str) -> None:
-        """An expression that stands as an input is enough to check rules, but not to run them."""
-        for expression, place in self.case.opaque.items() if self.case else ():
-            from treec.syntax.mistakes import Mistake
-
-            hint = "the rule language compares a column with a constant; compute this in a column of its own first"
-            raise Mistake(f"treec cannot {verb} `{expression}`", place, hint).within(self.ast.source)
+    def with_caveats_told(self) -> Rules:
+        told = (Notice("blank", render("caveat.j2", caveat=each).strip(), each.column) for each in self.caveats)
+        return replace(self, notices=(*self.notices, *told))
 
 
 def options_of(targets: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Any
 
@@ -23,6 +23,7 @@ from treec.evaluate.evaluator import deciding_rules
 from treec.notices import Notice
 from treec.options import EmittingOptions, ReadingOptions, named
 from treec.rules.ast import DecimalMark, Input, Outcome, RuleSet, Type
+from treec.rules.runnable import runnable
 from treec.rules.spelling import cell_text, csv_text
 from treec.table.columns import table_of
 
@@ -88,7 +89,7 @@ def verify(
     sql, table = EmittingOptions.of(options), ReadingOptions.of(options).table
     for_loading = {name: value for name, value in named(options).items() if name not in ("nest", "plain", "table")}
     loaded = load(rules, **for_loading)
-    loaded.require_exact("verify")
+    loaded = replace(loaded.with_caveats_told(), ast=runnable(loaded.ast, "verify"))
     if table is None:
         return _on_boundary_rows(loaded, db, sql, boundary_rows(loaded.ast, assume_declared, Budget(budget)))
     if not (db and sql.plain):

@@ -2,61 +2,102 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 
 import numpy as np
 
+from treec.checker.alignment import Alignment, align
 from treec.checker.boxes import ordinary, widest_box
 from treec.checker.rule_list import RuleList, answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Row, Space, intersection
-from treec.errors import TreecError
-from treec.rules.ast import Input, Outcome, RuleSet, Test, Type
+from treec.rules.ast import Blank, Caveat, Definition, Gap, Outcome, Rule, RuleSet, Test, always, mentions
 from treec.rules.describe import describe
-from treec.rules.lower import ALWAYS, All, Formula, In, lower, lower_rules, memberships, rewritten
-from treec.rules.values import Choices, ValueSet
-
-Decisions = list[tuple[Formula, Outcome]]
+from treec.rules.expressions import Expression
+from treec.rules.lower import ALWAYS, All, Formula, In, lower, memberships
+from treec.rules.phrase import phrase
 
 
 @dataclass(frozen=True)
 class Change:
-    """Every row that passes `test` gets `old` from the old rules and `new` from the new. None is every row."""
+    """Every row for which `when` holds gets `old` from the old rules and `new` from the new."""
 
-    test: Test | None
-    old: Outcome
-    new: Outcome
+    when: str
+    old: Outcome | Expression
+    new: Outcome | Expression
     example: Row
+    # The same as `when`. None is every row.
+    test: Test | None = field(repr=False)
+    # It takes a SQL expression to vary freely, which the columns inside it may not allow.
+    possible: bool = False
+    # The outcome stays, and `old` and `new` are the labels in a query's `rule` column.
+    of_label: bool = False
 
 
-def changes(old: RuleSet, new: RuleSet, keep_promises: bool, budget: Budget) -> Iterator[Change]:
-    """Between them, the changes cover every row whose answer differs. They may overlap."""
-    columns = _shared_columns(old, new)
-    lowered = [lower_rules(replace(rules, inputs=tuple(columns.values()))) for rules in (old, new)]
-    for name in old.columns.keys() & new.columns.keys():
-        if old.columns[name].trimmed != new.columns[name].trimmed:
-            side = int(new.columns[name].trimmed)
-            lowered[side] = _untrimmed(lowered[side], name, [*lowered[0], *lowered[1]])
-    old_list, new_list = (
-        [(formula, rule.outcome) for formula, rule in zip(formulas, rules.rules, strict=True)]
-        for formulas, rules in zip(lowered, (old, new), strict=True)
-    )
-    return differences(old_list, new_list, columns, keep_promises, budget)
+class Comparison:
+    def __init__(self, old: RuleSet, new: RuleSet, keep_promises: bool, budget: Budget) -> None:
+        self._sides, self._keep_promises, self._budget = (old, new), keep_promises, budget
+        self._aligned = align(old, new)
+        self.promises = [column for column in self._aligned.columns.values() if keep_promises and column.has_promise]
+
+    def changes(self) -> Iterator[Change]:
+        """Between them, they cover every row whose answer differs; or, if there is none, whose label does."""
+        old, new = self._sides
+        is_same = True
+        for change in differences(self._aligned, old.rules, new.rules, self._keep_promises, self._budget):
+            is_same = False
+            yield change
+        old, new = map(_labelling, self._sides)
+        if is_same and old.rules and new.rules and (old.query or new.query):
+            for change in differences(align(old, new), old.rules, new.rules, self._keep_promises, self._budget):
+                yield replace(change, of_label=True)
+
+    def caveats(self) -> list[Caveat]:
+        """What the changes leave out: blanks that SQL never asks for, and that the other side takes for missing."""
+        return [
+            caveat
+            for rules, other in (self._sides, self._sides[::-1])
+            for caveat in (rules.query.caveats if rules.query else ())
+            if self._aligned.columns[caveat.column].blank is not Blank.TESTED
+            and caveat.column in other.columns
+            and not (other.query and other.columns[caveat.column].blank)
+        ]
+
+    def scope_of(self, changes: Sequence[Change]) -> str | None:
+        """What the tests of some changes have in common, column by column."""
+        columns = self._aligned.columns
+        parts = (memberships(lower(c.test, columns)) if c.test and not c.of_label else iter(()) for c in changes)
+        boxes = [{part.column: part.values for part in each} for each in parts]
+        shared = [name for name in boxes[0] if all(name in box for box in boxes)]
+        unions = {name: reduce(or_, (box[name] for box in boxes)) for name in shared}
+        bounds = [In(name, values) for name, values in unions.items() if replace(~values, missing=False)]
+        return phrase(describe(All(tuple(bounds))), RuleSet((), tuple(columns.values()))) if bounds else None
+
+
+def _labelling(rules: RuleSet) -> RuleSet:
+    """Rules that give the label of the deciding rule. SQL without a `rule` column has none."""
+    if rules.query:
+        return replace(rules, rules=rules.query.labels)
+    return replace(rules, rules=tuple(Rule(r.test, label) for r, label in zip(rules.rules, rules.labels, strict=True)))
 
 
 def differences(
-    old: Decisions, new: Decisions, columns: Mapping[str, Input], keep_promises: bool, budget: Budget
+    aligned: Alignment, old: Sequence[Rule], new: Sequence[Rule], keep_promises: bool, budget: Budget
 ) -> Iterator[Change]:
+    """The changes may overlap."""
     # Both lists stand in one, each ended by its gap. A rule that both have is one region, which the solver can see.
-    decisions = [*old, (ALWAYS, None), *new, (ALWAYS, None)]
+    formulas = [*aligned.old, ALWAYS, *aligned.new, ALWAYS]
+    ending = Rule(None, None)
+    results = [None if isinstance(r.result, Gap) else r.result for r in (*old, ending, *new, ending)]
     numbers: dict[Formula, int] = {}
-    twins = np.array([numbers.setdefault(formula, len(numbers)) for formula, _ in decisions])
-    space = Space(columns, numbers, keep_promises)
+    twins = np.array([numbers.setdefault(formula, len(numbers)) for formula in formulas])
+    space = Space(aligned.columns, [*numbers, aligned.promised], keep_promises)
+    promised = space.region(aligned.promised if keep_promises else ALWAYS)
     distinct = [space.region(formula) for formula in numbers]
-    both = RuleList(space, [distinct[n] for n in twins], [answer_of(outcome) for _, outcome in decisions], budget)
+    both = RuleList(space, [distinct[n] for n in twins], map(answer_of, results), budget)
     is_new = both.index > len(old)
     first_twin = np.unique(twins, return_index=True)[1][twins]
 
@@ -66,6 +107,14 @@ def differences(
                 return hit.point
         return None
 
+    def change(box: Region, example: Point, rules: tuple[int, int]) -> Change:
+        test, (was, now) = describe(space.formula(box.box)) if box.box else None, (results[rule] for rule in rules)
+        when = phrase(test or always(next(iter(aligned.columns), "anything")), names)
+        is_possible = mentions(test, computed) or isinstance(was, Expression) or isinstance(now, Expression)
+        return Change(when, was, now, space.row(example), test, is_possible)
+
+    names = RuleSet((), tuple(aligned.columns.values()))
+    computed = {name for name, column in aligned.columns.items() if isinstance(column, Definition)}
     told: list[Region] = []
     for scope in space.scopes:
         for rule in range(len(old) + 1):
@@ -75,72 +124,10 @@ def differences(
             region = both.regions[rule]
             if scope.box and both.surprise(region, expected, among) is None:
                 continue
-            while hit := both.surprise(intersection([region, scope, *map(space.outside, told)]), expected, among):
+            while hit := both.surprise(
+                intersection([region, scope, promised, *map(space.outside, told)]), expected, among
+            ):
                 box = widest_box(space, hit.point, lambda part: stranger_in(part, (rule, hit.rule)))  # noqa: B023
                 told.append(Region(box))
-                example = space.row(ordinary(space, told[-1], both.any_point) or hit.point)
-                test = describe(space.formula(box)) if box else None
-                yield Change(test, decisions[rule][1], decisions[hit.rule][1], example)
-
-
-def shared_bounds(tests: list[Test | None], rules: RuleSet) -> Test | None:
-    """What the tests of some changes have in common, column by column."""
-    boxes = [
-        {part.column: part.values for part in memberships(lower(test, rules.columns))} if test else {} for test in tests
-    ]
-    unions = {name: reduce(or_, (box[name] for box in boxes)) for name in boxes[0] if all(name in box for box in boxes)}
-    bounds = [In(name, values) for name, values in unions.items() if replace(~values, missing=False)]
-    return describe(All(tuple(bounds))) if bounds else None
-
-
-def _shared_columns(old: RuleSet, new: RuleSet) -> dict[str, Input]:
-    """The columns of both. A promise is kept only if no file that declares the column makes a different one."""
-    columns = dict(old.columns)
-    for name, column in new.columns.items():
-        other = columns.setdefault(name, column)
-        if other.type.compared_as is not column.type.compared_as:
-            if _is_typed(name, old) and _is_typed(name, new):
-                message = f"`{name}` is {other.type} in the old rules and {column.type} in the new"
-                raise TreecError(message, hint="the two cannot be given the same rows; make the types agree")
-            columns[name] = other if _is_typed(name, old) else column
-        elif new.inputs and not old.inputs:
-            columns[name] = column
-        elif new.inputs and column.has_promise:
-            columns[name] = _weaker(other, column) if other.has_promise else column
-    return columns
-
-
-def _is_typed(name: str, rules: RuleSet) -> bool:
-    """A column that is only ever tested for being missing is text for want of anything better."""
-    return rules.columns[name].type is not Type.TEXT or any(c.constants for c in rules.conditions if c.column == name)
-
-
-def _weaker(first: Input, second: Input) -> Input:
-    """A declaration that allows every value that either allows."""
-    lows, highs = [first.low, second.low], [first.high, second.high]
-    return Input(
-        first.name,
-        first.type if first.type is second.type else first.type.compared_as,
-        low=None if None in lows else min(lows),  # type: ignore[type-var]
-        high=None if None in highs else max(highs),  # type: ignore[type-var]
-        values=first.values and second.values and (*first.values, *second.values),
-        required=first.required and second.required,
-    )
-
-
-def _untrimmed(formulas: list[Formula], name: str, everything: list[Formula]) -> list[Formula]:
-    """Tests on a trimmed column, as tests on its raw text. One padded spelling of each value stands for them all."""
-    tests = (test.values for formula in everything for test in memberships(formula) if test.column == name)
-    texts = {str(text) for values in tests if isinstance(values, Choices) for text in values.listed}
-    for text in {"", *(text.strip(" ") for text in texts)}:
-        texts.add(next(padded for spaces in range(1, len(texts) + 2) if (padded := text + " " * spaces) not in texts))
-
-    def on_raw_text(test: In) -> ValueSet:
-        values = test.values
-        if test.column != name or not isinstance(values, Choices):
-            return values
-        return replace(
-            values, listed=frozenset(t for t in texts if ((t.strip(" ") or None) in values) != values.inverted)
-        )
-
-    return [rewritten(formula, on_raw_text) for formula in formulas]
+                example = ordinary(space, told[-1] & promised, both.any_point) or hit.point
+                yield change(told[-1], example, (rule, hit.rule))

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+import numpy as np
+
 from treec.checker.boxes import Search, ordinary
 from treec.checker.model import MOST_BOXES, Model
-from treec.checker.rule_list import GAP, answer_of
+from treec.checker.rule_list import answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Row
-from treec.rules.ast import Place, Placed, RuleSet, Test, mentions
+from treec.rules.ast import GAP, Place, Placed, RuleSet, mentions
+from treec.rules.blanks import NAN
 from treec.rules.describe import describe
+from treec.rules.expressions import Expression
+from treec.rules.phrase import phrase
 from treec.rules.spelling import spell
 
 SEVERITIES = {
@@ -27,6 +32,8 @@ SEVERITIES = {
     "redundant-condition": "warning",
     "unreachable-outcome": "warning",
     "unused-rule": "warning",
+    "unseen-value": "warning",
+    "outcome-spelling": "warning",
 }
 MOST_CONFLICTS = 1000
 
@@ -52,20 +59,13 @@ class Finding:
 
 
 class Checker:
-    def __init__(
-        self,
-        rules: RuleSet,
-        phrase: Callable[[Test], str],
-        budget: Budget,
-        opaque: Collection[str] = (),
-        gap_rules: Collection[int] = (),
-    ) -> None:
-        self._rules, self._phrase, self._opaque = rules, phrase, opaque
-        self._model = Model(rules, True, budget, gap_rules)
+    def __init__(self, rules: RuleSet, budget: Budget) -> None:
+        self._rules, self._model = rules, Model(rules, True, budget)
         self._space, self._list = self._model.space, self._model.list
-        self._written = [at for at in range(len(rules.rules)) if at not in gap_rules]
+        self._written = [at for at, rule in enumerate(rules.rules) if rule.result is not GAP]
+        self._computed = {definition.name for definition in rules.definitions}
 
-    def findings(self, codes: Collection[str]) -> list[Finding]:
+    def findings(self, codes: Collection[str] = SEVERITIES) -> list[Finding]:
         searches = {
             "gap": self._gaps,
             "dead-rule": self._dead_rules,
@@ -94,14 +94,14 @@ class Checker:
             ].place
             if number == MOST_BOXES:
                 message = f"there are more gaps than these {MOST_BOXES}; an `otherwise` closes them all"
-                yield Finding("gap", message, place, example, possible=bool(self._opaque))
+                yield Finding("gap", message, place, example, possible=bool(self._computed))
                 return
             test = describe(self._space.formula(box)) if box else None
-            when = self._phrase(test) if test else None
+            when = phrase(test, self._rules) if test else None
             message = f"no rule decides when {when}" if when else "no rule decides any row"
             if example and None in example.values():
                 message += " (only rows with a missing value)"
-            yield Finding("gap", message, place, example, when, mentions(test, self._opaque))
+            yield Finding("gap", message, place, example, when, mentions(test, self._computed))
 
     def _dead_rules(self) -> Iterator[Finding]:
         for at in sorted(self.dead):
@@ -112,10 +112,18 @@ class Checker:
             if example is None:
                 reason = "no row can pass its test" + (", given the declarations" if self._has_promises else "")
             else:
-                hiding = self._list.hiding(at)
+                hiding, example = self._hiding(at)
                 verb = "takes every row" if len(hiding) == 1 else "between them take every row"
                 reason = f"{_listing([self._name(other, True) for other in hiding])} {verb} that it holds for"
             yield Finding("dead-rule", f"{self._name(at)} never decides: {reason}", rule.place, example)
+
+    def _hiding(self, dead: int) -> tuple[list[int], Row]:
+        """Rules that hide a dead one, and a row of it that one of them decides."""
+        hiding, example = [dead], None
+        while example is None:  # if the last of them decides none of its rows, the rules before that one hide it too
+            hiding = self._list.hiding(dead, before=hiding[-1])
+            example = self._row(self._list.regions[dead], self._list.search(~np.isin(self._list.index, hiding)))
+        return hiding, example
 
     def _conflicts(self) -> Iterator[Finding]:
         conflicts = self._each_conflict() if self._rules.match_any else iter(())
@@ -153,9 +161,8 @@ class Checker:
         for at in self._written:
             rule = self._rules.rules[at]
             if at in self._redundant:
-                message = (
-                    f"{self._name(at)} can go: later rules give {spell(rule.outcome)} for every row that it decides"
-                )
+                given = f"`{rule.result}`" if isinstance(rule.result, Expression) else spell(rule.outcome)
+                message = f"{self._name(at)} can go: later rules give {given} for every row that it decides"
                 example = self._row(self._list.regions[at], lambda region: self._model.reaching(at, region))  # noqa: B023
                 yield Finding("redundant-rule", message, rule.place, example)
             elif rule.test is None and at in self.dead:
@@ -171,13 +178,16 @@ class Checker:
             if test is None or at in self.dead or at in self._redundant:
                 continue
             for condition, _ in self._model.needless_conditions(at, test):
-                if condition.place is None or uses[condition.place] == 1:
-                    message = f"`{self._phrase(condition)}` can go from {self._name(at)} without changing any answer"
+                # Some engines need a guard against NaN even where no order of numbers would let it pass.
+                if NAN not in condition.constants and (condition.place is None or uses[condition.place] == 1):
+                    message = (
+                        f"`{phrase(condition, self._rules)}` can go from {self._name(at)} without changing any answer"
+                    )
                     yield Finding("redundant-condition", message, condition.place or self._rules.rules[at].place)
 
     def _unreachable_outcomes(self) -> Iterator[Finding]:
         if output := self._rules.output:
-            given = {self._rules.rules[at].outcome for at in self._written if at not in self.dead}
+            given = {self._rules.rules[at].result for at in self._written if at not in self.dead}
             for outcome in (outcome for outcome in output.outcomes if outcome not in given):
                 yield Finding("unreachable-outcome", f"no row can get the outcome {spell(outcome)}", output.place)
 

@@ -9,18 +9,17 @@ from itertools import islice
 import numpy as np
 
 from treec.checker.boxes import covering_boxes
-from treec.checker.rule_list import GAP, Flags, RuleList, answer_of
+from treec.checker.rule_list import Flags, RuleList, answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection
-from treec.rules.ast import And, Condition, Not, Or, RuleSet, Test, all_of, any_of, conditions_of
+from treec.rules.ast import GAP, And, Condition, Not, Or, RuleSet, Test, all_of, any_of, conditions_of
 from treec.rules.lower import Formula, lower
 
 MOST_BOXES = 20
 
 
 class Model:
-    def __init__(self, rules: RuleSet, keep_promises: bool, budget: Budget, gap_rules: Collection[int] = ()) -> None:
-        """`gap_rules` only mark where an inner SQL CASE has no ELSE, so a row that one decides is in a gap."""
+    def __init__(self, rules: RuleSet, keep_promises: bool, budget: Budget) -> None:
         self.rules = rules
         # By condition, not by rule: `x > 1 and x > 5` lowers to one bound, but the other is needed when that one goes.
         claimed = (condition for claim in rules.assertions for condition in conditions_of(claim.test))
@@ -31,7 +30,7 @@ class Model:
         self._regions = {condition: self.space.region(formula) for condition, formula in formulas.items()}
         self._boxes: dict[bytes, list[Box]] = {}
         self._leftovers: list[Box] | None = None
-        answers = [GAP if at in gap_rules else answer_of(rule.outcome) for at, rule in enumerate(rules.rules)]
+        answers = [answer_of(rule.result) for rule in rules.rules]
         regions = [self.region(rule.test) for rule in rules.rules]
         self.list = RuleList(self.space, [*regions, Region({})], [*answers, GAP], budget)
         self._deciders = np.ones(len(regions) + 1, bool)

@@ -10,18 +10,16 @@ from numpy.typing import NDArray
 
 from treec.checker.solver import Budget, Solver
 from treec.checker.space import Point, Region, Space, lowest
-from treec.rules.ast import Outcome, type_of
+from treec.rules.ast import Gap, Result, type_of
+from treec.rules.expressions import Expression
 
 Indices: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 
-# The answer of the rule that ends every list.
-GAP = "gap"
 
-
-def answer_of(outcome: Outcome) -> Hashable:
+def answer_of(result: Result) -> Hashable:
     """Python takes True for 1; rules do not."""
-    return None if outcome is None else (type_of(outcome), outcome)
+    return result if result is None or isinstance(result, Expression | Gap) else (type_of(result), result)
 
 
 class Hit(NamedTuple):
@@ -116,10 +114,10 @@ class RuleList:
         solver = self._solver_for(len(outside))
         return solver.find([solver.inside(region), *solver.outside_each(outside)])
 
-    def hiding(self, rule: int) -> list[int]:
-        """Earlier rules that cover a dead one between them, and of which none can be spared."""
+    def hiding(self, rule: int, before: int) -> list[int]:
+        """Rules before `before` that cover a dead one between them, and of which none can be spared."""
         region = self.regions[rule]
-        near = self.near(region, self.index < rule)
+        near = self.near(region, self.index < before)
         if (single := self._covering(region, near)) is not None:
             return [single]
         earlier, solver = near.tolist(), self._solver_for(len(near))

@@ -72,7 +72,7 @@ class _Editor:
         earlier: dict[object, list[int]] = {}
         for at, test in self._tests():
             if self._rules[at].name is None:
-                alike = earlier.setdefault(self._rules[at].outcome, [])
+                alike = earlier.setdefault(self._rules[at].result, [])
                 if not any(self._join(other, at, test) for other in reversed(alike[-_JOIN_REACH:])):
                     alike.append(at)
 

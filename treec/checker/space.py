@@ -10,7 +10,8 @@ from datetime import date
 from itertools import chain, count, pairwise
 from typing import Any, TypeAlias
 
-from treec.rules.ast import Input, Outcome, Type
+from treec.rules.ast import Blank, Input, Outcome, Type
+from treec.rules.blanks import NAN
 from treec.rules.lower import All, Formula, In, join, memberships
 from treec.rules.values import Choices, Cut, Ranges, Span, ValueSet
 
@@ -29,6 +30,8 @@ class Axis:
         self._first_value = len(self.examples)
         self._spans: list[Span] = []
         self._has_other = False
+        # A blank has a cell only where SQL asks for it. Elsewhere it is like its neighbours, or else is missing.
+        self._has_blank = column.blank is Blank.TESTED
         if column.type.is_ordered:
             self._add_spans(promised, {cut for values in sets if isinstance(values, Ranges) for cut in values.cuts})
         else:
@@ -40,7 +43,8 @@ class Axis:
     def _add_spans(self, column: Input, cuts: set[Cut]) -> None:
         low, high = (None if v is None else Cut(v, after) for v, after in ((column.low, False), (column.high, True)))
         cuts = cuts | {Cut(value, after) for value in column.sentinels for after in (False, True)}
-        cuts = {cut for cut in cuts if (not low or cut > low) and (not high or cut < high)}
+        has_nan = self._has_blank and not column.required and any(cut.value == NAN for cut in cuts)
+        cuts = {cut for cut in cuts if cut.value != NAN and (not low or cut > low) and (not high or cut < high)}
         allowed: list[Any] = sorted(column.values or ())
         for span in map(Span._make, pairwise([low, *sorted(cuts), high])):
             # Values beside the rules' own bounds look more ordinary than the ends of a declared range.
@@ -52,15 +56,20 @@ class Axis:
             if value is not None and value not in column.sentinels:
                 self.examples.append(value)
                 self._spans.append(span)
+        if has_nan:
+            self.examples.append(NAN)
+            self._spans.append(Span(Cut(NAN, False), Cut(NAN, True)))
 
     def _add_choices(self, column: Input, mentioned: set[Any]) -> None:
+        blank = [""] if "" in mentioned and self._has_blank and not column.required else []
         if column.values or column.type is Type.BOOLEAN:
             self.examples += [v for v in dict.fromkeys(column.values or (False, True)) if v not in column.sentinels]
+            self.examples += blank
         else:
             self._has_other = True
             others = (f"other{number or ''}" for number in count())
             other = next(other for other in others if other not in mentioned and other not in column.sentinels)
-            self.examples += [*sorted(mentioned - set(column.sentinels)), other]
+            self.examples += [*sorted(mentioned - {"", *column.sentinels}), *blank, other]
 
     def mask(self, values: ValueSet) -> int:
         if isinstance(values, Choices):
@@ -86,6 +95,8 @@ class Axis:
             return Choices(listed, inverted, missing, self.type is Type.BOOLEAN)
         steps = zip(pairwise(inside), pairwise(self._spans), strict=True)
         cuts = [above.low if now else below.high for (before, now), (below, above) in steps if before != now]
+        if self.examples[-1] is NAN and inside[-2:] in ([False, True], [True, False]):
+            cuts[-1:] = self._spans[-1]
         return Ranges(tuple(filter(None, cuts)), inside[:1] == [True], missing)
 
 
@@ -190,7 +201,8 @@ class Space:
         return point
 
     def row(self, point: Point) -> Row:
-        return {axis.name: axis.examples[cell] for axis, cell in zip(self.axes, point, strict=True)}
+        values = (axis.examples[cell] for axis, cell in zip(self.axes, point, strict=True))
+        return {axis.name: math.nan if value is NAN else value for axis, value in zip(self.axes, values, strict=True)}
 
 
 def lowest(mask: int) -> int:

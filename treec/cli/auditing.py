@@ -9,6 +9,7 @@ import click
 import treec
 from treec.cli import console, flags
 from treec.errors import TreecError, counted
+from treec.io.formats import Format, format_of
 from treec.io.outputs import Writer, ends_with_columns
 
 
@@ -53,11 +54,12 @@ def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool
     report = _writable(output, ".html", Writer(force))
     if report and len(files) > 1:
         raise click.UsageError("A report is of one file of rules.")
-    status, results = 0, []
+    status, results, has_sql = 0, [], Format.SQL in map(format_of, files)
     for file in files:
         try:
             with console.progress_bar("checking"):
-                result = treec.check(file, **flags.given(options))
+                is_beside_sql = has_sql and format_of(file) is not Format.SQL
+                result = treec.check(file, **flags.given(options | {"dialect": None} if is_beside_sql else options))
         except TreecError as error:
             console.tell(f"error: {error}\n")
             status = 2
@@ -130,7 +132,7 @@ def simplify(rules: str, output: tuple[str, ...], plain: bool, force: bool, **op
     if output:
         replace(shorter, dialect=dialect or shorter.dialect).save(*output, plain=plain, force=force)
     else:
-        console.emit(shorter.emit("sql", dialect=dialect, plain=True) if plain else shorter.emit())
+        console.emit(shorter.emit("sql", dialect=dialect, plain=True) if plain else str(shorter))
     sizes = (f"{counted(len(each), 'rule')} and {counted(each.conditions, 'condition')}" for each in (loaded, shorter))
     console.tell(f"{' became '.join(sizes)}, proved equivalent\n")
     console.notify(shorter.notices)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from fractions import Fraction
 from functools import cache, cached_property
+from typing import Any
 
 from treec.emit.notation import Forms, Notation, notations_in
 from treec.errors import TreecError, suggest
@@ -50,9 +51,11 @@ class Dialect(Notation):
     character: str | None = None
     hexadecimal: str | None = None
     hexadecimal_encoding: str = "utf-8"
+    # Other spellings of its forms, each as role, type and text, which are read and never written.
+    also_read: tuple[tuple[Any, str, str], ...] = ()
 
     def forms_for(self, column: Input, is_untyped: bool = False) -> Forms:
-        if self.is_plain:
+        if self.is_plain or column.blank:
             return self.forms_of(column.type)
         is_spelled = column.decimal_mark is DecimalMark.COMMA or column.date_order is not None
         needs = {"untyped": is_untyped, "spelled": is_spelled, "zoned": column.zone is not None}
@@ -62,15 +65,6 @@ class Dialect(Notation):
             raise TreecError(message, hint="convert the column in a view, and declare just its type")
         forms = self.forms_of(column.type, ["guarded", *variants, *["utc"] * (column.zone == "UTC")])
         return replace(forms, filled=f"NOT ({forms.blank})") if is_untyped else forms
-
-    @property
-    def forms(self) -> dict[Type, Forms]:
-        return {kind: self.forms_for(Input("", kind)) for kind in Type}
-
-    def recognisable(self) -> list[tuple[str, Type, str]]:
-        roles = ("column", "trimmed", "literal", "true", "false", "blank", "filled")
-        kinds = (Type.NUMBER, Type.TEXT, Type.DATE, Type.BOOLEAN)
-        return [(role, kind, form) for kind in kinds for role in roles if (form := getattr(self.forms[kind], role))]
 
     @cached_property
     def markers(self) -> str:

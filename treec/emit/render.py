@@ -16,8 +16,9 @@ from treec.errors import TreecError, counted, visible
 from treec.io.checksum import BLANK_CHECKSUM, with_checksum
 from treec.io.files import InputFile
 from treec.rules import spelling
-from treec.rules.ast import Outcome, Rule, RuleSet
+from treec.rules.ast import GAP, Outcome, Rule, RuleSet
 from treec.rules.describe import bounds_of, describe
+from treec.rules.expressions import Expression
 from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import Formula, lower_rules
 from treec.rules.phrase import phrase as phrase
@@ -154,6 +155,7 @@ def _environment(sandboxed: bool = False) -> Environment:
         python=python_literal,
         javascript=javascript_literal,
     )
+    environment.tests.update(computed=lambda result: isinstance(result, Expression), gap=lambda result: result is GAP)
     environment.policies["json.dumps_kwargs"] = {"default": cell_text}
     environment.globals.update(
         bounds_of=bounds_of,

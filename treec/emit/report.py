@@ -9,6 +9,7 @@ from treec.emit.render import Program
 from treec.emit.scripts import render_javascript
 from treec.io.files import STANDARD_INPUT, STANDARD_INPUT_NAME, InputFile
 from treec.rules.lower import All, Formula, In, memberships
+from treec.rules.runnable import is_runnable
 
 _MOST_DRAWN = 120
 
@@ -51,16 +52,15 @@ def render_report(program: Program, check: Any = None, diff: Any = None) -> str:
         data=data,
         data_checksum=_checksum(data),
         command=program.command,
-        script=render_javascript(program),
+        script=render_javascript(program) if is_runnable(program.rules) else None,
     )
 
 
 def _findings(program: Program) -> list[Any]:
-    from treec.checker.findings import SEVERITIES, Checker
+    from treec.checker.findings import Checker
     from treec.checker.solver import Budget
-    from treec.rules.phrase import phrase
 
-    return Checker(program.rules, lambda test: phrase(test, program.rules), Budget()).findings(SEVERITIES)
+    return Checker(program.rules, Budget()).findings()
 
 
 def _checksum(source: str | None) -> str | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from treec.evaluate.dataset import Classes, Dataset, Fractional, Group, Key, Total
 from treec.evaluate.fit import Fit, Misjudged
 from treec.evaluate.near_misses import AbsentValue, NearMisses, OutcomeVariant, absent_values, outcome_variants
+from treec.evaluate.scoring import ready_for
 from treec.io.sheet import Sheet
 from treec.notices import Notice
 from treec.rules.ast import Compare, Input, IsMissing, Member, Op, Outcome, Rule, RuleSet, Test, Type
@@ -37,6 +38,7 @@ class Measurement:
 
 def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement:
     """Count the rows that each rule decides and gets right, and find where the rules and the data disagree."""
+    rules = ready_for(rules, dataset.sheet)
     sheet, present = dataset.sheet, {fold(name) for name in dataset.sheet.names if name not in dataset.sheet.opaque}
     inputs = [column for name, column in rules.columns.items() if name in rules.used_columns or fold(name) in present]
     dataset.read_as_text([c.name for c in inputs if c.type is Type.TEXT and c.name not in rules.untyped])
@@ -67,6 +69,7 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
 
 def moves(old: RuleSet, new: RuleSet, dataset: Dataset) -> Counter[tuple[Outcome, Outcome]]:
     """Count the rows by their old and their new outcome."""
+    old, new = (ready_for(rules, dataset.sheet) for rules in (old, new))
     used = [column for rules in (old, new) for name, column in rules.used_columns.items() if name not in rules.untyped]
     dataset.read_as_text([column.name for column in used if column.type is Type.TEXT])
     moved = Counter[tuple[Outcome, Outcome]]()

@@ -12,14 +12,23 @@ from treec.evaluate.near_misses import NearMisses
 from treec.io.sheet import Batch, Sheet, read_ahead
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet, Type
+from treec.rules.bare_words import require_unambiguous
 from treec.rules.lower import lower_rules
+from treec.rules.runnable import runnable
 from treec.rules.spelling import PLAIN_NUMBER, csv_text, fold
 from treec.table.columns import Array
 from treec.table.reading import read_batches
 
 
+def ready_for(rules: RuleSet, sheet: Sheet) -> RuleSet:
+    """The rules as they are run on these rows, or an error if they cannot be."""
+    require_unambiguous(rules, sheet.names)
+    return runnable(rules, "score data with")
+
+
 def score(rules: RuleSet, sheet: Sheet, options: ReadingOptions) -> Iterator[tuple[Batch, Array]]:
     """Each batch of rows, with the index of each row's deciding rule; that is `len(rules.rules)` in a gap."""
+    rules = ready_for(rules, sheet)
     formulas, positions, near_misses = lower_rules(rules), sheet.positions(list(rules.used_columns)), NearMisses(rules)
     # Beside an identifier or a label, a row of bare separators is a spreadsheet's filler. Among inputs alone it is a
     # case with every value missing.
@@ -46,6 +55,7 @@ def _reject_numbers_for_codes(rules: RuleSet, sheet: Sheet, batch: Batch, positi
 
 def write_predictions(rules: RuleSet, sheet: Sheet, options: ReadingOptions, sink: IO[bytes]) -> None:
     """CSV of the sheet's cells as they were, then `prediction` and `rule`."""
+    rules = ready_for(rules, sheet)
     outcomes = pl.Series("prediction", [csv_text(answer) or None for answer in rules.answers], pl.String)
     labels = pl.Series("rule", [*map(csv_text, rules.labels), None], pl.String)
     taken = set(sheet.names)

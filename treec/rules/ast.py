@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from enum import StrEnum
+from enum import Enum, IntEnum, StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
+
+from treec.errors import TreecError
+from treec.notices import Notice
+from treec.rules.expressions import Expression, Opaque
 
 # A number in a test is always a float. An outcome keeps the type that it was written in.
 Value: TypeAlias = float | int | str | bool | date
 Outcome: TypeAlias = Value | None
 
 OTHERWISE = "otherwise"
+
+
+class Gap(Enum):
+    """The result of a rule that stands for the ELSE that an inner SQL CASE lacks: its rows are not decided."""
+
+    GAP = "gap"
+
+
+GAP = Gap.GAP
+# What follows `then`.
+Result: TypeAlias = Outcome | Expression | Gap
 
 
 class Type(StrEnum):
@@ -51,6 +66,15 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "month-first"
 
 
+class Blank(IntEnum):
+    """What NaN, or empty text, is in a column."""
+
+    MISSING = 0
+    # In SQL it is a value like any other, and some SQL asks for that very value.
+    VALUE = 1
+    TESTED = 2
+
+
 class Op(StrEnum):
     LT = "<"
     LE = "<="
@@ -75,6 +99,8 @@ class Compare(Placed):
     column: str
     op: Op
     value: Value
+    # The constants that were written without quotes.
+    words: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
 
     @property
     def constants(self) -> tuple[Value, ...]:
@@ -86,6 +112,7 @@ class Member(Placed):
     column: str
     constants: tuple[Value, ...]
     negated: bool = False
+    words: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,6 +229,7 @@ class Input(Statement):
     date_order: DateOrder | None = None
     # An IANA time zone. A timestamp that has a zone or an offset of its own counts as its day there.
     zone: str | None = None
+    blank: Blank = Blank.MISSING
 
     @property
     def spelling(self) -> dict[str, str]:
@@ -229,6 +257,13 @@ class Input(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class Definition(Input):
+    """A value that is computed from a row. Tests name it as they name a column, and the checker takes it for one."""
+
+    expression: Expression = field(kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
 class Output(Statement):
     name: str
     outcomes: tuple[Value, ...] = ()
@@ -248,12 +283,19 @@ class Statistics(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Rule(Statement):
-    """`test` is None for `otherwise`, and `outcome` is None for `then missing`."""
+    """`test` is None for `otherwise`, and `result` is None for `then missing`."""
 
     test: Test | None
-    outcome: Outcome
+    result: Result
     name: str | None = None
     statistics: Statistics | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        """The constant that the rule gives. Every rule that has passed `runnable` has one."""
+        if isinstance(self.result, Expression):
+            raise TreecError(f"the result `{self.result}` is computed, and so is no outcome")
+        return None if isinstance(self.result, Gap) else self.result
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,6 +312,42 @@ class Source(NamedTuple):
     text: str
 
 
+def located(message: str, source: Source | None, place: Place | None, hint: str | None) -> TreecError:
+    """An error that shows its line of the source."""
+    if source is None or place is None:
+        return TreecError(message, hint=hint, source=source.name if source else None)
+    excerpt = "".join(source.text.split("\n")[place.line - 1 : place.line]) or None
+    return TreecError(message, hint=hint, source=source.name, line=place.line, column=place.column, excerpt=excerpt)
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A row with a blank in `column`, to which SQL gives one answer and the rule language another."""
+
+    column: str
+    example: dict[str, Outcome]
+    in_sql: Outcome | Expression
+    in_treec: Outcome | Expression
+
+
+@dataclass(frozen=True)
+class Query:
+    """What SQL says beside its CASE."""
+
+    # The plain table that it reads, and all else that bears on which rows get which answer.
+    table: Opaque | None = None
+    clauses: tuple[Opaque, ...] = ()
+    # By column: the table that its name was qualified with.
+    qualifiers: Mapping[str, str] = field(default_factory=dict)
+    # The rules of its `rule` column, whose results are labels.
+    labels: tuple[Rule, ...] = ()
+    # The columns that it converts before it compares them, as by a cast to DATE.
+    converted: frozenset[str] = frozenset()
+    # What had to be taken for granted in order to read it.
+    assumptions: tuple[Notice, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
+
+
 @dataclass(frozen=True)
 class RuleSet:
     """The first rule that holds decides. `otherwise`, if there is one, is the last of `rules`."""
@@ -282,6 +360,8 @@ class RuleSet:
     opening_comments: tuple[str, ...] = ()
     closing_comments: tuple[str, ...] = ()
     source: Source | None = field(default=None, compare=False, repr=False)
+    definitions: tuple[Definition, ...] = ()
+    query: Query | None = field(default=None, hash=False)
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -317,9 +397,9 @@ class RuleSet:
 
     @cached_property
     def columns(self) -> dict[str, Input]:
-        """Every input by name: as declared, or else typed by the first constant that it meets, or else text."""
-        if self.inputs:
-            return {declared.name: declared for declared in self.inputs}
+        """All that tests can name: as declared, or else typed by the first constant that it meets, or else text."""
+        if self.inputs or self.definitions:
+            return {declared.name: declared for declared in (*self.inputs, *self.definitions)}
         types: dict[str, Type | None] = {}
         for condition in (*self.conditions, *(c for claim in self.assertions for c in conditions_of(claim.test))):
             if types.get(condition.column) is None:
@@ -342,8 +422,9 @@ class RuleSet:
 
     @cached_property
     def outcomes(self) -> tuple[Value, ...]:
-        """The answers that rules give, in order of first use."""
-        return tuple(dict.fromkeys(rule.outcome for rule in self.rules if rule.outcome is not None))
+        """The constants that rules give, in order of first use."""
+        results = (rule.result for rule in self.rules)
+        return tuple(dict.fromkeys(r for r in results if r is not None and not isinstance(r, Expression | Gap)))
 
     @cached_property
     def outcome_type(self) -> Type:

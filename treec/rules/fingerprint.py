@@ -3,7 +3,8 @@
 import hashlib
 import json
 
-from treec.rules.ast import And, Between, Compare, Input, IsMissing, Member, Not, Or, RuleSet, Test
+from treec.rules.ast import And, Between, Compare, Input, IsMissing, Member, Not, Or, Rule, RuleSet, Test
+from treec.rules.expressions import Expression
 
 
 def fingerprint(rules: RuleSet) -> str:
@@ -13,11 +14,15 @@ def fingerprint(rules: RuleSet) -> str:
     """
     columns = [_reading(rules.columns[name]) for name in sorted(rules.used_columns)]
     decisions = [
-        (label, rule.test and _plain(rule.test), rule.outcome)
+        (label, rule.test and _plain(rule.test), _result(rule))
         for label, rule in zip(rules.labels, rules.rules, strict=True)
     ]
     text = json.dumps([columns, decisions], default=lambda day: {"date": day.isoformat()})
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _result(rule: Rule) -> object:
+    return {"computed": str(rule.result)} if isinstance(rule.result, Expression) else rule.outcome
 
 
 def _reading(column: Input) -> list[object]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from treec.errors import TreecError
-from treec.rules.ast import Place, Source
+from treec.rules.ast import Place, Source, located
 
 if TYPE_CHECKING:
     from lark import Token
@@ -23,11 +23,7 @@ class Mistake(Exception):
         return cls(message, place_of(token), hint)
 
     def within(self, source: Source | None) -> TreecError:
-        if source is None or self.place is None:
-            return TreecError(self.message, hint=self.hint, source=source.name if source else None)
-        line, column = self.place
-        excerpt = "".join(source.text.split("\n")[line - 1 : line]) or None
-        return TreecError(self.message, hint=self.hint, source=source.name, line=line, column=column, excerpt=excerpt)
+        return located(self.message, source, self.place, self.hint)
 
 
 def place_of(token: Token) -> Place:

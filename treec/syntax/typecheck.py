@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from treec.errors import suggest
 from treec.limits import MAX_NESTING
@@ -26,6 +26,7 @@ from treec.rules.ast import (
     conditions_of,
     type_of,
 )
+from treec.rules.expressions import Expression
 from treec.rules.spelling import cell_text, quote, spell
 from treec.syntax.mistakes import Mistake
 
@@ -36,7 +37,6 @@ _NOUNS = {
     Type.BOOLEAN: "a boolean",
     Type.DATE: "a date",
 }
-_Decision = TypeVar("_Decision", Rule, Assertion)
 
 
 def typecheck(rules: RuleSet) -> RuleSet:
@@ -58,6 +58,13 @@ def typecheck(rules: RuleSet) -> RuleSet:
 
 def _decisions(rules: RuleSet) -> list[Rule | Assertion]:
     return [*rules.rules, *rules.assertions]
+
+
+def _outcomes(rules: RuleSet) -> list[tuple[Value, Placed]]:
+    """Each constant that is declared, given or claimed as an outcome, with its statement."""
+    declared = [(outcome, rules.output) for outcome in rules.output.outcomes] if rules.output else []
+    constant = (s for s in _decisions(rules) if not (isinstance(s, Rule) and isinstance(s.result, Expression)))
+    return [*declared, *((statement.outcome, statement) for statement in constant if statement.outcome is not None)]
 
 
 def _check_order_and_names(rules: RuleSet) -> None:
@@ -142,7 +149,7 @@ def _check_constants(values: Iterable[Value], column: Input, node: Placed) -> No
             known = "is" if column.place else "is first used as"
             message = f"`{column.name}` {known} {_NOUNS[column.type]}, but `{spell(value)}` is {_NOUNS[type_of(value)]}"
             raise Mistake(message, node.place, _how_to_write(value, column.type))
-        if value == "":
+        if value == "" and not column.blank:
             raise Mistake("empty text is missing, not a value", node.place, f"write `{spell(column.name)} is missing`")
         if column.trimmed and isinstance(value, str) and value != value.strip(" "):
             message = f"`{column.name}` is trimmed, so it is never {quote(value)}"
@@ -163,15 +170,13 @@ def _how_to_write(value: Value, wanted: Type) -> str:
 
 def _check_outcomes(rules: RuleSet) -> None:
     declared = rules.output.outcomes if rules.output else ()
-    uses: list[tuple[Value, Placed]] = [(outcome, rules.output) for outcome in declared if rules.output]
-    uses += [(statement.outcome, statement) for statement in _decisions(rules) if statement.outcome is not None]
-    allowed = set(declared)
+    uses, allowed = _outcomes(rules), set(declared)
     for outcome, node in uses:
         first = uses[0][0]
         if type_of(outcome) is not type_of(first):
             message = f"the outcome `{spell(outcome)}` is {_NOUNS[type_of(outcome)]}, but `{spell(first)}` is not"
             raise Mistake(message, node.place, f"all outcomes have one type; {_how_to_write(outcome, type_of(first))}")
-        if outcome == "":
+        if outcome == "" and rules.query is None:
             raise Mistake("empty text is missing, not an outcome", node.place, "write `missing`")
         if allowed and outcome not in allowed:
             hint = suggest(cell_text(outcome), map(cell_text, declared)) or "add it to the `output` line"
@@ -181,15 +186,13 @@ def _check_outcomes(rules: RuleSet) -> None:
 def _unify_numeric_outcomes(rules: RuleSet) -> RuleSet:
     """Beside 1.5, the outcome 1 is 1.0, as it would be in SQL."""
     declared = rules.output.outcomes if rules.output else ()
-    if not {int, float} <= {type(outcome) for outcome in (*declared, *(s.outcome for s in _decisions(rules)))}:
+    if not {int, float} <= {type(outcome) for outcome, _ in _outcomes(rules)}:
         return rules
     return replace(
         rules,
-        rules=tuple(map(_with_float_outcome, rules.rules)),
-        assertions=tuple(map(_with_float_outcome, rules.assertions)),
+        rules=tuple(replace(r, result=float(r.result)) if isinstance(r.result, int) else r for r in rules.rules),
+        assertions=tuple(
+            replace(c, outcome=float(c.outcome)) if isinstance(c.outcome, int) else c for c in rules.assertions
+        ),
         output=rules.output and replace(rules.output, outcomes=tuple(float(str(outcome)) for outcome in declared)),
     )
-
-
-def _with_float_outcome(statement: _Decision) -> _Decision:
-    return replace(statement, outcome=float(statement.outcome)) if isinstance(statement.outcome, int) else statement

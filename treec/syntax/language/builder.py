@@ -116,7 +116,8 @@ class Builder(Transformer[Token, Any]):
         return self._equality(name, value, negated=True)
 
     def member(self, name: Token, negated: Token | None, values: tuple[Token, ...]) -> Test:
-        return Member(literals.text(name), tuple(map(self._constant, values)), bool(negated), place=place_of(name))
+        constants = tuple(map(self._constant, values))
+        return Member(literals.text(name), constants, bool(negated), words=_words(*values), place=place_of(name))
 
     def between(self, name: Token, negated: Token | None, low: Token, high: Token) -> Test:
         test = Between(literals.text(name), self._constant(low), self._constant(high), place=place_of(name))
@@ -128,12 +129,17 @@ class Builder(Transformer[Token, Any]):
     def _equality(self, name: Token, value: Token, negated: bool) -> Test:
         if value.type == "MISSING":
             return IsMissing(literals.text(name), negated, place=place_of(name))
-        return Compare(literals.text(name), Op.NE if negated else Op.EQ, self._constant(value), place=place_of(name))
+        op = Op.NE if negated else Op.EQ
+        return Compare(literals.text(name), op, self._constant(value), words=_words(value), place=place_of(name))
 
     def _constant(self, token: Token) -> Value:
         if token.type == "WORD":
             self.bare_values.append(token)
         return literals.constant(token)
+
+
+def _words(*tokens: Token) -> tuple[str, ...]:
+    return tuple(str(token) for token in tokens if token.type == "WORD")
 
 
 def _outcome(token: Token) -> Outcome:

@@ -1,13 +1,12 @@
 """A SQL condition as a test of the rule language.
 
-The two share their logic for NULL, so most of it carries over as it stands. SQL also has blanks, values that treec
-calls missing: these tests keep them apart, as `BLANKS`, and `sql_case` takes them out.
+The two share their logic for NULL, so most of it carries over as it stands. NaN and empty text stay the values that
+they are to SQL.
 """
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any
 
@@ -23,49 +22,48 @@ from treec.rules.ast import (
     Not,
     Op,
     Place,
-    Rule,
-    RuleSet,
     Test,
     Type,
     all_of,
     any_of,
+    conditions_of,
     type_of,
 )
+from treec.rules.blanks import BLANKS, NAN, names_a_blank
 from treec.rules.describe import describe
 from treec.rules.lower import complement, lower, memberships
 from treec.syntax.mistakes import Mistake
-from treec.syntax.sql.constants import BLANKS, Constant, as_type, constant_of
-from treec.syntax.sql.forms import Recogniser, bare
+from treec.syntax.sql.constants import Known, as_type, constant_of
+from treec.syntax.sql.expressions import is_volatile
 from treec.syntax.sql.inputs import Inputs
+from treec.syntax.sql.parsing import Parsed, bare
 
 _OPS = {exp.LT: Op.LT, exp.LTE: Op.LE, exp.GT: Op.GT, exp.GTE: Op.GE, exp.EQ: Op.EQ, exp.NEQ: Op.NE}
 _MIRRORED = {Op.LT: Op.GT, Op.LE: Op.GE, Op.GT: Op.LT, Op.GE: Op.LE}
+# Text that a number, a date or a boolean may equal without a cast, and not equal with one.
+_MAY_BE_CONVERTED = re.compile(r"(?i)\s*([-+.]?[0-9].*|true|false)\s*")
 
 
 class Translator:
-    def __init__(self, text: str, forms: Recogniser, inputs: Inputs) -> None:
-        self._forms, self.inputs = forms, inputs
-        self._line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
-        # Date columns whose tests would mean something else if they held times of day.
-        self.taken_as_days: set[str] = set()
+    def __init__(self, parsed: Parsed, inputs: Inputs) -> None:
+        self.inputs, self.place, self._semantics = inputs, parsed.place, parsed.semantics
 
-    def constant(self, node: Any) -> Constant | None:
-        return constant_of(node, self._forms)
+    def constant(self, node: Any) -> Known | None:
+        return constant_of(node, self._semantics)
 
-    def _input(self, node: Any, kind: Type | None) -> str:
-        return self.inputs.use(node, kind, self.place(node))
-
-    def place(self, node: Any) -> Place | None:
-        start = min((each.meta["start"] for each in node.walk() if "start" in each.meta), default=None)
-        if start is None:
-            return None
-        line = bisect_right(self._line_starts, start)
-        return Place(line, start - self._line_starts[line - 1] + 1)
+    def is_stop(self, branch: Any) -> bool:
+        """Whether a WHEN only raises an error at a cell that the engine would misread."""
+        for form, fillings in self.inputs.forms.matches(branch, "stop"):
+            name = self.inputs.name_of(fillings["c"])
+            if name is not None and all(self.constant(fillings[hole]) for hole in fillings.keys() - {"c"}):
+                self.inputs.zones |= {name: zone} if (zone := self.inputs.zone(form, fillings)) else {}
+                return True
+        return False
 
     def test(self, node: Any, truth: bool = True) -> Test | bool:
         """A test that is `truth` on just the rows where the condition is; a bool if no column matters."""
         node = bare(node)
-        if (guard := self._guard(node)) is not None:
+        if (guard := self._guard(node, truth)) is not None:
             return guard
         if node.args.get("negate"):
             positive = node.copy()
@@ -75,25 +73,26 @@ class Translator:
             return _negated(self.test(node.this, not truth))
         if isinstance(node, exp.And | exp.Or):
             return combined(isinstance(node, exp.And), [self.test(part, truth) for part in node.flatten(unnest=False)])
-        if (constant := self.constant(node)) is not None:
+        if (constant := self.constant(node)) is not None and not isinstance(constant.value, str):
             return not truth if constant.value is None else bool(constant.value)
         return self._comparison(node, truth)
 
-    def _guard(self, node: Any) -> Test | bool | None:
-        for form, filling in self._forms.matches(
-            node, "true", "false", "blank", "untyped", "filled", "filled_positive", "stop"
-        ):
-            if form.role == "stop":
-                return False
-            if not isinstance(self.inputs.unwrapped(filling)[0], exp.Column):
+    def _guard(self, node: Any, truth: bool) -> Test | bool | None:
+        for form, fillings in self.inputs.forms.matches(node, "true", "false", "blank", "untyped", "filled"):
+            column, kind = fillings["c"], form.type
+            if self.inputs.name_of(self.inputs.operand(column).node) is None:
                 continue
-            name, place = self._input(filling, None if form.role == "untyped" else form.type), self.place(node)
+            if form.role == "untyped":
+                kind = self.inputs.expected_type(column) or kind
+            name, place, is_filled = self.inputs.use(column, kind), self.place(node), form.role == "filled"
             if form.role in ("true", "false"):
                 return Compare(name, Op.EQ, form.role == "true", place=place)
-            if form.type is Type.BOOLEAN or form.role == "untyped":
-                return IsMissing(name, place=place)
-            guard = Compare(name, Op.EQ if form.role == "blank" else Op.NE, BLANKS[form.type], place=place)
-            return all_of(Compare(name, Op.GT, 0.0, place=place), guard) if form.role == "filled_positive" else guard
+            if kind not in BLANKS:  # only a cell of another type is blank
+                return IsMissing(name, is_filled, place=place) if is_filled == truth else is_filled
+            self.inputs.tested_blanks.add(name)
+            guard = Compare(name, Op.NE if is_filled else Op.EQ, BLANKS[kind], place=place)
+            is_two_valued = self._semantics.is_null_not_nan and form.role == "blank" and kind is Type.NUMBER
+            return self._never_unknown(guard) if is_two_valued and not truth else guard
         return None
 
     def _comparison(self, node: Any, truth: bool) -> Test | bool:
@@ -104,14 +103,16 @@ class Translator:
             return self._with_default(left, None, lambda name: IsMissing(name, place=place), truth)
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
             inner = self.test(left if node.expression.this else exp.Not(this=left.copy()))
-            return inner if truth else never_unknown(inner)
+            return inner if truth else self._never_unknown(inner)
         if isinstance(node, exp.NullSafeEQ | exp.NullSafeNEQ):
             column, other = (left, node.expression) if self.constant(left) is None else (node.expression, left)
             if (constant := self.constant(other)) is not None:
                 kind = exp.Is if constant.value is None else exp.EQ
-                same = never_unknown(self.test(kind(this=column.copy(), expression=other.copy())))
+                same = self._never_unknown(self.test(kind(this=column.copy(), expression=other.copy())))
                 return same if isinstance(node, exp.NullSafeEQ) else _negated(same)
-        if type(node) in _OPS and self.constant(left) is not None and self.constant(node.expression) is None:
+        if isinstance(node, exp.In | exp.Between) and is_volatile(self.inputs.operand(left).node):
+            translated = None  # an engine may compute it anew for each constant
+        elif type(node) in _OPS and self.constant(left) is not None and self.constant(node.expression) is None:
             op = _OPS[type(node)]
             translated = self._with_constants(node.expression, _MIRRORED.get(op, op), [left], place, truth)
         elif type(node) in _OPS:
@@ -137,7 +138,7 @@ class Translator:
         self, left: Any, how: Any, others: list[Any], place: Place | None, truth: bool
     ) -> Test | bool | None:
         """`how` is an `Op`, `Member` or `Between`. None if the rule language has no such test."""
-        constants = [self.constant(other) for other in others]
+        constants = [self._compared_constant(other, left) for other in others]
         given = [constant.value for constant in constants if constant is not None and constant.value is not None]
         has_null = len(given) < len(constants)
         if None in constants or (has_null and how is Between):
@@ -154,18 +155,40 @@ class Translator:
             return None
 
         def condition(name: str) -> Condition:
-            if kind is Type.DATE and how not in (Op.LT, Op.GE) and not self.inputs.unwrapped(operand)[1]:
-                self.taken_as_days.add(name)
             if how is Member:
                 return Member(name, tuple(values), place=place)
             return Between(name, *values, place=place) if how is Between else Compare(name, how, values[0], place=place)
 
         if (constant := self.constant(left)) is not None:
             return not truth if constant.value is None else _holds(condition(""), as_type(constant.value, kind), kind)
-        return self._with_default(left, kind, condition, truth)
+        is_cast = self.inputs.operand(operand).type is not None
+        if kind is Type.TEXT and is_cast and isinstance(bare(operand), exp.Cast) and not self._semantics.rewrites_views:
+            is_exact = any(self.inputs.forms.matches(bare(operand), "column"))
+            if not is_exact and any(_MAY_BE_CONVERTED.fullmatch(str(value)) for value in values):
+                return None
+        converted = None
+        if kind is Type.DATE and (is_cast or how not in (Op.LT, Op.GE)):
+            converted = is_cast
+        elif kind is Type.TEXT and self._semantics.has_loose_collation:
+            converted = any(self.inputs.forms.matches(bare(operand), "column"))
+        return self._with_default(left, kind, condition, truth, converted)
+
+    def _compared_constant(self, node: Any, left: Any) -> Known | None:
+        """Where a dialect adds to both sides of a comparison of text, neither addition is nothing without the other."""
+        forms = self.inputs.forms
+        if not forms.has("literal") or not any(
+            form.type is Type.TEXT for form, _ in forms.matches(bare(left), "column")
+        ):
+            return self.constant(node)
+        return next((self.constant(fillings["v"]) for _, fillings in forms.matches(bare(node), "literal")), None)
 
     def _with_default(
-        self, node: Any, kind: Type | None, condition: Callable[[str], Condition], truth: bool
+        self,
+        node: Any,
+        kind: Type | None,
+        condition: Callable[[str], Condition],
+        truth: bool,
+        converted: bool | None = None,
     ) -> Test | bool:
         """The condition on a column, or on COALESCE of a column and a constant."""
         node = bare(node)
@@ -174,14 +197,36 @@ class Translator:
             if isinstance(node, exp.Coalesce) and len(node.expressions) == 1
             else None
         )
-        if default is None or default.value is None:
-            return condition(self._input(node.this if default else node, kind))
-        if kind is None:
+        if default and default.value is not None and kind is None:
             return False
-        test = condition(self._input(node.this, kind))
-        if _holds(test, as_type(default.value, kind), kind):
-            return any_of(test, IsMissing(test.column, place=test.place))
-        return test if truth else never_unknown(test)
+        operand = node.this if default else node
+        own = condition(self.inputs.use(operand, kind, converted))
+        self.inputs.tested_blanks.update([own.column] if names_a_blank(own) else [])
+        test = self._with_nan(own, operand) if kind is Type.NUMBER else own
+        if default is None or default.value is None or kind is None:
+            return test
+        if _holds(own, as_type(default.value, kind), kind):
+            return any_of(test, IsMissing(own.column, place=own.place))
+        return test if truth else self._never_unknown(test)
+
+    def _with_nan(self, condition: Condition, operand: Any) -> Test:
+        """A comparison takes NaN to lie above every number. This puts it where the engine has it."""
+        passes = _holds(condition, NAN, Type.NUMBER)
+        if self._semantics.casts_blank_to_zero and self.inputs.operand(operand).type:
+            should_pass = _holds(condition, 0.0, Type.NUMBER)
+        elif self._semantics.nan == "unordered":
+            should_pass = isinstance(condition, Compare) and condition.op is Op.NE
+        else:
+            return condition
+        nan = Compare(condition.column, Op.EQ if should_pass else Op.NE, NAN, place=condition.place)
+        return condition if passes == should_pass else (any_of if should_pass else all_of)(condition, nan)
+
+    def _never_unknown(self, test: Test | bool) -> Test | bool:
+        """False where the test is unknown, like SQL's IS TRUE."""
+        if isinstance(test, bool):
+            return test
+        columns = {c.column: Input(c.column, self.inputs.type_of(c.column)) for c in conditions_of(test)}
+        return Not(describe(complement(lower(test, columns))))
 
 
 def _holds(condition: Condition, value: Any, kind: Type) -> bool:
@@ -208,10 +253,3 @@ def _negated(test: Test | bool) -> Test | bool:
         case Not(part):
             return part
     return Not(test)
-
-
-def never_unknown(test: Test | bool) -> Test | bool:
-    """False where the test is unknown, like SQL's IS TRUE."""
-    if isinstance(test, bool):
-        return test
-    return Not(describe(complement(lower(test, RuleSet((Rule(test, None),)).columns))))

@@ -9,53 +9,61 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from treec.rules.ast import Outcome, Type, Value, type_of
+from treec.rules.blanks import NAN
 from treec.rules.spelling import LARGEST_EXACT_INTEGER, PLAIN_NUMBER
-from treec.syntax.sql.forms import Recogniser, bare
+from treec.syntax.sql.parsing import bare, type_name
+from treec.syntax.sql.semantics import Semantics
 
-# Values to SQL that are missing to treec. NaN stands as infinity, since engines put it above every number.
-BLANKS: dict[Type, Value] = {Type.NUMBER: math.inf, Type.TEXT: ""}
-
-_CASTS = {
-    **dict.fromkeys(["TEXT", "VARCHAR", "BPCHAR"], Type.TEXT),
-    **dict.fromkeys(["DOUBLE", "FLOAT", "DECIMAL"], Type.NUMBER),
-    **dict.fromkeys(["INT", "BIGINT", "SMALLINT"], Type.INTEGER),
-    **dict.fromkeys(["BOOLEAN", "BIT"], Type.BOOLEAN),
-    "DATE": Type.DATE,
-}
+_INTEGER_BITS = {"SMALLINT": 15, "INT": 31, "BIGINT": 63}
+# The least that any engine keeps where a type is given no size: MySQL's digits, and SQL Server's characters.
+_DECIMAL_DIGITS, _VARCHAR_LENGTH = 10, 30
 
 
-class Constant(NamedTuple):
+class Known(NamedTuple):
     value: Outcome
 
 
-def constant_of(node: Any, forms: Recogniser) -> Constant | None:
-    """Raises ValueError for a number that no double holds."""
+def constant_of(node: Any, semantics: Semantics) -> Known | None:
+    """None unless the value is certain. Raises ValueError for a number that no double holds."""
     node = bare(node)
     if isinstance(node, exp.Null | exp.Boolean):
-        return Constant(node.args.get("this"))
+        return Known(node.args.get("this"))
     if isinstance(node, exp.Literal):
-        return Constant(node.this if node.is_string else _number(node.this))
+        return Known(node.this if node.is_string else _number(node.this))
     if isinstance(node, exp.National | exp.ByteString | exp.RawString):
-        return Constant(node.this)
+        return Known(node.this)
     if isinstance(node, exp.Introducer) and isinstance(node.expression, exp.HexString):
-        return Constant(bytes.fromhex(node.expression.this).decode())
+        return Known(bytes.fromhex(node.expression.this).decode()) if node.name.lower() == "_utf8mb4" else None
     if isinstance(node, exp.Cast) and isinstance(node.this, exp.HexString):
-        return Constant(bytes.fromhex(node.this.this).decode("utf-16-le"))
-    if isinstance(node, exp.Add):  # what a dialect adds to its literals
-        return next((constant_of(filling, forms) for _, filling in forms.matches(node, "literal", "fallback")), None)
+        return (
+            Known(bytes.fromhex(node.this.this).decode("utf-16-le"))
+            if node.to.is_type("nvarchar") and _is_unbounded(node.to)
+            else None
+        )
     if not isinstance(node, exp.Neg | exp.Cast | exp.DPipe | exp.Chr):
         return None
-    parts = [constant_of(part, forms) for part in node.iter_expressions() if not isinstance(part, exp.DataType)]
+    operands = (part for part in node.iter_expressions() if not isinstance(part, exp.DataType))
+    parts = [constant_of(part, semantics) for part in operands]
     match node, [part.value for part in parts if part] if all(parts) else []:
-        case exp.Neg(), [int() | float() as number]:
-            return Constant(-number + 0)
+        case exp.Neg(), [int() | float() as number] if number != NAN:
+            return Known(-number + 0)
         case exp.DPipe(), [str(left), str(right)]:
-            return Constant(left + right)
-        case exp.Chr(), [int(code)]:
-            return Constant(chr(code))
-        case exp.Cast(), [value] if (kind := _CASTS.get(node.to.this.name)) and not node.to.expressions:
-            return Constant(None) if value is None else _cast(value, kind)
+            return Known(left + right)
+        # Beyond ASCII, the engines with a loose collation go by a code page.
+        case exp.Chr(), [int(code)] if code < 128 or (semantics.parser and not semantics.has_loose_collation):
+            return Known(chr(code))
+        case exp.Cast(), [value]:
+            return Known(None) if value is None else _cast(value, node.to, semantics)
     return None
+
+
+def exact_cast(data_type: Any, semantics: Semantics) -> Type | None:
+    """The type whose every value a cast leaves as it is."""
+    return None if data_type.expressions else semantics.exact_casts.get(type_name(data_type))
+
+
+def _is_unbounded(data_type: Any) -> bool:
+    return [size.name.upper() for size in data_type.expressions] == ["MAX"]
 
 
 def _number(digits: str) -> float | int:
@@ -65,13 +73,32 @@ def _number(digits: str) -> float | int:
     return int(number) if is_whole and abs(number) <= LARGEST_EXACT_INTEGER else number
 
 
-def _cast(value: Value, kind: Type) -> Constant | None:
+def _cast(value: Value, data_type: Any, semantics: Semantics) -> Known | None:
+    """The constant, if the cast leaves it as it is."""
+    family, kind = data_type.this.name, exact_cast(data_type, semantics)
     if kind is Type.NUMBER and value == "NaN":
-        return Constant(BLANKS[kind])
-    if kind.compared_as is Type.NUMBER and isinstance(value, str) and re.fullmatch(PLAIN_NUMBER, value):
-        value = _number(value)
-    value = as_type(value, kind)
-    return Constant(value) if type_of(value) is kind or (kind is Type.INTEGER and type(value) is int) else None
+        return None if semantics.nan != "highest" or semantics.casts_blank_to_zero else Known(NAN)
+    if kind is Type.NUMBER or family in (*_INTEGER_BITS, "DECIMAL"):
+        number = _number(value) if isinstance(value, str) and re.fullmatch(PLAIN_NUMBER, value) else value
+        if type(number) is int and family in _INTEGER_BITS:
+            return Known(number) if number.bit_length() <= _INTEGER_BITS[family] else None
+        if type(number) in (int, float) and (kind or (family == "DECIMAL" and _fits(number, data_type, semantics))):
+            return Known(as_type(number, Type.NUMBER))
+        return None
+    if family in ("BOOLEAN", "BIT") and not data_type.expressions:
+        kind = Type.BOOLEAN
+    elif "CHAR" in type_name(data_type) and family in ("VARCHAR", "NVARCHAR", "BPCHAR") and not data_type.expressions:
+        kind = kind or (Type.TEXT if len(str(value)) <= _VARCHAR_LENGTH and not str(value).endswith(" ") else None)
+    return Known(as_type(value, kind)) if kind and type_of(as_type(value, kind)) is kind else None
+
+
+def _fits(number: Value, decimal_type: Any, semantics: Semantics) -> bool:
+    sizes = [int(size.name) for size in decimal_type.expressions]
+    if not sizes and semantics.has_exact_decimals:
+        return True
+    precision, scale = (*sizes, 0)[:2] if sizes else (_DECIMAL_DIGITS, 0)
+    scaled = Decimal(repr(number)).scaleb(scale)
+    return bool(scaled == scaled.to_integral_value() and abs(scaled) < 10**precision)
 
 
 def as_type(value: Value, kind: Type) -> Value:

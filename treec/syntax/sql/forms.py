@@ -1,99 +1,87 @@
-"""Recognise treec's own casts and guards in parsed SQL, from the same forms that write them."""
+"""Recognise treec's own casts, guards and stops in parsed SQL, from the same forms that write them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
 
 from treec.rules.ast import Type
+from treec.syntax.sql.parsing import bare, trees_of, type_name
+from treec.syntax.sql.semantics import Form, Semantics
 
-_HOLE = "treec_hole"
-
-
-class Form(NamedTuple):
-    """`role` names a field of the dialect data, such as `column` or `blank`; `text` has one hole, {c} or {v}."""
-
-    role: str
-    type: Type
-    text: str
+_HOLES = {f"treec_hole_{letter}": letter for letter in "cvzm"}
+Fillings = dict[str, Any]
 
 
 class Recogniser:
-    def __init__(self, forms: Iterable[Form], parser: str | None) -> None:
+    def __init__(self, semantics: Semantics) -> None:
+        self.semantics = semantics
         self._patterns: defaultdict[type, list[tuple[Form, Any]]] = defaultdict(list)
-        for form in forms:
-            try:
-                pattern = bare(sqlglot.parse_one(form.text.format(c=_HOLE, v=_HOLE), read=parser))
-            except sqlglot.errors.SqlglotError:  # another engine's syntax cannot be in this file
-                continue
-            if not _is_hole(pattern):
+        for form in semantics.forms:
+            pattern = _pattern(form, semantics.parser)
+            if not _hole(pattern):
                 self._patterns[type(pattern)].append((form, pattern))
 
-    def matches(self, node: Any, *roles: str) -> Iterator[tuple[Form, Any]]:
-        """The forms of these roles that the node has, each with what fills its hole."""
+    def has(self, role: str) -> bool:
+        return any(form.role == role for form in self.semantics.forms)
+
+    def matches(self, node: Any, *roles: str) -> Iterator[tuple[Form, Fillings]]:
+        """The forms of these roles that the node has, each with what fills its holes."""
         for form, pattern in self._patterns.get(type(node), ()):
-            fillings: list[Any] = []
-            if form.role in roles and _unify(pattern, node, fillings) and len({*map(_as_double, fillings)}) == 1:
-                yield form, fillings[0]
+            fillings: Fillings = {}
+            # Without their casts, the forms of numbers and booleans would also fit text.
+            may_lack_casts = self.semantics.rewrites_views and (form.type in (Type.TEXT, Type.DATE))
+            if form.role in roles and self._unify(pattern, node, fillings, may_lack_casts):
+                yield form, fillings
+
+    def _unify(self, pattern: Any, node: Any, fillings: Fillings, may_lack_casts: bool) -> bool:
+        pattern, node = bare(pattern), bare(node)
+        if hole := _hole(pattern):
+            return node is not None and bool(fillings.setdefault(hole, node) == node)
+        is_untyped = isinstance(pattern, exp.Null) or (isinstance(pattern, exp.Literal) and pattern.is_string)
+        if self.semantics.rewrites_views and isinstance(node, exp.Cast) and (is_untyped or pattern is None):
+            node = bare(node.this)
+        if pattern is None and isinstance(node, exp.Null) and node.find_ancestor(exp.Case):
+            return self.semantics.rewrites_views  # the ELSE that a view gains
+        if (
+            isinstance(pattern, exp.Cast)
+            and may_lack_casts
+            and not (isinstance(node, exp.Cast) and node.to == pattern.to)
+        ):
+            return self._unify(pattern.this, node, fillings, may_lack_casts)
+        if isinstance(pattern, list):
+            if not isinstance(node, list) or len(node) != len(pattern):
+                return False
+            return all(self._unify(*pair, fillings, may_lack_casts) for pair in zip(pattern, node, strict=True))
+        if not isinstance(pattern, exp.Expression):
+            return bool(pattern == node)
+        if type(node) is not type(pattern):
+            return False
+        if isinstance(pattern, exp.DataType) and not self._is_same_type(pattern, node):
+            return False
+        if isinstance(pattern, exp.Anonymous):
+            is_alike = pattern.name.lower() == node.name.lower()
+            return is_alike and self._unify(pattern.expressions, node.expressions, fillings, may_lack_casts)
+        return all(
+            self._unify(pattern.args.get(key) or None, node.args.get(key) or None, fillings, may_lack_casts)
+            for key in pattern.args.keys() | node.args.keys()
+        )
+
+    def _is_same_type(self, first: Any, second: Any) -> bool:
+        exact = self.semantics.exact_casts
+        return exact.get(type_name(first)) is exact.get(type_name(second))
 
 
-def normalise(statement: Any) -> None:
-    """Undo, in place, how PostgreSQL rewrites a view when it stores it."""
-    for trim in statement.find_all(exp.Trim):
-        if trim.args.get("position") == "BOTH":
-            trim.set("position", None)
-    for node in reversed(list(statement.find_all(exp.EQ, exp.NEQ))):
-        if listed := _array_of(node):
-            member = exp.In(this=node.this, expressions=listed)
-            node.replace(member if isinstance(node, exp.EQ) else exp.Not(this=member))
+@cache
+def _pattern(form: Form, parser: str) -> Any:
+    text = form.text.format(**{letter: hole for hole, letter in _HOLES.items()})
+    text = f"CASE {text} END" if form.role == "stop" else text
+    (tree,) = trees_of(text, sqlglot.tokenize(text, read=parser), parser)
+    return tree.args["ifs"][0] if form.role == "stop" else bare(tree)
 
 
-def _array_of(node: Any) -> list[Any]:
-    """The values of `= ANY (ARRAY[…])` or `<> ALL (ARRAY[…])`."""
-    quantifier = node.args.get("expression")
-    is_listing = (type(node), type(quantifier)) in ((exp.EQ, exp.Any), (exp.NEQ, exp.All))
-    array = bare(quantifier.this) if is_listing else None
-    if isinstance(node, exp.NEQ) and isinstance(quantifier, exp.Anonymous) and quantifier.name.upper() == "ALL":
-        array = bare(quantifier.expressions[0])
-    array = bare(array.this) if isinstance(array, exp.Cast) else array
-    return array.expressions if isinstance(array, exp.Array) else []
-
-
-def bare(node: Any) -> Any:
-    while isinstance(node, exp.Paren):
-        node = node.this
-    return node
-
-
-def _uncast(node: Any) -> Any:
-    """PostgreSQL gives a view back with casts added to its constants, and others taken off."""
-    node = bare(node)
-    is_cast_constant = isinstance(node, exp.Cast) and isinstance(bare(node.this), exp.Literal)
-    return bare(node.this) if is_cast_constant and node.to.this.name not in ("BIT", "BOOLEAN") else node
-
-
-def _as_double(node: Any) -> Any:
-    """The same for a column and for its cast to a double."""
-    return bare(node.this) if isinstance(node, exp.Cast) and node.to.this.name == "DOUBLE" else node
-
-
-def _is_hole(pattern: Any) -> bool:
-    return isinstance(pattern, exp.Column) and pattern.name == _HOLE
-
-
-def _unify(pattern: Any, node: Any, fillings: list[Any]) -> bool:
-    if _is_hole(bare(pattern)):
-        fillings.append(bare(node))
-        return node is not None
-    pattern, node = _uncast(pattern), _uncast(node)
-    if isinstance(pattern, list):
-        alike = isinstance(node, list) and len(node) == len(pattern)
-        return alike and all(_unify(mine, theirs, fillings) for mine, theirs in zip(pattern, node, strict=True))
-    if not isinstance(pattern, exp.Expression):
-        return bool((pattern or None) == (node or None))
-    keys = pattern.args.keys() | node.args.keys() if type(node) is type(pattern) else None
-    return keys is not None and all(
-        _unify(pattern.args.get(k) or None, node.args.get(k) or None, fillings) for k in keys
-    )
+def _hole(pattern: Any) -> str | None:
+    return _HOLES.get(pattern.name) if isinstance(pattern, exp.Column) else None

@@ -1,96 +1,171 @@
 """The inputs of a SQL CASE: its columns, and the expressions that have to stand as inputs of their own."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from treec.rules.ast import Input, Place, Type
+from treec.rules.ast import Blank, Definition, Input, Place, RuleSet, Type
+from treec.rules.expressions import Expression
 from treec.syntax.mistakes import Mistake
-from treec.syntax.sql.forms import Recogniser, bare
+from treec.syntax.sql.constants import constant_of, exact_cast
+from treec.syntax.sql.expressions import expression_of
+from treec.syntax.sql.forms import Fillings, Recogniser
+from treec.syntax.sql.parsing import Parsed, bare
+from treec.syntax.sql.semantics import Form
 
 
-@dataclass(frozen=True)
-class Counterpart:
-    """Rules that the SQL will be compared with, which can settle the case of a name and the type of a column."""
+class Operand(NamedTuple):
+    """What is compared, without the casts and forms that change no value, and what those say about it."""
 
-    inputs: Mapping[str, Input] = field(default_factory=dict)
-    # If they are SQL too: by a column's name in lower case, the tables that it was taken from.
-    tables: Mapping[str, set[str]] = field(default_factory=dict)
+    node: Any
+    type: Type | None = None
+    trimmed: bool = False
+    zone: str | None = None
+
+
+class ReadInTwoWays(Exception):
+    """The casts of this column are not the column itself, which is also compared without them."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
 
 
 class Inputs:
-    def __init__(self, statements: list[Any], forms: Recogniser, parser: str, other: Counterpart) -> None:
-        self._forms, self._parser, self._other = forms, parser, other
-        self._spellings = {name.lower(): name for name in other.inputs}
+    def __init__(self, parsed: Parsed, cases: Iterable[Any], other: RuleSet, kept_casts: Collection[str]) -> None:
+        """The `other` rules, which the SQL will be compared with, can settle a name's case and a column's type."""
+        self._parsed, self._other, self._kept_casts = parsed, other, kept_casts
+        self.semantics, self.forms = parsed.semantics, Recogniser(parsed.semantics)
+        self._spellings = {name.lower(): name for name in other.columns}
         self._types: dict[str, Type | None] = {}
-        self._trimmed: dict[str, bool] = {}
-        self.opaque: dict[str, Place | None] = {}
-        self.tables: defaultdict[str, set[str]] = defaultdict(set)
-        cases = (
-            case
-            for statement in statements
-            for case in statement.find_all(exp.Case)
-            if not case.find_ancestor(exp.Case)
-        )
+        # By column: whether it is trimmed, its zone, and whether it is converted.
+        self._readings: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        self._cast: set[str] = set()
+        self._defined: dict[Expression, tuple[str, Place | None]] = {}
+        self.tested_blanks: set[str] = set()
+        self.zones: dict[str, str] = {}
+        self._tables: defaultdict[str, set[str]] = defaultdict(set)
         for column in (column for case in cases for column in case.find_all(exp.Column)):
-            self.tables[column.name.lower()].update([column.table.lower()] if column.table else [])
+            self._tables[column.name.lower()].update([_qualifier(column)] if column.table else [])
 
-    def declarations(self) -> dict[str, Input]:
-        """A column that is only tested for NULL has the type that the other rules give it, or else is text."""
-        return {
-            name: Input(name, kind or self._usual_type(name) or Type.TEXT, trimmed=self._trimmed.get(name, False))
-            for name, kind in self._types.items()
-        }
+    def declarations(self) -> tuple[tuple[Input, ...], tuple[Definition, ...]]:
+        """What is only tested for NULL has the type that the other rules give it, or else is text."""
+        definitions = []
+        for expression, (name, place) in self._defined.items():
+            usual = next((d.type for d in self._other.definitions if d.expression == expression), Type.TEXT)
+            kind = self._types[name] or usual
+            definitions.append(
+                Definition(name, kind, blank=self._blank(name, kind), expression=expression, place=place)
+            )
+        inputs = []
+        for name in (name for name in self._types if all(name != each.name for each in definitions)):
+            kind, reading = self.type_of(name), self._readings[name]
+            zone = (reading.get("zone") or self.zones.get(name)) if kind is Type.DATE else None
+            inputs.append(
+                Input(name, kind, trimmed=bool(reading.get("trimmed")), zone=zone, blank=self._blank(name, kind))
+            )
+        return tuple(inputs), tuple(definitions)
 
-    def sql(self, node: Any) -> str:
-        return str(node.sql(dialect=self._parser, comments=False))
+    def qualifiers(self) -> dict[str, str]:
+        return {name: min(tables) for name, tables in self._tables.items() if len(tables) == 1}
 
-    def unwrapped(self, node: Any) -> tuple[Any, Type | None, bool]:
-        """What stands inside treec's own casts, the type that they give it, and whether they trim it."""
-        for form, inner in self._forms.matches(bare(node), "column", "trimmed"):
-            column, kind, trimmed = self.unwrapped(inner)
-            if isinstance(column, exp.Column) and kind in (None, form.type):
-                return column, form.type, trimmed or form.role == "trimmed"
-        return bare(node), None, False
+    def columns_that_are(self, converted: bool) -> list[str]:
+        return [name for name, reading in self._readings.items() if reading.get("converted") is converted]
+
+    def operand(self, node: Any) -> Operand:
+        node = bare(node)
+        wrappings = [
+            (fillings["c"], Operand(None, form.type, form.role == "trimmed", self.zone(form, fillings)))
+            for form, fillings in self.forms.matches(node, "column", "trimmed")
+            if "z" not in fillings or self.zone(form, fillings)
+        ]
+        if type(node) is exp.Cast and not node.args.get("format") and (kind := exact_cast(node.to, self.semantics)):
+            wrappings.append((node.this, Operand(None, kind)))
+        for inside, outer in wrappings:
+            inner = self.operand(inside)
+            if self.name_of(inner.node) not in (None, *self._kept_casts) and inner.type in (None, outer.type):
+                return Operand(inner.node, outer.type, inner.trimmed or outer.trimmed, inner.zone or outer.zone)
+        return Operand(node)
+
+    def zone(self, form: Form, fillings: Fillings) -> str | None:
+        known = constant_of(fillings["z"], self.semantics) if "z" in fillings else None
+        return form.zone if "z" not in fillings else known.value if known and isinstance(known.value, str) else None
 
     def expected_type(self, node: Any) -> Type | None:
-        column, wrapped_as, _ = self.unwrapped(node)
-        if wrapped_as or not isinstance(column, exp.Column):
-            return wrapped_as
-        name = self._name_of(column)
-        return self._types.get(name) or self._usual_type(name)
+        operand = self.operand(node)
+        name = self.name_of(operand.node)
+        return operand.type if operand.type or name is None else self._types.get(name) or self._usual_type(name)
 
-    def use(self, node: Any, kind: Type | None, place: Place | None) -> str:
-        """The name of the input that the node is, compared as that type."""
-        column, wrapped_as, trimmed = self.unwrapped(node)
-        kind = kind or wrapped_as
-        is_column = isinstance(column, exp.Column) and wrapped_as in (None, kind)
-        name = self._name_of(column) if is_column else self.sql(bare(node))
-        if is_column and kind is Type.TEXT and self._trimmed.setdefault(name, trimmed) != trimmed:
-            name, is_column = f"TRIM({name})" if trimmed else f"{name} (untrimmed)", False
-        if not is_column or self._needs_its_table(column):
-            self.opaque.setdefault(name, place)
+    def type_of(self, name: str) -> Type:
+        return self._types[name] or self._usual_type(name) or Type.TEXT
+
+    def expression(self, node: Any) -> Expression:
+        return expression_of(node, self._parsed, self.name_of)
+
+    def use(self, node: Any, kind: Type | None, converted: bool | None = None) -> str:
+        """The name of the input that the node is, compared as that type, or else tested for NULL.
+
+        `converted` says whether it has a cast that would matter if it held times, or had a loose collation.
+        """
+        operand = self.operand(node)
+        name = self.name_of(operand.node)
+        if name is None or (kind and operand.type not in (None, kind)):
+            return self.define(node, kind)
+        self._cast.update([name] if operand.type else [])
+        reading = {"trimmed": operand.trimmed, "zone": operand.zone, "converted": converted} if kind else {}
+        for aspect, way in reading.items():
+            if (way is not None or aspect == "zone") and self._readings[name].setdefault(aspect, way) != way:
+                raise ReadInTwoWays(name)
+        return self._typed(name, kind or operand.type, node)
+
+    def define(self, node: Any, kind: Type | None) -> str:
+        """The name of a definition that stands for the node."""
+        expression = self.expression(node)
+        if expression not in self._defined:
+            name = str(expression)
+            while name in self._types or name.lower() in self._tables:
+                name += "′"
+            self._defined[expression] = name, self._parsed.place(node)
+        return self._typed(self._defined[expression][0], kind, node)
+
+    def name_of(self, node: Any) -> str | None:
+        """Of a column. `a.status` is just `status`, unless there is a `c.status` too."""
+        if not isinstance(node, exp.Column) or not isinstance(node.this, exp.Identifier):
+            return None
+        name: str = node.name
+        if node.table and len(self._tables[name.lower()]) > 1:
+            return None
+        fold, usual = self.semantics.fold, self._spellings.get(name.lower())
+        if not node.this.quoted and fold:
+            name = name.lower() if fold == "lower" else name.upper()
+        elif not node.this.quoted or self.semantics.names_ignore_case:
+            return name if name in self._other.columns else self._spellings.setdefault(name.lower(), name)
+        # The name is exact. A table may have been made from the names of a rule file without quotes.
+        folds = {"lower": [str.lower], "upper": [str.upper]}.get(fold, [str.lower, str.upper])
+        is_folded = usual in self._other.columns and self._other.query is None and any(f(usual) == name for f in folds)
+        return usual if is_folded and name not in self._other.columns else name
+
+    def _typed(self, name: str, kind: Type | None, node: Any) -> str:
         if self._types.get(name) is None:
             self._types[name] = kind
         elif kind not in (None, self._types[name]):
+            if name in self._cast:
+                raise ReadInTwoWays(name)
             message = f"`{name}` is compared with {kind} values here, and with {self._types[name]} values before"
-            raise Mistake(message, place, "engines convert between types in different ways; use one type")
+            hint = "engines convert between types in different ways; use one type"
+            raise Mistake(message, self._parsed.place(node), hint)
         return name
 
     def _usual_type(self, name: str) -> Type | None:
-        return self._other.inputs[name].type.compared_as if name in self._other.inputs else None
+        column = self._other.columns.get(name)
+        return None if column is None or isinstance(column, Definition) else column.type.compared_as
 
-    def _needs_its_table(self, column: Any) -> bool:
-        """`a.status` is just `status`, unless there is a `c.status` here or in the other file."""
-        key = column.name.lower()
-        return bool(column.table) and len(self.tables[key] | self._other.tables.get(key, set())) > 1
+    def _blank(self, name: str, kind: Type) -> Blank:
+        if kind is Type.TEXT or (kind is Type.NUMBER and self.semantics.nan != "absent"):
+            return Blank.TESTED if name in self.tested_blanks else Blank.VALUE
+        return Blank.MISSING
 
-    def _name_of(self, column: Any) -> str:
-        name: str = column.name
-        if self._needs_its_table(column):
-            return f"{column.table}.{name}".lower()
-        is_exact = column.this.quoted and self._spellings.get(name.lower()) not in self._other.inputs
-        return name if is_exact or name in self._other.inputs else self._spellings.setdefault(name.lower(), name)
+
+def _qualifier(column: Any) -> str:
+    return ".".join(part.name for part in column.parts[:-1]).lower()

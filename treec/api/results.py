@@ -1,0 +1,157 @@
+"""What `check` and `diff` give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from treec.api.rules import Rules
+from treec.checker.alignment import Mismatch
+from treec.checker.diff import Change
+from treec.checker.findings import Finding
+from treec.checker.space import Row
+from treec.emit.render import render
+from treec.rules.ast import Caveat, Input, Outcome
+from treec.rules.expressions import Expression
+from treec.rules.spelling import LARGEST_EXACT_INTEGER, cell_text
+
+if TYPE_CHECKING:
+    from treec.evaluate.fit import Fit
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    """Iterate over it for the findings."""
+
+    rules: Rules
+    findings: list[Finding]
+    # The codes that were looked for, if not all were.
+    selected: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    # With data, which is scored as the rule language means it.
+    fit: Fit | None = None
+    data_source: str | None = None
+    caveats: list[Caveat] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __len__(self) -> int:
+        return len(self.findings)
+
+    def __repr__(self) -> str:
+        return render("check.j2", check=self, rules=self.rules.ast)
+
+    @property
+    def ok(self) -> bool:
+        """Whether there is no error; warnings are allowed."""
+        return not any(finding.severity == "error" for finding in self.findings)
+
+    @property
+    def promises(self) -> list[Input]:
+        """The declarations that were assumed."""
+        return [column for column in self.rules.ast.inputs if column.has_promise]
+
+    def as_json(self) -> dict[str, Any]:
+        findings = [
+            {"code": f.code, "severity": f.severity, "line": f.line, "column": f.place and f.place.column}
+            | {"message": f.message, "example": _json_row(f.example), "when": f.when, "possible": f.possible}
+            for f in self.findings
+        ]
+        result = {"file": self.rules.name, "rules": len(self.rules), "conditions": self.rules.conditions}
+        scope = {"selected": list(self.selected), "promises": [column.name for column in self.promises]}
+        fit = {"fit": _json_fit(self.fit, self.rules)} if self.fit else {}
+        return result | {"findings": findings, "caveats": _json_caveats(self.caveats)} | scope | fit
+
+
+@dataclass(frozen=True, repr=False)
+class Diff:
+    """Iterate over it for the changes."""
+
+    old: Rules
+    new: Rules
+    changes: list[Change]
+    # False if there are more changes than were listed.
+    complete: bool
+    mismatches: list[Mismatch]
+    caveats: list[Caveat]
+    assume_declared: bool
+    # The declarations that were assumed.
+    promises: list[Input]
+    # If there are many changes, a test that all of them pass.
+    scope: str | None
+    notices: tuple[str, ...]
+    # Real rows by old and new outcome, and the number of all rows.
+    moves: dict[tuple[Outcome, Outcome], int] | None = None
+    rows: int | None = None
+    data_source: str | None = None
+
+    def __iter__(self) -> Iterator[Change]:
+        return iter(self.changes)
+
+    def __len__(self) -> int:
+        return len(self.changes)
+
+    def __repr__(self) -> str:
+        return render("diff.j2", diff=self)
+
+    @property
+    def equivalent(self) -> bool:
+        return self.complete and not self.changes and not self.mismatches
+
+    def as_json(self) -> dict[str, Any]:
+        changes = [
+            {"when": c.when, "old": _json_value(c.old), "new": _json_value(c.new)}
+            | {"example": _json_row(c.example), "possible": c.possible, "of_label": c.of_label}
+            for c in self.changes
+        ]
+        moves = [{"old": _json_value(a), "new": _json_value(b), "rows": n} for (a, b), n in (self.moves or {}).items()]
+        return {
+            "equivalent": self.equivalent,
+            "changes": changes,
+            "complete": self.complete,
+            "mismatches": list(map(vars, self.mismatches)),
+            "caveats": _json_caveats(self.caveats),
+            "promises": [column.name for column in self.promises],
+        } | ({} if self.moves is None else {"rows": self.rows, "moves": moves})
+
+
+def _json_value(value: Outcome | Expression) -> Any:
+    """JSON has no dates, NaN or infinity, and reads more easily with 17 than with 17.0."""
+    if isinstance(value, Expression):
+        return {"expression": str(value)}
+    if isinstance(value, float):
+        is_whole = value.is_integer() and abs(value) < LARGEST_EXACT_INTEGER
+        return int(value) if is_whole else value if value - value == 0 else str(value)
+    return cell_text(value) if hasattr(value, "isoformat") else value
+
+
+def _json_row(row: Row | None) -> dict[str, Any] | None:
+    return None if row is None else {name: _json_value(value) for name, value in row.items()}
+
+
+def _json_caveats(caveats: Sequence[Caveat]) -> list[dict[str, Any]]:
+    message = "SQL takes NaN and empty text for values, and treec for missing"
+    return [
+        {"message": message, "example": _json_row(c.example)}
+        | {"sql": _json_value(c.in_sql), "treec": _json_value(c.in_treec)}
+        for c in caveats
+    ]
+
+
+def _json_fit(fit: Fit, rules: Rules) -> dict[str, Any]:
+    labels = [*rules.ast.labels, None]
+    return {
+        "rows": fit.rows,
+        "accuracy": fit.accuracy,
+        "rules": [{"rule": label, **by_rule._asdict()} for label, by_rule in zip(labels, fit.by_rule, strict=True)],
+        "confusion": [
+            {"actual": _json_value(actual), "predicted": _json_value(predicted), "rows": rows}
+            for (actual, predicted), rows in fit.confusion.items()
+        ],
+        "misjudged": [
+            {"line": m.line, "actual": _json_value(m.actual), "rule": labels[m.rule], "row": _json_row(m.row)}
+            for m in fit.misjudged
+        ],
+    }

@@ -1,0 +1,179 @@
+"""Put two rule sets over the same rows, so that they can be compared, and say where that cannot be done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+from treec.errors import TreecError
+from treec.rules.ast import Blank, Definition, Input, Query, RuleSet, Type
+from treec.rules.blanks import with_blanks_missing
+from treec.rules.lower import ALWAYS, All, Formula, In, Some, lower_rules, memberships, rewritten
+from treec.rules.values import Choices, Cut, Ranges, ValueSet
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A difference outside the rules, which keeps two files from being equivalent whatever their rules say."""
+
+    kind: str
+    message: str
+    column: str | None = None
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Each side's formulas, over the values that a row holds before either side has read it."""
+
+    columns: dict[str, Input]
+    old: list[Formula]
+    new: list[Formula]
+    # The rows that keep the promises, where `columns` cannot say so.
+    promised: Formula = ALWAYS
+
+
+def align(old: RuleSet, new: RuleSet) -> Alignment:
+    names = _definition_names(old, new)
+    own = [
+        {names.get(c, name): replace(c, name=names.get(c, name)) for name, c in r.columns.items()} for r in (old, new)
+    ]
+    columns, promised = own[0] | own[1], []
+    for name in (name for name in own[0] if name in own[1]):
+        columns[name], hole = _shared(own[0][name], own[1][name], old, new)
+        promised += [In(name, ~hole)] if hole else []
+
+    def as_read(column: Input, shared: Input) -> Input:
+        column = replace(column, type=shared.type)
+        return with_blanks_missing(column) if shared.blank and not column.blank else column
+
+    lowered = []
+    for rules in (old, new):
+        renaming = {name: names.get(column, name) for name, column in rules.columns.items()}
+        inputs = tuple(as_read(column, columns[renaming[name]]) for name, column in rules.columns.items())
+        formulas = lower_rules(replace(rules, inputs=inputs, definitions=()))
+        lowered.append([_renamed(formula, renaming) for formula in formulas] if rules.definitions else formulas)
+    for name in own[0].keys() & own[1].keys():
+        if own[0][name].trimmed != own[1][name].trimmed:
+            side = int(own[1][name].trimmed)
+            lowered[side] = _untrimmed(lowered[side], own[side][name], [*lowered[0], *lowered[1]])
+    return Alignment(columns, lowered[0], lowered[1], All(tuple(promised)))
+
+
+def mismatches(old: RuleSet, new: RuleSet) -> Iterator[Mismatch]:
+    before, after = old.query or Query(), new.query or Query()
+    for name in (name for name in old.columns if name in new.columns):
+        # SQL is given numbers and dates, and never their text.
+        aspects = {"zone"} if old.query or new.query else {*old.columns[name].spelling, *new.columns[name].spelling}
+        is_used = [name in rules.used_columns for rules in (old, new)]
+        for aspect in sorted(aspects) if any(is_used) else ():
+            was, now = (rules.columns[name].spelling.get(aspect) for rules in (old, new))
+            if was != now:
+                was, now = (f"`{value}`" if value else "not declared" for value in (was, now))
+                yield Mismatch("reading", f"the {aspect} of `{name}` was {was} and is {now}", name)
+        was, now = before.qualifiers.get(name.lower()), after.qualifiers.get(name.lower())
+        if was and now and was != now:
+            yield Mismatch("table", f"`{name}` came from `{was}` and comes from `{now}`", name)
+    for side, one, other in (("old", before, after), ("new", after, before)):
+        for name in (notice.column for notice in other.assumptions if notice.column in one.converted):
+            yield Mismatch("reading", f"only the {side} SQL converts `{name}` before it compares it", name)
+        for clause in [clause for clause in one.clauses if clause not in other.clauses][:1]:
+            yield Mismatch("query", f"only the {side} SQL has `{clause.sql[:200]}`, which can change the answers")
+    if before.table and after.table and before.table.sql != after.table.sql:
+        yield Mismatch("table", f"the rows came from `{before.table}` and come from `{after.table}`")
+    if before.clauses != after.clauses and set(before.clauses) == set(after.clauses):
+        yield Mismatch("query", "the parts of the query stand in another order")
+
+
+def _definition_names(old: RuleSet, new: RuleSet) -> dict[Input, str]:
+    """One name for each expression of one type, which no column and no other expression has."""
+    taken = {name for rules in (old, new) for name, c in rules.columns.items() if not isinstance(c, Definition)}
+    by_value: dict[Any, str] = {}
+    names: dict[Input, str] = {}
+    for definition in (*old.definitions, *new.definitions):
+        free = next(name for primes in count() if (name := definition.name + "′" * primes) not in taken)
+        names[definition] = by_value.setdefault((definition.expression, definition.type), free)
+        taken.add(names[definition])
+    return names
+
+
+def _renamed(formula: Formula, names: Mapping[str, str]) -> Formula:
+    if isinstance(formula, In):
+        return In(names[formula.column], formula.values)
+    return (All if isinstance(formula, All) else Some)(tuple(_renamed(part, names) for part in formula.parts))
+
+
+def _shared(first: Input, second: Input, old: RuleSet, new: RuleSet) -> tuple[Input, ValueSet | None]:
+    """A column of both. A promise is kept only if no file that declares the column makes a different one."""
+    if first.type.compared_as is not second.type.compared_as:
+        if _is_typed(first, old) and _is_typed(second, new):
+            message = f"`{first.name}` is {first.type} in the old rules and {second.type} in the new"
+            raise TreecError(message, hint="the two cannot be given the same rows; make the types agree")
+        column = first if _is_typed(first, old) else second
+    elif first.has_promise and second.has_promise:
+        column = _weaker(first, second)
+    else:
+        column = second if second.has_promise else first
+    both = tuple(value for value in first.sentinels if value in second.sentinels)
+    column = replace(column, sentinels=both, blank=max(first.blank, second.blank))
+    if column.type.compared_as not in (Type.NUMBER, Type.TEXT):
+        column = replace(column, blank=Blank.MISSING)
+    # What is missing to one side alone is a value to the other, and no promise about values rules it out.
+    own = [value for side in (first, second) for value in side.sentinels if not side.required and value not in both]
+    return _admitting(column, [value for value in own if not column.allows(value)])
+
+
+def _is_typed(column: Input, rules: RuleSet) -> bool:
+    """A column that is only ever tested for being missing is text for want of anything better."""
+    has_values = any(condition.constants for condition in rules.conditions if condition.column == column.name)
+    return column.type is not Type.TEXT or has_values or bool(column.sentinels)
+
+
+def _weaker(first: Input, second: Input) -> Input:
+    """A declaration that allows every value that either allows."""
+    lows, highs = [first.low, second.low], [first.high, second.high]
+    return Input(
+        first.name,
+        first.type if first.type is second.type else first.type.compared_as,
+        low=None if None in lows else min(lows),  # type: ignore[type-var]
+        high=None if None in highs else max(highs),  # type: ignore[type-var]
+        values=first.values and second.values and (*first.values, *second.values),
+        required=first.required and second.required,
+    )
+
+
+def _admitting(column: Input, values: list[Any]) -> tuple[Input, ValueSet | None]:
+    """A declaration that allows these values too, and the others that it lets in by that."""
+    if not values:
+        return column, None
+    is_whole = column.type is not Type.INTEGER or all(value % 1 == 0 for value in values)
+    wider = replace(
+        column,
+        type=column.type if is_whole else Type.NUMBER,
+        low=None if column.low is None else min(column.low, *values),
+        high=None if column.high is None else max(column.high, *values),
+        values=column.values and (*column.values, *values),
+    )
+    if not column.type.is_ordered:
+        return wider, None
+    ends = tuple(Cut(end, after) for end, after in ((column.low, False), (column.high, True)) if end is not None)
+    admitted = Ranges(tuple(Cut(value, after) for value in sorted(set(values)) for after in (False, True)))
+    return wider, ~(Ranges(ends, from_below=column.low is None, missing=True) | admitted)
+
+
+def _untrimmed(formulas: list[Formula], column: Input, everything: list[Formula]) -> list[Formula]:
+    """Tests on a trimmed column, as tests on its raw text. One padded spelling of each value stands for them all."""
+    tests = (test.values for formula in everything for test in memberships(formula) if test.column == column.name)
+    texts = {str(text) for values in tests if isinstance(values, Choices) for text in values.listed}
+    for text in {"", *(text.strip(" ") for text in texts)}:
+        texts.add(next(padded for spaces in range(1, len(texts) + 2) if (padded := text + " " * spaces) not in texts))
+
+    def on_raw_text(test: In) -> ValueSet:
+        values = test.values
+        if test.column != column.name or not isinstance(values, Choices):
+            return values
+        trimmed = {text: text.strip(" ") or ("" if column.blank else None) for text in texts}
+        return replace(values, listed=frozenset(t for t in texts if (trimmed[t] in values) != values.inverted))
+
+    return [rewritten(formula, on_raw_text) for formula in formulas]

@@ -1,0 +1,47 @@
+"""A dialect's forms, as the reader of SQL needs them in order to recognise what treec wrote."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from treec.emit.dialect import Dialect
+from treec.rules.ast import Type
+from treec.syntax.sql.semantics import ENGINES, Form, Semantics
+
+
+def semantics_of(dialect: Dialect | None) -> Semantics:
+    """SQL of unknown origin has no forms."""
+    if dialect is None:
+        return Semantics()
+    return replace(
+        ENGINES.get(dialect.name, Semantics()),
+        parser=dialect.parser,
+        forms=tuple(dict.fromkeys(_forms(dialect))),
+        names_ignore_case=dialect.names_ignore_case,
+        fold=dialect.fold,
+    )
+
+
+def _forms(dialect: Dialect) -> Iterator[Form]:
+    for kind in map(Type, dialect.types):
+        for variants in (["guarded"], ["guarded", "spelled"], ["guarded", "zoned"], ["guarded", "zoned", "utc"]):
+            forms = dialect.forms_of(kind, variants)
+            # SQLite compares a boolean as text, so its `column` form is no boolean.
+            if forms.true and forms.false and not forms.true.endswith("TRUE"):
+                is_own = forms.column != "{c}"
+                yield from (Form("true", kind, forms.true), Form("false", kind, forms.false)) if is_own else ()
+            else:
+                yield Form("column", kind, forms.column, "UTC" if forms.column != _column(dialect, kind) else None)
+            if kind is not Type.TEXT or forms.literal != "{v}":  # any other guard on text is a plain comparison
+                yield from [Form("blank", kind, forms.blank)] if forms.blank else ()
+                yield from [Form("filled", kind, forms.filled)] if forms.filled else ()
+            yield from (Form("stop", kind, dialect.stop.replace("{t}", stray)) for stray in forms.strays)
+    text = dialect.forms_of(Type.TEXT, ["guarded"])
+    yield from (Form("trimmed", Type.TEXT, form.trimmed) for form in (text, dialect.forms_of(Type.TEXT)))
+    yield from [Form("literal", Type.TEXT, text.literal)] if text.literal != "{v}" else ()
+    untyped = dialect.types[Type.TEXT].get("untyped", {}).get("blank")
+    yield from [Form("untyped", Type.TEXT, untyped)] if untyped else ()
+    yield from (Form(role, Type(kind), form) for role, kind, form in dialect.also_read)
+
+
+def _column(dialect: Dialect, kind: Type) -> str:
+    return dialect.forms_of(kind, ["guarded"]).column

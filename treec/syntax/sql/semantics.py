@@ -1,0 +1,79 @@
+"""What reading SQL must know of the engine that it was written for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from treec.rules.ast import Type
+
+
+class Form(NamedTuple):
+    """A piece of treec's own SQL. Its holes are {c}, a column; {v}, a constant; {z}, a zone; and {m}, a message."""
+
+    role: Literal["column", "trimmed", "literal", "true", "false", "blank", "filled", "untyped", "stop"]
+    type: Type
+    text: str
+    # The zone of a form that has no hole for one.
+    zone: str | None = None
+
+
+def _casts(numbers: str, texts: str, has_dates: bool = True) -> dict[str, Type]:
+    names = {Type.NUMBER: numbers.split(", "), Type.TEXT: texts.split(", "), Type.DATE: ["DATE"] * has_dates}
+    return {name: kind for kind, each in names.items() for name in each}
+
+
+@dataclass(frozen=True)
+class Semantics:
+    """The defaults hold on every engine that has the construct, and so serve for SQL of unknown origin."""
+
+    # sqlglot's name for the engine.
+    parser: str | None = None
+    # The only forms that may be taken for what treec means by them.
+    forms: tuple[Form, ...] = ()
+    names_ignore_case: bool = False
+    # The case, `lower` or `upper`, that a name without quotes has.
+    fold: str = ""
+    # The types, as they are written, that hold every double, every text or every date.
+    exact_casts: Mapping[str, Type] = field(default_factory=lambda: _casts("DOUBLE, DOUBLE PRECISION, FLOAT8", "TEXT"))
+    # Whether NUMERIC without a precision keeps all digits.
+    has_exact_decimals: bool = False
+    # How NaN compares. In SQLite, text among numbers plays its part.
+    nan: Literal["highest", "unordered", "absent"] = "highest"
+    casts_blank_to_zero: bool = False
+    is_null_not_nan: bool = False
+    # Whether `=` ignores case or trailing spaces unless it is told otherwise.
+    has_loose_collation: bool = False
+    # Whether a comment that opens with ! is code.
+    runs_comments: bool = True
+    # Whether it gives a view back with casts added, and with those taken off that change nothing.
+    rewrites_views: bool = False
+
+
+_DOUBLES = "DOUBLE, DOUBLE PRECISION, FLOAT8"
+
+ENGINES = {
+    "sqlite": Semantics(
+        exact_casts=_casts(f"{_DOUBLES}, REAL, FLOAT", "TEXT, VARCHAR", has_dates=False),
+        has_exact_decimals=True,
+        casts_blank_to_zero=True,
+        runs_comments=False,
+    ),
+    "duckdb": Semantics(exact_casts=_casts(_DOUBLES, "TEXT, VARCHAR, STRING"), runs_comments=False),
+    "postgres": Semantics(
+        exact_casts=_casts(f"{_DOUBLES}, FLOAT", "TEXT, VARCHAR, CHARACTER VARYING"),
+        has_exact_decimals=True,
+        runs_comments=False,
+        rewrites_views=True,
+    ),
+    "mysql": Semantics(exact_casts=_casts(_DOUBLES, "CHAR"), nan="absent", has_loose_collation=True),
+    "spark": Semantics(exact_casts=_casts("DOUBLE", "STRING"), is_null_not_nan=True, runs_comments=False),
+    "sqlserver": Semantics(
+        exact_casts=_casts("FLOAT, DOUBLE PRECISION", ""), nan="absent", has_loose_collation=True, runs_comments=False
+    ),
+    "bigquery": Semantics(exact_casts=_casts("FLOAT64", "STRING"), nan="unordered", runs_comments=False),
+    "snowflake": Semantics(
+        exact_casts=_casts(f"{_DOUBLES}, FLOAT, REAL", "TEXT, VARCHAR, STRING"), runs_comments=False
+    ),
+}
