@@ -20,8 +20,6 @@ from treec.limits import MAX_EXPANSION, MAX_LINE_CHARACTERS
 from treec.notices import Notice
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "<stdin>"
-YAML_SUFFIXES = (".yaml", ".yml")
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".json", ".jsonl", ".parquet", *YAML_SUFFIXES)
 _ENCODING_SAMPLE = 2 * 2**20
 
 
@@ -34,7 +32,6 @@ class InputFile:
         self.path = Path(path)
         self.is_standard_input = fspath(path) == STANDARD_INPUT
         self.name = STANDARD_INPUT_NAME if self.is_standard_input else fspath(path)
-        self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
         self.format = format_of(path)
         self.is_gzipped = self.path.suffix.lower() == ".gz"
         # What was guessed in reading it as text.
@@ -48,9 +45,6 @@ class InputFile:
         if isinstance(source, cls):
             return source
         return cls(source) if isinstance(source, str | PathLike) else None
-
-    def __fspath__(self) -> str:
-        return fspath(self.path)
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:

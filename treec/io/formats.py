@@ -3,7 +3,6 @@
 from enum import Enum
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 
 class Format(Enum):
@@ -26,10 +25,3 @@ class Format(Enum):
 def format_of(path: str | PathLike[str]) -> Format | None:
     suffix = Path(Path(path).name.lower().removesuffix(".gz")).suffix
     return next((format for format in Format if suffix in format.value), None)
-
-
-def open_sheet(data: Any, sheet: str | None = None) -> Any:
-    from treec.io import sources
-    from treec.options import ReadingOptions
-
-    return sources.open_sheet(data, ReadingOptions(sheet=sheet))
