@@ -6,9 +6,6 @@ a value, and `reader` makes rules of it all. A cell that is neither in the gramm
 
 import re
 from collections.abc import Iterable
-from typing import Any
-
-from treec.rules.ast import RuleSet
 
 
 def looks_like_tests(cells: Iterable[str]) -> bool:
@@ -17,9 +14,3 @@ def looks_like_tests(cells: Iterable[str]) -> bool:
     comparisons = sum(bool(re.fullmatch(r"[<>≤≥]=?\s*-?[\d.-]+", cell)) for cell in distinct)
     has_range = any(re.search(r"\d\s*(?:\.\.|…)\s*\S*\d\s*[\])\[]?$", cell) for cell in distinct)
     return has_range or comparisons + bool(distinct & {"", "-"}) > 1
-
-
-def read_decision_table(*arguments: Any) -> RuleSet:
-    from treec.syntax.decision_table import reader
-
-    return reader.read_decision_table(*arguments)[0]
