@@ -1,12 +1,66 @@
-"""The roundest threshold between two neighbouring values."""
+"""Thresholds: the best for rows that gain or lose by them, and the roundest between two neighbouring values."""
 
+from dataclasses import replace
 from datetime import date
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal, localcontext
 from math import isinf
 from sys import float_info
 
-from treec.rules.values import Cut
-from treec.table.columns import Ordered
+import numpy as np
+
+from treec.learner import constants
+from treec.rules.ast import Type
+from treec.rules.values import Cut, Ranges
+from treec.table.columns import Array, Ordered, as_number
+
+
+def settled(ranges: Ranges, column: Ordered, gains: Array, sparseness: Array, slack: float) -> Ranges:
+    """With each cut where the rows inside gain most, or at a rounder value that gives up no more than `slack`.
+
+    `sparseness` is how many rows each stands for.
+    """
+    cuts = list(ranges.cuts)
+    for at, cut in enumerate(cuts):
+        neighbours = cuts[max(at - 1, 0) : at + 2]
+        if sum(other.value == cut.value for other in neighbours) > 1:  # half of an `is`
+            continue
+        free = (gains != 0) & ~column.missing
+        for other in neighbours:
+            if other != cut:
+                free &= _is_above(column.values, other) == (other < cut)
+        keeps_below = ranges.from_below != bool(at % 2)
+        moved = _best_cut(column.take(free), gains[free] * (1 if keeps_below else -1), sparseness[free], cut, slack)
+        if all((other < moved) == (other < cut) and other != moved for other in neighbours if other != cut):
+            cuts[at] = moved
+    return replace(ranges, cuts=tuple(cuts))
+
+
+def _is_above(values: Array, cut: Cut) -> Array:
+    return values > as_number(cut.value) if cut.after else values >= as_number(cut.value)
+
+
+def _best_cut(column: Ordered, gains: Array, sparseness: Array, current: Cut, slack: float) -> Cut:
+    """The cut that has the greatest sum of gains below it."""
+    order = np.argsort(column.values)
+    values = column.values[order]
+    gaps = np.flatnonzero(values[1:] != values[:-1])
+    worth = np.cumsum(gains[order])[gaps]
+    is_below = ~_is_above(values, current)
+    if not len(gaps) or worth.max() < gains[order][is_below].sum() - constants.SLIGHT:
+        return current
+    peaks = np.flatnonzero(worth >= worth.max() - constants.SLIGHT)
+    peak = peaks[np.abs(gaps[peaks] + 1 - np.count_nonzero(is_below)).argmin()]
+    too_low = np.flatnonzero(worth < worth[peak] - slack - constants.SLIGHT)
+    first, last = too_low[too_low < peak].max(initial=-1) + 1, too_low[too_low > peak].min(initial=len(gaps)) - 1
+    low, high = values[gaps[first]], values[gaps[last] + 1]
+    # Where one side was sampled far more thinly, the gap is mostly its unseen rows.
+    below, above = gaps[peak], gaps[peak] + 1
+    ratio, width = sparseness[order[below]] / sparseness[order[above]], float(values[above]) - float(values[below])
+    if np.isfinite(width) and max(ratio, 1 / ratio) > constants.THIN_SIDE:
+        reach = width * constants.THIN_SIDE * min(ratio, 1 / ratio)
+        reach = reach if column.type is Type.NUMBER else np.ceil(reach)
+        low, high = (low, values[below] + reach) if ratio < 1 else (values[above] - reach, high)
+    return cut_between(column, low, high)
 
 
 def cut_between(column: Ordered, low: float, high: float) -> Cut:

@@ -10,11 +10,10 @@ from treec.evaluate.evaluator import Evaluator
 from treec.learner import constants
 from treec.learner.decision_list import DecisionList, LearnedRule
 from treec.learner.examples import Examples
-from treec.learner.thresholds import cut_between
-from treec.rules.ast import Type
+from treec.learner.thresholds import settled
 from treec.rules.lower import All, Formula, In, complement, join, memberships
-from treec.rules.values import Cut, Ranges
-from treec.table.columns import Array, Ordered, as_number
+from treec.rules.values import Ranges
+from treec.table.columns import Array, Ordered
 
 # The rows within a formula whose answer a rule would change, and what each would gain.
 _Gains = Callable[[Formula], tuple[Array, Array]]
@@ -31,7 +30,7 @@ def settle(found: DecisionList, examples: Examples, prices: Array) -> DecisionLi
             if isinstance(column, Ordered) and isinstance(test.values, Ranges) and test.values.cuts:
                 rows, gains = gains_in(All((*tests[:at], *tests[at + 1 :])))
                 slack = price / constants.ROUNDING_SLACK
-                tests[at] = In(test.column, _settled(test.values, column.take(rows), gains, sparseness[rows], slack))
+                tests[at] = In(test.column, settled(test.values, column.take(rows), gains, sparseness[rows], slack))
         return tests
 
     def without_idle_parts(tests: list[In], gains_in: _Gains, price: float) -> list[In]:
@@ -69,48 +68,3 @@ def _revised(
             rules.append(LearnedRule(join(All, tests), label))
             later += (later.dtype.type(label) - later) * evaluator.rows(rules[-1].formula)
     return replace(found, rules=rules[::-1])
-
-
-def _settled(ranges: Ranges, column: Ordered, gains: Array, sparseness: Array, slack: float) -> Ranges:
-    cuts = list(ranges.cuts)
-    for at, cut in enumerate(cuts):
-        neighbours = cuts[max(at - 1, 0) : at + 2]
-        if sum(other.value == cut.value for other in neighbours) > 1:  # half of an `is`
-            continue
-        free = (gains != 0) & ~column.missing
-        for other in neighbours:
-            if other != cut:
-                free &= _is_above(column.values, other) == (other < cut)
-        keeps_below = ranges.from_below != bool(at % 2)
-        moved = _best_cut(column.take(free), gains[free] * (1 if keeps_below else -1), sparseness[free], cut, slack)
-        if all((other < moved) == (other < cut) and other != moved for other in neighbours if other != cut):
-            cuts[at] = moved
-    return replace(ranges, cuts=tuple(cuts))
-
-
-def _is_above(values: Array, cut: Cut) -> Array:
-    return values > as_number(cut.value) if cut.after else values >= as_number(cut.value)
-
-
-def _best_cut(column: Ordered, gains: Array, sparseness: Array, current: Cut, slack: float) -> Cut:
-    """The cut that has the greatest sum of gains below it."""
-    order = np.argsort(column.values)
-    values = column.values[order]
-    gaps = np.flatnonzero(values[1:] != values[:-1])
-    worth = np.cumsum(gains[order])[gaps]
-    is_below = ~_is_above(values, current)
-    if not len(gaps) or worth.max() < gains[order][is_below].sum() - constants.SLIGHT:
-        return current
-    peaks = np.flatnonzero(worth >= worth.max() - constants.SLIGHT)
-    peak = peaks[np.abs(gaps[peaks] + 1 - np.count_nonzero(is_below)).argmin()]
-    too_low = np.flatnonzero(worth < worth[peak] - slack - constants.SLIGHT)
-    first, last = too_low[too_low < peak].max(initial=-1) + 1, too_low[too_low > peak].min(initial=len(gaps)) - 1
-    low, high = values[gaps[first]], values[gaps[last] + 1]
-    # Where one side was sampled far more thinly, the gap is mostly its unseen rows.
-    below, above = gaps[peak], gaps[peak] + 1
-    ratio, width = sparseness[order[below]] / sparseness[order[above]], float(values[above]) - float(values[below])
-    if np.isfinite(width) and max(ratio, 1 / ratio) > constants.THIN_SIDE:
-        reach = width * constants.THIN_SIDE * min(ratio, 1 / ratio)
-        reach = reach if column.type is Type.NUMBER else np.ceil(reach)
-        low, high = (low, values[below] + reach) if ratio < 1 else (values[above] - reach, high)
-    return cut_between(column, low, high)
