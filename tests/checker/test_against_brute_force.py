@@ -6,11 +6,27 @@ from random import Random
 import pytest
 
 import treec
-from tests.support.random_rules import small_rules
-from tests.support.reference import deciding, every_row, explain, keeps_promises, truth
+from tests.support import random_rules
+from tests.support.reference import cleaned, deciding, every_row, explain, keeps_promises, truth
 from treec.rules.ast import And, Not, Or, conditions_of
 
 SEEDS = [range(start, start + 500) for start in range(0, 2000, 500)]
+
+
+# On a bound of a declared range, inside one and outside one; but none is a constant of a test.
+SENTINELS = {"n": [0.0, 1.5, -9.0], "i": [0.0, 3.0, 1.5], "t": ["other", "NA"]}
+
+
+def with_sentinels(rules, random):
+    def declared(column):
+        spare = SENTINELS.get(column.name, ())
+        return replace(column, sentinels=tuple(value for value in spare if random.random() < 0.15))
+
+    return replace(rules, inputs=tuple(map(declared, rules.inputs)))
+
+
+def small_rules(random, columns=None):
+    return with_sentinels(random_rules.small_rules(random, columns), random)
 
 
 def answer(rules, row):
@@ -22,7 +38,7 @@ def answer(rules, row):
 def predicate(when, rules):
     declarations = "".join(f"input {name}: {column.type}\n" for name, column in rules.columns.items())
     test = treec.parse(f"{declarations}if {when} then a").ast.rules[0].test
-    return lambda row: truth(test, row) is True
+    return lambda row: truth(test, cleaned(rules, row)) is True
 
 
 def without(test, condition):
@@ -82,7 +98,7 @@ def test_check(seeds):
     for seed in seeds:
         loaded = treec.parse(str(treec.Rules(small_rules(Random(seed)))))
         rules, findings = loaded.ast, treec.check(loaded).findings
-        rows = every_row(rules, promises=True)
+        rows = [cleaned(rules, row) for row in every_row(rules, promises=True)]
         assert {(f.code, f.place) for f in findings if f.code != "gap"} == expected_findings(rules, rows), str(loaded)
 
         gaps = [predicate(f.when, rules) if f.when else lambda row: True for f in findings if f.code == "gap"]
@@ -94,6 +110,7 @@ def test_check(seeds):
 
 def assert_example_shows(finding, rules, rows):
     row = finding.example
+    assert cleaned(rules, row) == row
     assert all(keeps_promises(column, row[name]) for name, column in rules.columns.items())
     at = next((at for at, rule in enumerate(rules.rules) if rule.place == finding.place), None)
     if finding.code == "gap":
@@ -134,9 +151,12 @@ def test_diff(seeds):
             ]
         )
         difference = treec.diff(treec.Rules(old), treec.Rules(new), assume_declared=promises)
-        changes = [(predicate(change.when, old), (change.old, change.new)) for change in difference]
+        # What is missing to both sides is missing in a change's condition too.
+        pairs = zip(old.inputs, new.inputs, strict=True)
+        shared = replace(old, inputs=tuple(replace(a, sentinels={*a.sentinels} & {*b.sentinels}) for a, b in pairs))
+        changes = [(predicate(change.when, shared), (change.old, change.new)) for change in difference]
         assert difference.complete
-        for row in every_row(old, new, promises=promises):
+        for row in [*every_row(old, new, promises=promises), *every_row(new, old, promises=promises)]:
             answers = explain(old, row)[0], explain(new, row)[0]
             assert {pair for test, pair in changes if test(row)} == ({answers} if answers[0] != answers[1] else set())
         for change in difference:
@@ -152,6 +172,7 @@ def test_simplify(seeds):
         assert (shorter.inputs, shorter.output, shorter.assertions) == (rules.inputs, rules.output, rules.assertions)
         for row in every_row(rules, promises=promises):
             assert answer(shorter, row) == answer(rules, row), (seed, row)
+            row = cleaned(rules, row)
             assert not rules.match_any or clashes(rules, row) or not clashes(shorter, row), (seed, row)
         if promises and len(shorter.rules) > 1:
             assert not treec.check(

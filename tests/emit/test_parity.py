@@ -1,6 +1,7 @@
 """One meaning: every target agrees with the reference evaluator, on random awkward rules and boundary rows."""
 
 import math
+import re
 import shutil
 from decimal import Decimal
 from random import Random
@@ -144,6 +145,18 @@ def test_each_dialect_parses_and_reads_back_as_the_same_rules(dialect, write):
         sqlglot.parse_one(sql, read=dialects()[dialect].parser)
         difference = treec.diff(rules, write("a.sql", sql))
         assert difference.equivalent and not difference.caveats, f"{rules}\n{sql}\n{difference}"
+        if number < 12:
+            stripped = re.sub(r"(?m)(^ *|  )-- .*$", "", sql)
+            difference = treec.diff(rules, write("a.sql", stripped), dialect=dialect)
+            assert difference.equivalent and not difference.caveats, f"{stripped}\n{difference}"
+
+
+@pytest.mark.parametrize("dialect", [None, "sqlite", "postgres", "mysql", "sqlserver", "snowflake"])
+def test_plain_sql_reads_back(dialect, write):
+    for rules, _, _ in cases(20):
+        sql = rules.emit("sql", dialect=dialect, plain=True)
+        difference = treec.diff(rules, write("a.sql", sql))
+        assert not difference.changes, f"{rules}\n{sql}\n{difference}"
 
 
 @pytest.mark.parametrize("dialect", [name for name in dialects() if name != "standard"])

@@ -72,14 +72,17 @@ def mismatches(old: RuleSet, new: RuleSet) -> Iterator[Mismatch]:
             if was != now:
                 was, now = (f"`{value}`" if value else "not declared" for value in (was, now))
                 yield Mismatch("reading", f"the {aspect} of `{name}` was {was} and is {now}", name)
-        was, now = before.qualifiers.get(name.lower()), after.qualifiers.get(name.lower())
-        if was and now and was != now:
+    for name, was in before.qualifiers.items():
+        if (now := after.qualifiers.get(name, was)) != was:
             yield Mismatch("table", f"`{name}` came from `{was}` and comes from `{now}`", name)
     for side, one, other in (("old", before, after), ("new", after, before)):
         for name in (notice.column for notice in other.assumptions if notice.column in one.converted):
             yield Mismatch("reading", f"only the {side} SQL converts `{name}` before it compares it", name)
         for clause in [clause for clause in one.clauses if clause not in other.clauses][:1]:
-            yield Mismatch("query", f"only the {side} SQL has `{clause.sql[:200]}`, which can change the answers")
+            if all(clause.sql != each.sql for each in other.clauses):
+                yield Mismatch("query", f"only the {side} SQL has `{clause.sql[:200]}`, which can change the answers")
+            elif side == "new":
+                yield Mismatch("query", f"`{clause.sql[:200]}` is not known to do the same each time")
     if before.table and after.table and before.table.sql != after.table.sql:
         yield Mismatch("table", f"the rows came from `{before.table}` and come from `{after.table}`")
     if before.clauses != after.clauses and set(before.clauses) == set(after.clauses):

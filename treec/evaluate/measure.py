@@ -64,7 +64,12 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
             _, line, row = next(_examples(dataset, own, list(broken), inputs, 1), ((), None, {}))
             breaches.append(Breach(column, sum(broken.values()), line, row))
 
-    return Measurement(fit, breaches, absent_values(rules, dataset), outcome_variants(rules, fit.by_class))
+    return Measurement(
+        fit,
+        breaches,
+        absent_values(rules, dataset),
+        outcome_variants(rules, _spellings(sheet, target, rules) if target else ()),
+    )
 
 
 def moves(old: RuleSet, new: RuleSet, dataset: Dataset) -> Counter[tuple[Outcome, Outcome]]:
@@ -76,6 +81,14 @@ def moves(old: RuleSet, new: RuleSet, dataset: Dataset) -> Counter[tuple[Outcome
     for (before, after), total in dataset.aggregate([old, new]).items():
         moved[old.answers[before], new.answers[after]] += total.rows
     return moved
+
+
+def _spellings(sheet: Sheet, target: str, rules: RuleSet) -> list[str]:
+    """The classes as the first rows spell them, since the fit has them as the rules do. An outcome's own is last."""
+    at = sheet.positions([target])[target]
+    return sorted(
+        {row[at].strip() for row in sheet.text_rows(1000)[0]}, key=lambda cell: (cell in rules.outcomes, cell)
+    )
 
 
 def _likely_target(rules: RuleSet, sheet: Sheet) -> str | None:

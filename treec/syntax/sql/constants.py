@@ -68,7 +68,8 @@ def _is_unbounded(data_type: Any) -> bool:
 
 def _number(digits: str) -> float | int:
     number, is_whole = float(digits), digits.lstrip("+-").isdigit()
-    if not math.isfinite(number) or (is_whole and Decimal(digits) != number):
+    # No integer column holds more than 38 digits. PostgreSQL writes out all those of 1e300.
+    if not math.isfinite(number) or (is_whole and abs(number) < 1e38 and Decimal(digits) != number):
         raise ValueError(f"{digits} is more than a double can hold")
     return int(number) if is_whole and abs(number) <= LARGEST_EXACT_INTEGER else number
 

@@ -86,7 +86,7 @@ def _clauses(select: Any, own: list[Any], table: Any) -> Iterator[Any]:
     yield from parts
     # The other clauses, and an outer query, can refer to the columns by their names or their positions.
     outline = [
-        item.copy() if any(item is each for each in passed) else exp.column(item.alias or "case")
+        item.copy() if any(item is each for each in passed) else exp.var(f"CASE … END {item.alias}".strip())
         for item in select.expressions
     ]
     stand_in = exp.Select(expressions=outline)
