@@ -69,7 +69,13 @@ def test_what_changes_no_answer_changes_no_fingerprint():
 
 def test_a_new_part_of_a_node_gets_a_case_above():
     nodes = (*get_args(ast.Test), ast.Input, ast.Rule)
-    covered = "column op value constants negated low high parts part test outcome name type trimmed sentinels"
+    covered = "column op value constants negated low high parts part test result name type trimmed sentinels"
     covered += " decimal_mark date_order zone"
-    left_out = "place above beside statistics values required"
+    left_out = "place above beside statistics values required words blank"
     assert {field.name for node in nodes for field in fields(node)} == {*covered.split(), *left_out.split()}
+
+
+def test_a_computed_result_is_no_constant(write):
+    results = ("a", "b", "'a'", "a + 1", "a + 2")
+    files = (write("a.sql", f"CASE WHEN x < 1 THEN {result} END") for result in results)
+    assert len({treec.load(file).fingerprint for file in files}) == len(results)
