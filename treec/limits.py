@@ -12,3 +12,5 @@ MAX_EXPANSION = 200
 # Records whose keys would make a table larger than both of these are learned from by their commonest keys.
 MAX_SPARSE_CELLS = 4_000_000
 MAX_CELLS_FOR_EACH_VALUE = 100
+# From the top of one `let` to its deepest operand.
+MAX_OPERATIONS = 100

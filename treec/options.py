@@ -15,7 +15,7 @@ from treec.rules.spelling import cell_text
 
 # Turns what was given into the option's value. Its ValueError says what the option takes.
 _Reader = Callable[[Any], Any]
-_ALIASES = {"types": "type", "costs": "cost", "o": "output", "outputs": "output", "from": "from_table"}
+_ALIASES = {"types": "type", "costs": "cost", "o": "output", "outputs": "output", "from": "from_table", "as": "as_name"}
 
 
 def _word(value: Any) -> str:
@@ -198,11 +198,16 @@ class EmittingOptions(Options):
     # SQL for a table, such as `shop.loans` or dbt's `{{ ref('loans') }}`, which makes the output a whole SELECT.
     from_table: str | None = _option(_word)
     fold_names: bool = _switch()
+    # What the answer's column is called, and how many columns of reasons follow it.
+    as_name: str | None = _option(_word)
+    reasons: int | None = _option(_at_least(1))
     template: Path | None = _option(lambda path: Path(str(path)))
 
 
 @dataclass(frozen=True)
 class BuildingOptions(Options):
+    # The definition that is taken for the answer.
+    answer: str | None = _option(_word)
     decision_table: bool = _switch()
     output: tuple[Path, ...] = _option(lambda paths: tuple(map(Path, _words(paths))), ())
     force: bool = _switch()
@@ -225,7 +230,7 @@ def name_of(key: str) -> str:
 
 
 def flag_of(name: str) -> str:
-    return "--from" if name == "from_table" else f"--{name.replace('_', '-')}"
+    return "--" + {"from_table": "from", "as_name": "as"}.get(name, name).replace("_", "-")
 
 
 def refuse_others(given: Mapping[str, Any], allowed: Iterable[str], job: str) -> None:

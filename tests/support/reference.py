@@ -5,32 +5,78 @@ import math
 import operator
 from datetime import date, timedelta
 
-from treec.rules.ast import And, Between, Compare, IsMissing, Member, Not, Or, Type, conditions_of
+from treec.rules.ast import (
+    And,
+    Between,
+    DecisionList,
+    IsMissing,
+    Member,
+    Not,
+    Or,
+    Pattern,
+    Relation,
+    Scorecard,
+    Type,
+    conditions_of,
+    names_in,
+)
+from treec.rules.expressions import Column, Constant
 
 OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 OPERATORS |= {"is": operator.eq, "is not": operator.ne}
 
 
-def truth(test, row):
+AFFIXES = {"starts with": str.startswith, "ends with": str.endswith, "contains": str.__contains__}
+
+
+def truth(test, row, columns=None):
     """True, False, or None for unknown."""
     if isinstance(test, Not):
-        inner = truth(test.part, row)
+        inner = truth(test.part, row, columns)
         return None if inner is None else not inner
     if isinstance(test, And | Or):
         decisive = isinstance(test, Or)
-        parts = [truth(part, row) for part in test.parts]
+        parts = [truth(part, row, columns) for part in test.parts]
         return decisive if decisive in parts else None if None in parts else not decisive
     value = row[test.column]
     if isinstance(test, IsMissing):
         return (value is None) != test.negated
     if value is None:
         return None
-    if isinstance(test, Compare):
-        return OPERATORS[test.op](value, test.value)
     if isinstance(test, Member):
         return (value in test.constants) != test.negated
-    assert isinstance(test, Between)
-    return test.low <= value <= test.high
+    if isinstance(test, Pattern):
+        return AFFIXES[test.affix](value, test.text)
+    order = columns[test.column].order if columns else ()
+    if isinstance(test, Between):
+        return compared(value, ">=", test.low, order) and compared(value, "<=", test.high, order)
+    other = row[test.other] if isinstance(test, Relation) else test.value
+    return None if other is None else compared(value, test.op, other, order)
+
+
+def compared(left, op, right, order):
+    if order and op not in ("is", "is not"):
+        return left in order and right in order and OPERATORS[op](order.index(left), order.index(right))
+    return OPERATORS[op](left, right)
+
+
+def computed(expression, row):
+    if isinstance(expression, Column):
+        value = row[expression.name]
+        return float(value) if isinstance(value, int) else value
+    if isinstance(expression, Constant):
+        return expression.value
+    sign, values = expression.operator, [computed(operand, row) for operand in expression.operands]
+    if sign == "coalesce":
+        return next((value for value in values if value is not None), None)
+    if None in values or (sign == "/" and values[1] == 0):
+        return None
+    if len(values) == 1:
+        return abs(values[0]) if sign == "abs" else -values[0]
+    if sign in ("min", "max"):
+        return min(values) if sign == "min" else max(values)
+    result = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}[sign](*values)
+    return float(result.days) if isinstance(result, timedelta) else result if result == result else None
 
 
 def cleaned(rules, row):
@@ -43,19 +89,59 @@ def cleaned(rules, row):
     return {name: clean(name, value) for name, value in row.items()}
 
 
-def deciding(rules, row):
+def holding(listed, rules, row):
+    return [at for at, rule in enumerate(listed) if rule.test is None or truth(rule.test, row, rules.columns)]
+
+
+def with_definitions(rules, row):
+    """The cleaned row, and the value of each definition."""
     row = cleaned(rules, row)
-    return next((at for at, rule in enumerate(rules.rules) if rule.test is None or truth(rule.test, row)), None)
+    for definition in rules.definitions:
+        body, held = definition.expression, [definition.rules[at] for at in holding(definition.rules, rules, row)]
+        if isinstance(body, Scorecard):
+            total = body.base + sum(rule.points for rule in held)
+            row[definition.name] = int(total) if definition.type is Type.INTEGER else float(total)
+        elif isinstance(body, DecisionList):
+            row[definition.name] = held[0].result if held else None
+        else:
+            row[definition.name] = computed(body, row)
+    return row
+
+
+def deciding(rules, row):
+    return next(iter(holding(rules.rules, rules, with_definitions(rules, row))), None)
 
 
 def explain(rules, row):
+    if rules.passed_on:
+        return with_definitions(rules, row)[rules.passed_on.name], rules.passed_on.name
     at = deciding(rules, row)
     return (None, None) if at is None else (rules.rules[at].outcome, rules.labels[at])
 
 
+def evaluate(rules, row):
+    values = with_definitions(rules, row)
+    answer = {rules.output.name: explain(rules, row)[0]} if rules.output else {}
+    return {definition.name: values[definition.name] for definition in rules.definitions} | answer
+
+
+def reasons(rules, row):
+    """For rules that all say `because`."""
+    at, row = deciding(rules, row), with_definitions(rules, row)
+    if at is None:
+        return []
+    tested = set(names_in([rules.rules[at]]))
+    for definition in reversed(rules.definitions):
+        tested |= set(definition.uses) if definition.name in tested and not definition.rules else set()
+    scores = [d for d in rules.definitions if d.name in tested and isinstance(d.expression, Scorecard)]
+    held = [score.rules[at] for score in scores for at in holding(score.rules, rules, row)]
+    adding = sorted((rule for rule in held if rule.points > 0), key=lambda rule: -rule.points)
+    return list(dict.fromkeys(rule.because for rule in adding)) or list(filter(None, [rules.rules[at].because]))
+
+
 def telling_values(column, *rule_sets):
     """Missing, a value that no rule lists, and those on, beside and between all constants."""
-    tests = [each.test for rules in rule_sets for each in (*rules.rules, *rules.assertions) if each.test]
+    tests = [each.test for rules in rule_sets for each in (*rules.all_rules, *rules.all_assertions) if each.test]
     constants = {v for test in tests for c in conditions_of(test) if c.column == column.name for v in c.constants}
     constants |= {
         value for value in (column.low, column.high, *(column.values or ()), *column.sentinels) if value is not None

@@ -41,7 +41,7 @@ def build(source: str | None, given: Mapping[str, Any], command: str, progress: 
     for path, target in files.items():  # a template's text is needed to tell its earlier output
         replace(writer, force=building.force or target == "template").check(path)
 
-    rules = _rules_from(data, options, given, progress)
+    rules = load(_rules_from(data, options, given, progress), answer=building.answer)
     progress("writing", None)
     texts = {path: rules.render(target, emitting, command) for path, target in files.items()}
     printed = [_tree_of(rules, LearningOptions.of(options)), "" if files else rules.render(targets[0], emitting)]

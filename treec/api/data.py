@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from treec.errors import TreecError
 from treec.evaluate.dataset import Dataset
 from treec.evaluate.local import LocalDataset
-from treec.evaluate.scoring import score, write_predictions
+from treec.evaluate.scoring import Scored, ready_for, score
 from treec.io.sources import open_sheet
-from treec.notices import Notice
 from treec.options import ReadingOptions, refuse_others
 from treec.rules.ast import RuleSet
 from treec.rules.runnable import runnable
@@ -36,19 +35,16 @@ def open_dataset(data: Any, options: ReadingOptions) -> Iterator[Dataset]:
         yield open_table(engine, options.table, options)
 
 
-def deciding_rules_of(rules: RuleSet, table: Any, options: ReadingOptions) -> Array:
+def scored_rows(rules: RuleSet, table: Any, options: ReadingOptions) -> Iterator[Scored]:
     if isinstance(table, list | tuple) and not table:
-        return np.empty(0, np.intp)
+        return iter(())
     if rules.query and isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
         # These rows tell empty text from NULL, as SQL does. Once they have been read, nothing can.
         has_empty_text = any(isinstance(cell, str) and not cell.strip() for row in table for cell in row.values())
         rules = runnable(rules, "predict with", filled=() if has_empty_text else rules.columns)
-    scored = score(rules, open_sheet(table, options), options)
-    return np.concatenate([np.empty(0, np.intp), *(deciding for _, deciding in scored)])
-
-
-def predict_to(sink: IO[bytes], rules: RuleSet, table: Any, options: ReadingOptions) -> list[Notice]:
-    """Write the table as CSV, with `prediction` and `rule` added. Returns the notices."""
     sheet = open_sheet(table, options)
-    write_predictions(rules, sheet, options, sink)
-    return sheet.notices
+    return score(ready_for(rules, sheet), sheet, options)
+
+
+def deciding_rules_of(rules: RuleSet, table: Any, options: ReadingOptions) -> Array:
+    return np.concatenate([np.empty(0, np.intp), *(each.deciding for each in scored_rows(rules, table, options))])

@@ -6,7 +6,7 @@ from typing import Any
 from treec.api.check import check
 from treec.api.data import open_dataset
 from treec.api.load import load
-from treec.api.rules import Rules
+from treec.api.rules import Rules, remembering_inputs
 from treec.api.spec import with_spec
 from treec.emit.render import Origin
 from treec.errors import counted
@@ -18,6 +18,7 @@ from treec.rules.runnable import runnable
 from treec.training.train import train
 
 
+@remembering_inputs
 def learn(table: Any = None, target: str | None = None, **options: Any) -> Rules:
     """Learn rules from a path, a pandas or polars frame, a list of mappings, or the table of that name in `db=`.
 

@@ -1,10 +1,11 @@
 """Rules from a rule file, a SQL CASE expression or a decision table."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any, TypeAlias
 
-from treec.api.rules import Rules
+from treec.api.rules import Rules, remembering_inputs
 from treec.api.spec import with_spec
 from treec.emit.render import Origin
 from treec.errors import TreecError
@@ -12,14 +13,24 @@ from treec.io.files import InputFile
 from treec.io.formats import Format
 from treec.limits import MAX_RULE_FILE_CHARACTERS
 from treec.notices import Notice
-from treec.options import EmittingOptions, LearningOptions, ReadingOptions, named, names_in, refuse_others
+from treec.options import (
+    BuildingOptions,
+    EmittingOptions,
+    LearningOptions,
+    ReadingOptions,
+    named,
+    names_in,
+    refuse_others,
+)
 from treec.rules.ast import RuleSet, Source
+from treec.rules.definitions import answering
 
 RulesLike: TypeAlias = Rules | InputFile | str | PathLike[str]
 
 _FOR_DECISION_TABLES = ("target", "ignore", "sheet", "encoding", "columns", "no_header")
 
 
+@remembering_inputs
 def load(path: RulesLike, **options: Any) -> Rules:
     """Read a .rules file, a .sql file (which may take `dialect`), or a decision table (`target`, `ignore`, …)."""
     return _load_all([path], options)[0]
@@ -51,8 +62,10 @@ def _load_all(paths: Sequence[RulesLike], options: Mapping[str, Any]) -> list[Ru
     """SQL is vague about the case of names and about types, so it takes them from the other rules where it can."""
     files = [path if isinstance(path, Rules | InputFile) else InputFile(path) for path in paths]
     has_table = any(isinstance(file, InputFile) and file.format and file.format.is_table for file in files)
-    refuse_others(options, ["dialect", *_FOR_DECISION_TABLES * has_table], "these rules")
+    refuse_others(options, ["answer", "dialect", *_FOR_DECISION_TABLES * has_table], "these rules")
     read = [_read(file, options) for file in files]
+    if answer := BuildingOptions.of(options).answer:
+        read = [replace(each, ast=answering(each.ast, answer)) if isinstance(each, Rules) else each for each in read]
     if len(read) == 1 or isinstance(read[1], Rules):
         other = read[-1].ast if isinstance(read[-1], Rules) else RuleSet(())
         return [_as_rules(each, options, other) for each in read]

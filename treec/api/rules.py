@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 from treec.emit.render import Origin, Program, render
 from treec.emit.targets import TARGETS, target_named, targets_of
@@ -15,12 +16,17 @@ from treec.io.reads import recording_reads
 from treec.notices import Notice
 from treec.options import BuildingOptions, EmittingOptions, ReadingOptions, names_in, refuse_others
 from treec.rules.ast import Caveat, Outcome, RuleSet, Test
+from treec.rules.definitions import answer_name
 from treec.rules.fingerprint import fingerprint
 from treec.rules.phrase import phrase
 from treec.rules.runnable import is_runnable, runnable
 
 if TYPE_CHECKING:
+    from treec.evaluate.evaluator import Coding
+    from treec.evaluate.scoring import Scored
     from treec.training.result import Training
+
+_Arguments = ParamSpec("_Arguments")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +37,7 @@ class Rules:
     origin: Origin = field(default_factory=Origin)
     # How they were learned, if they were.
     training: Training | None = None
-    notices: tuple[Any, ...] = ()
+    notices: tuple[Notice, ...] = ()
     # The engine that they were learned in or written for, which their SQL is for unless another is named.
     dialect: str | None = None
     # The files that they came from, which `save` never overwrites.
@@ -76,16 +82,25 @@ class Rules:
 
     def predict(self, table: Any, **options: Any) -> list[Outcome]:
         """The outcome for each row of a file, a pandas or polars frame, or a list of mappings; None for no answer."""
-        return [outcome for outcome, _ in self.explain(table, **options)]
+        return [outcome for (outcome,) in _for_each_row(self.ast, table, options, lambda scored: [scored.answers])]
 
     def explain(self, table: Any, **options: Any) -> list[tuple[Outcome, str | None]]:
         """For each row, the outcome and the rule that decided it."""
-        from treec.api.data import deciding_rules_of
-        from treec.api.options import Options
+        return _for_each_row(self.ast, table, options, lambda scored: [scored.answers, scored.labels])
 
-        refuse_others(options, set(names_in(ReadingOptions)) - {"db", "table"}, "predicting")
-        deciding = deciding_rules_of(self.ast, table, Options.of(options))
-        return list(map(self.ast.explanations.__getitem__, deciding.tolist()))
+    def evaluate(self, table: Any, **options: Any) -> list[dict[str, Outcome]]:
+        """For each row, the value of every definition by its name."""
+        names = [definition.name for definition in self.ast.definitions]
+        rows = _for_each_row(self.ast, table, options, lambda scored: [*map(scored.values, names), scored.answers])
+        return [dict(zip([*names, answer_name(self.ast) or "prediction"], row, strict=True)) for row in rows]
+
+    def reasons(self, table: Any, reasons: int = 4, **options: Any) -> list[list[str]]:
+        """For each row, the first few reasons for its outcome."""
+        from treec.evaluate.scoring import with_reasons
+
+        rules, names = with_reasons(self.ast, EmittingOptions.of({"reasons": reasons}).reasons or 1)
+        rows = _for_each_row(rules, table, options, lambda scored: [*map(scored.values, names)])
+        return [list(filter(None, row)) for row in rows]
 
     def emit(self, target: str = "rules", **options: Any) -> str:
         """Text for `rules`, `python`, `javascript`, `sql` or `html`, or through a `template`."""
@@ -111,6 +126,31 @@ class Rules:
     def with_caveats_told(self) -> Rules:
         told = (Notice("blank", render("caveat.j2", caveat=each).strip(), each.column) for each in self.caveats)
         return replace(self, notices=(*self.notices, *told))
+
+
+def remembering_inputs(verb: Callable[_Arguments, Rules]) -> Callable[_Arguments, Rules]:
+    """The rules that the verb gives know which files it read."""
+
+    @wraps(verb)
+    def remembering(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Rules:
+        with recording_reads() as reads:
+            rules = verb(*arguments, **options)
+        given = (each.inputs for each in (*arguments, *options.values()) if isinstance(each, Rules))
+        return replace(rules, inputs=rules.inputs.union(reads, *given))
+
+    return remembering
+
+
+def _for_each_row(
+    rules: RuleSet, table: Any, options: dict[str, Any], results: Callable[[Scored], list[Coding]]
+) -> list[Any]:
+    from treec.api.data import scored_rows
+
+    refuse_others(options, set(names_in(ReadingOptions)) - {"db", "table"}, "predicting")
+    rows: list[tuple[Outcome, ...]] = []
+    for scored in scored_rows(rules, table, ReadingOptions.of(options)):
+        rows += zip(*(map(values.__getitem__, codes.tolist()) for codes, values in results(scored)), strict=True)
+    return rows
 
 
 def options_of(targets: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from treec.api.load import RulesLike, load
-from treec.api.rules import Rules
+from treec.api.rules import Rules, remembering_inputs
 from treec.checker import simplify as shortening
 from treec.checker.diff import Comparison
 from treec.checker.solver import DEFAULT_BUDGET, Budget
@@ -12,6 +12,7 @@ from treec.emit.render import Origin
 from treec.rules.runnable import runnable
 
 
+@remembering_inputs
 def simplify(rules: RulesLike, *, assume_declared: bool = False, budget: int = DEFAULT_BUDGET, **options: Any) -> Rules:
     """Rules with fewer conditions that are proved to give the same answer on every row. SQL keeps SQL's meaning."""
     loaded, allowance = load(rules, **options), Budget(budget)

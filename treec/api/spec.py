@@ -19,7 +19,7 @@ def with_spec(source: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, Any
         return file or source, flags
     from treec.io.spec import read_spec
 
-    spec, settings = read_spec(file), dict[str, Any]()
+    spec, settings = read_spec(file, flags.get("encoding")), dict[str, Any]()
     for key, value in spec.options.items():
         try:
             settings |= _checked({key: value})

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from treec.errors import TreecError
-from treec.rules.ast import Blank, Definition, Input, Query, RuleSet, Type
+from treec.rules.ast import Blank, Definition, Input, Query, RuleSet, Type, names_in
 from treec.rules.blanks import with_blanks_missing
 from treec.rules.lower import ALWAYS, All, Formula, In, Some, lower_rules, memberships, rewritten
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
@@ -66,7 +66,7 @@ def mismatches(old: RuleSet, new: RuleSet) -> Iterator[Mismatch]:
     for name in (name for name in old.columns if name in new.columns):
         # SQL is given numbers and dates, and never their text.
         aspects = {"zone"} if old.query or new.query else {*old.columns[name].spelling, *new.columns[name].spelling}
-        is_used = [name in rules.used_columns for rules in (old, new)]
+        is_used = [name in names_in(rules.rules) for rules in (old, new)]
         for aspect in sorted(aspects) if any(is_used) else ():
             was, now = (rules.columns[name].spelling.get(aspect) for rules in (old, new))
             if was != now:
@@ -103,7 +103,7 @@ def _definition_names(old: RuleSet, new: RuleSet) -> dict[Input, str]:
 
 def _renamed(formula: Formula, names: Mapping[str, str]) -> Formula:
     if isinstance(formula, In):
-        return In(names[formula.column], formula.values)
+        return In(names[formula.name], formula.values)
     return (All if isinstance(formula, All) else Some)(tuple(_renamed(part, names) for part in formula.parts))
 
 

@@ -10,6 +10,7 @@ from datetime import date
 from itertools import chain, count, pairwise
 from typing import Any, TypeAlias
 
+from treec.errors import TreecError
 from treec.rules.ast import Blank, Input, Outcome, Type
 from treec.rules.blanks import NAN
 from treec.rules.lower import All, Formula, In, join, memberships
@@ -171,7 +172,9 @@ class Space:
         sets: dict[str, list[ValueSet]] = {name: [] for name in columns}
         for formula in formulas:
             for test in memberships(formula):
-                sets[test.column].append(test.values)
+                if not isinstance(test.column, str):
+                    raise TreecError("the checker cannot yet reason about patterns, or about two columns")
+                sets[test.name].append(test.values)
         self.axes = [Axis(column, sets[name], keep_promises) for name, column in columns.items()]
         self._axis_of = {name: axis for axis, name in enumerate(columns)}
         self.all_present = Region({at: a.present for at, a in enumerate(self.axes) if a.present != a.everything})
@@ -180,7 +183,7 @@ class Space:
 
     def region(self, formula: Formula) -> Region:
         if isinstance(formula, In):
-            axis = self._axis_of[formula.column]
+            axis = self._axis_of[formula.name]
             return Region({axis: self.axes[axis].mask(formula.values)})
         return (intersection if isinstance(formula, All) else union)([self.region(part) for part in formula.parts])
 

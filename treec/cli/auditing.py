@@ -110,9 +110,7 @@ def diff(old: str, new: str, as_json: bool, output: str | None, force: bool, **o
 
 @click.command()
 @click.argument("rules")
-@click.option(
-    "-o", "--output", multiple=True, metavar="FILE", help="A .rules, .sql, .py, .js or .html file. Repeatable."
-)
+@flags.outputs
 @flags.assume_declared
 @flags.budget
 @flags.loading
@@ -125,10 +123,10 @@ def simplify(rules: str, output: tuple[str, ...], plain: bool, force: bool, **op
     Examples:
       treec simplify legacy.sql -o policy.rules
     """
-    dialect = options.pop("dialect")
-    loaded = treec.load(rules, dialect=dialect, ignore=options.pop("ignore"))
+    proving = {name: options.pop(name) for name in ("assume_declared", "budget")}
+    loaded, dialect = treec.load(rules, **flags.given(options)), options["dialect"]
     with console.progress_bar("simplifying"):
-        shorter = treec.simplify(loaded, **flags.given(options))
+        shorter = treec.simplify(loaded, **flags.given(proving))
     if output:
         replace(shorter, dialect=dialect or shorter.dialect).save(*output, plain=plain, force=force)
     else:
@@ -161,7 +159,7 @@ def verify(rules: str, output: str | None, force: bool, **options: Any) -> int:
     """
     if output and options["table"]:
         raise click.UsageError("-o saves boundary rows, and --table tries real ones.")
-    writer = Writer(force, ends_with_columns("expected", "expected_rule"))
+    writer = Writer(force, ends_with_columns("expected,expected_rule"))
     path = _writable(output, ".csv", writer)
     with console.progress_bar("verifying"):
         result = treec.verify(rules, **flags.given(options))

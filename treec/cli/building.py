@@ -12,9 +12,7 @@ from treec.cli import console, flags
 
 @click.command()
 @click.argument("source", required=False)
-@click.option(
-    "-o", "--output", multiple=True, metavar="FILE", help="A .rules, .py, .js, .sql or .html file. Repeatable."
-)
+@flags.outputs
 @click.option("--target", metavar="COL", help="The column to predict. Default: the last.")
 @click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out. Repeatable.")
 @click.option("--only", multiple=True, metavar="COL", help="Use just these columns. Repeatable.")
@@ -43,10 +41,12 @@ from treec.cli import console, flags
 @click.option("--min-rows", metavar="N", help="No rule decides, or adds to, fewer training rows.")
 @click.option("--cv", metavar="K", help="Estimate accuracy on unseen rows by K-fold cross-validation.")
 @click.option("--decision-table", is_flag=True, help="Each row of SOURCE is a rule, with cells such as <18 and 18..65.")
+@flags.answer
 @flags.dialect
 @flags.plain
 @flags.nest
 @click.option("--from", "from_table", metavar="TABLE", help="Write a whole SELECT over this table, for a view or dbt.")
+@flags.added_columns
 @click.option("--fold-names", is_flag=True, help="The SQL is for a table created without quotes around its names.")
 @click.option("--template", metavar="FILE", help="Write through a Jinja2 template of your own.")
 @flags.force
@@ -81,6 +81,7 @@ def build(source: str | None, **options: Any) -> None:
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Write the CSV here. Default: standard output.")
 @flags.force
+@flags.added_columns
 @flags.loading
 @flags.reading
 def predict(rules: str, data: str, output: str | None, force: bool, **options: Any) -> None:

@@ -55,9 +55,16 @@ dialect = click.option(
 outputs = click.option(
     "-o", "--output", multiple=True, metavar="FILE", help="A .rules, .py, .js, .sql or .html file. Repeatable."
 )
-# How rules that are not in a rule file are read.
+answer = click.option("--answer", metavar="NAME", help="Take this definition for the answer. Default: the last.")
+added_columns = together(
+    click.option("--as", "as_name", metavar="NAME", help="The name of the answer's column. Default: prediction."),
+    click.option("--reasons", metavar="N", help="Add a column for each of the first N reasons."),
+)
+# How rules are read.
 loading = together(
-    dialect, click.option("--ignore", multiple=True, metavar="COL", help="Leave out a column of a decision table.")
+    answer,
+    dialect,
+    click.option("--ignore", multiple=True, metavar="COL", help="Leave out a column of a decision table."),
 )
 plain = click.option("--plain", is_flag=True, help="SQL without guards, as a person would write it.")
 nest = click.option("--nest", is_flag=True, help="Nest shared tests in the SQL, which is faster for a large tree.")

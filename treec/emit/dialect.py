@@ -12,7 +12,7 @@ from typing import Any
 
 from treec.emit.notation import Forms, Notation, notations_in
 from treec.errors import TreecError, suggest
-from treec.rules.ast import DecimalMark, Input, Outcome, Type, Value
+from treec.rules.ast import DecimalMark, Definition, Input, Outcome, Type, Value
 from treec.rules.spelling import MISSING_MARKERS, cell_text, spell
 
 DEFAULT, STANDARD = "sqlite", "standard"
@@ -37,6 +37,8 @@ class Dialect(Notation):
     forbidden_in_names: tuple[str, ...] = ()
     # Engines take far more, but sqlglot must be able to read it back.
     max_depth: int = 30
+    # It renames a second column of one name, where other engines raise an error.
+    renames_twins: bool = False
     never: str = "1 = 0"
     stop: str = ""
     truth: tuple[str, str] = ("FALSE", "TRUE")
@@ -55,8 +57,10 @@ class Dialect(Notation):
     also_read: tuple[tuple[Any, str, str], ...] = ()
 
     def forms_for(self, column: Input, is_untyped: bool = False) -> Forms:
-        if self.is_plain or column.blank:
+        if self.is_plain or column.blank or (isinstance(column, Definition) and column.type is not Type.TEXT):
             return self.forms_of(column.type)
+        if isinstance(column, Definition):  # it has its type and no blanks, but the connection's collation
+            return replace(self.forms_of(Type.TEXT, ["guarded"]), blank=None, filled=None, blank_as=None)
         is_spelled = column.decimal_mark is DecimalMark.COMMA or column.date_order is not None
         needs = {"untyped": is_untyped, "spelled": is_spelled, "zoned": column.zone is not None}
         variants = [variant for variant, is_needed in needs.items() if is_needed]
@@ -65,6 +69,17 @@ class Dialect(Notation):
             raise TreecError(message, hint="convert the column in a view, and declare just its type")
         forms = self.forms_of(column.type, ["guarded", *variants, *["utc"] * (column.zone == "UTC")])
         return replace(forms, filled=f"NOT ({forms.blank})") if is_untyped else forms
+
+    @property
+    def compared_number(self) -> str:
+        return "{c}" if self.is_plain else self.operators["double"].format("{c}")
+
+    @property
+    def nan_as_missing(self) -> str:
+        return "{0}" if self.is_plain else self.operators.get("number", "{0}")
+
+    def operand_constant(self, value: Value) -> str:
+        return self.outcome(value)
 
     @cached_property
     def markers(self) -> str:

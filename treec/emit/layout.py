@@ -1,9 +1,29 @@
 """Filters that lay text out in lines and columns."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from treec.errors import visible
+from treec.rules.ast import DecisionList, RuleSet, Statement
+
+
+def paragraphs(rules: RuleSet) -> Iterator[list[Statement]]:
+    """A rule file's statements in the order of writing, in groups that blank lines part."""
+    head: list[Statement] = [*filter(None, [rules.output, rules.match_any])]
+    if not rules.definitions:
+        yield [*rules.inputs, *head]
+        yield list(rules.rules)
+    else:
+        yield list(rules.inputs)
+        for has_rules, definitions in groupby(rules.definitions, lambda definition: bool(definition.rules)):
+            if not has_rules:
+                yield list(definitions)
+            for definition in definitions if has_rules else ():
+                body = definition.expression if isinstance(definition.expression, DecisionList) else DecisionList(())
+                yield [definition, *filter(None, [body.match_any]), *definition.rules, *body.assertions]
+        yield [] if rules.passed_on else [*head, *rules.rules]
+    yield [*rules.assertions, *rules.monotone]
 
 
 def fitted(terms: Sequence[str], width: int, line_break: str) -> str:

@@ -14,13 +14,13 @@ from itertools import accumulate, takewhile
 from operator import or_
 from typing import TypeAlias
 
-from treec.rules.lower import ALWAYS, All, Formula, In, conjuncts, join
+from treec.rules.lower import ALWAYS, All, Formula, In, Subject, conjuncts, join
 from treec.rules.values import Ranges, ValueSet
 
 # A row that enters a nested case cannot come back out, so the rules after the run are repeated inside it.
 _MOST_REPEATED = 3
 
-_Known: TypeAlias = dict[str, ValueSet]
+_Known: TypeAlias = dict[Subject, ValueSet]
 _Pending: TypeAlias = list[tuple[int, Formula]]
 
 
@@ -65,7 +65,7 @@ def _branches(pending: _Pending, known: _Known, depth: int) -> list[Branch]:
     return branches
 
 
-def _given(known: _Known, column: str, values: ValueSet) -> _Known:
+def _given(known: _Known, column: Subject, values: ValueSet) -> _Known:
     return {**known, column: known[column] & values if column in known else values}
 
 

@@ -20,6 +20,8 @@ class Forms:
     literal: str = "{v}"
     # What stands for {c} if the column is declared `trimmed`.
     trimmed: str = "{c}"
+    # Tests for a pattern: {n} is its length, {b} its length in UTF-8, and {p} what follows LIKE.
+    patterns: Mapping[str, str] = field(default_factory=dict)
     true: str | None = None
     false: str | None = None
     null: str | None = None
@@ -36,7 +38,8 @@ class Forms:
 @dataclass(frozen=True, kw_only=True)
 class Notation:
     name: str
-    # Forms for `and`, `or`, `in`, `not in`, `between` and the comparisons.
+    # Forms for the words and signs of tests and of arithmetic. Besides those: `double` converts a number, `days` is a
+    # date less a date, `if` gives {v} where {t} holds and is missing elsewhere, and `number` makes NaN missing.
     operators: Mapping[str, str]
     # By type: fields of `Forms`, and tables of variants that override them.
     types: Mapping[str, Mapping[str, Any]] = field(repr=False)
@@ -47,7 +50,7 @@ class Notation:
         """In the data, {x} is short for the `column` form, and {markers} for the cells that mean missing."""
         base = self.types[kind.compared_as]
         layers = [base, *(base[variant] for variant in variants if variant in base)]
-        given = {role: form for layer in layers for role, form in layer.items() if not isinstance(form, dict)}
+        given = {role: form for layer in layers for role, form in layer.items() if role in Forms.__annotations__}
         column = given.get("column", Forms.column)
 
         def expanded(form: Any) -> Any:
@@ -62,6 +65,19 @@ class Notation:
     def operand(self, column: Input, name: str) -> str:
         """What the forms of the column's type take for {c}."""
         return self.forms_for(column).trimmed.format(c=name) if column.trimmed else name
+
+    @property
+    def compared_number(self) -> str:
+        """The form of a number that is compared with another column."""
+        return "{c}"
+
+    @property
+    def nan_as_missing(self) -> str:
+        return "{0}"
+
+    def operand_constant(self, value: Value) -> str:
+        """A value in arithmetic."""
+        return self.constant(value)
 
     @property
     def markers(self) -> str:

@@ -9,16 +9,16 @@ missing values the right way. Where NaN lies above every number, as in PostgreSQ
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from math import isnan
+from math import inf, isnan
 from typing import Literal, TypeAlias
 
 from treec.emit.notation import Forms
-from treec.rules.ast import And, Between, Compare, Member, Or, Test
+from treec.rules.ast import And, Between, Compare, Member, Not, Op, Or, Pattern, Relation, Test
 from treec.rules.describe import describe
-from treec.rules.lower import In
-from treec.rules.values import Choices, ValueSet
+from treec.rules.lower import In, Match, Pair, columns_behind
+from treec.rules.values import Choices, Ranges, ValueSet
 
 _EMPTY_TEXT = Choices(frozenset({""}))
 
@@ -37,7 +37,7 @@ class Junction:
     parts: tuple[Predicate, ...]
 
 
-Predicate: TypeAlias = Compare | Member | Between | Probe | Junction
+Predicate: TypeAlias = Compare | Member | Between | Relation | Pattern | Not | Probe | Junction
 
 
 def junction(word: Literal["and", "or"], predicates: Iterable[Predicate]) -> Predicate:
@@ -49,9 +49,34 @@ def junction(word: Literal["and", "or"], predicates: Iterable[Predicate]) -> Pre
     return parts[0] if len(parts) == 1 else Junction(word, parts)
 
 
-def predicate_for(test: In, forms: Forms, may_be_missing: bool = True) -> Predicate:
+def predicate_for(test: In, forms: Mapping[str, Forms], may_be_missing: bool = True) -> Predicate:
     """Holds on just the rows of the test. A guard is added only if some row needs it."""
-    name, wants_missing, values = test.column, test.values.missing, replace(test.values, missing=False)
+    if isinstance(test.column, str):
+        return _of_column(test.column, test.values, forms[test.column], may_be_missing)
+    return _of_columns(test.column, test.values, forms)
+
+
+def _of_columns(subject: Pair | Match, values: ValueSet, forms: Mapping[str, Forms]) -> Predicate:
+    """No test asks for a missing pair or match, so a blank in any column behind it must fail."""
+    names, test = columns_behind(subject), describe(In(subject, values))
+    if not isinstance(test, Relation | Pattern | Not):  # it holds for all values, or for none
+        either = (_of_column(name, Ranges((), bool(values)), forms[name], True) for name in names)
+        return junction("and", either)
+    guarded = (name for name in names if forms[name].blank and _passes_blank(test, name, forms[name].blank_as))
+    return junction("and", [test, *(Probe(name, forms[name].filled or "") for name in guarded)])
+
+
+def _passes_blank(test: Relation | Pattern | Not, name: str, blank_as: float | str | None) -> bool:
+    if not isinstance(test, Relation):
+        return isinstance(test, Not)
+    op = test.op if name == test.column else test.op.mirrored
+    if isinstance(blank_as, float) and isnan(blank_as):
+        return op is Op.NE
+    return blank_as != inf or op is not Op.LT
+
+
+def _of_column(name: str, values: ValueSet, forms: Forms, may_be_missing: bool) -> Predicate:
+    wants_missing, values = values.missing, replace(values, missing=False)
     null, blank = ([Probe(name, form)] if form else [] for form in (forms.null, forms.blank))
     present = Probe(name, forms.filled or forms.not_null or "")
     if not values:

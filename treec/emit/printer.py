@@ -1,29 +1,31 @@
 """The one printer of tests, for every target."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from types import MappingProxyType
 
 from treec.emit.notation import Notation
 from treec.emit.predicates import Junction, Predicate, Probe, junction, predicate_for
-from treec.rules.ast import Between, Compare, Member, RuleSet
-from treec.rules.lower import All, Formula, In
+from treec.rules.ast import Affix, Between, Compare, Member, Not, Pattern, Relation, RuleSet, Type
+from treec.rules.lower import All, Formula, In, Subject
 from treec.rules.values import ValueSet
 
 # The values that each column can still have, inside a nested case.
-Known = Mapping[str, ValueSet]
+Known = Mapping[Subject, ValueSet]
 
 
 class Printer:
     def __init__(self, notation: Notation, rules: RuleSet, names: Mapping[str, str]) -> None:
-        """`names` has the target's expression for each column."""
-        self.notation, self._columns = notation, rules.used_columns
-        self.forms = {name: notation.forms_for(c, name in rules.untyped) for name, c in self._columns.items()}
-        self._operands = {name: notation.operand(column, names[name]) for name, column in self._columns.items()}
+        """`names` has the target's expression for each column. A definition's may be added to `operands` later."""
+        self.notation, self.rules, self._columns = notation, rules, rules.columns
+        columns = (*rules.used_columns.values(), *rules.definitions)
+        self.forms = {column.name: notation.forms_for(column, column.name in rules.untyped) for column in columns}
+        self.operands = {name: notation.operand(self._columns[name], text) for name, text in names.items()}
         # The forms that have been written, for a target that must import what they call.
-        self.probes: set[str] = set()
+        self.used: set[str] = set()
         # The rules of a tree repeat a few tests many times over.
-        self._predicate_for = cache(lambda test, maybe: predicate_for(test, self.forms[test.column], maybe))
+        self._predicate_for = cache(lambda test, maybe: predicate_for(test, self.forms, maybe))
         self._written = cache(self._write)
 
     def test(self, formula: Formula, known: Known = MappingProxyType({})) -> str:
@@ -38,7 +40,7 @@ class Printer:
 
     def fill(self, form: str, column: str, **others: str) -> str:
         zone = self._columns[column].zone
-        return form.format(c=self._operands[column], z=zone and self.notation.outcome(zone), **others)
+        return form.format(c=self.operands[column], z=zone and self.notation.outcome(zone), **others)
 
     def _predicate(self, formula: Formula, known: Known) -> Predicate:
         if isinstance(formula, In):
@@ -53,8 +55,16 @@ class Printer:
                 text = " ".join(self._chain(word, [self._written(part, word) for part in parts]))
                 return text if within in (None, word) else f"({text})"
             case Probe(column, form):
-                self.probes.add(form)
+                self.used.add(form)
                 return self.fill(form, column)
+            case Not(Pattern() as pattern):
+                return self.notation.operators["not"].format(self._written(pattern, None))
+            case Not():
+                raise AssertionError("lowering leaves no other `not`")
+            case Pattern():
+                return self._pattern(predicate)
+            case Relation(left, op, right):
+                return self.notation.operators[op].format(x=self._compared(left), v=self._compared(right))
             case Compare(op=op):
                 operator: str = op
             case Member(negated=negated):
@@ -65,6 +75,20 @@ class Printer:
         constants = [forms.literal.format(v=self.notation.constant(value)) for value in predicate.constants]
         operand = self.fill(forms.column, predicate.column)
         return self.notation.operators[operator].format(*constants, x=operand, v=", ".join(constants))
+
+    def _compared(self, name: str) -> str:
+        """A column that meets another column, and so has no constant beside it to make it a double."""
+        forms = self.forms[name]
+        is_bare = self._columns[name].type.compared_as is Type.NUMBER and forms.column == "{c}"
+        return self.fill(self.notation.compared_number if is_bare else forms.column, name)
+
+    def _pattern(self, pattern: Pattern) -> str:
+        forms, text, string = self.forms[pattern.column], pattern.text, self.notation.constant
+        escaped = re.sub(r"[%_[]", r"!\g<0>", text.replace("!", "!!")) if re.search(r"[%_[\\]", text) else None
+        like = "%" * (pattern.affix is not Affix.PREFIX) + (escaped or text) + "%" * (pattern.affix is not Affix.SUFFIX)
+        fields = {"v": string(text), "n": len(text), "b": len(text.encode()), "p": string(like)}
+        written = forms.patterns[pattern.affix].format(x=self.fill(forms.column, pattern.column), **fields)
+        return f"{written} ESCAPE '!'" if escaped and "{p}" in forms.patterns[pattern.affix] else written
 
     def _chain(self, word: str, terms: list[str]) -> list[str]:
         if (most := self.notation.longest_chain) and len(terms) > most:

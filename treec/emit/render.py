@@ -21,8 +21,7 @@ from treec.rules.describe import bounds_of, describe
 from treec.rules.expressions import Expression
 from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import Formula, lower_rules
-from treec.rules.phrase import phrase as phrase
-from treec.rules.phrase import terms
+from treec.rules.phrase import formula_phrase, phrase, terms
 from treec.rules.spelling import cell_text, quote, spell
 from treec.rules.statistics import percent, written
 
@@ -35,7 +34,6 @@ class Origin:
     """Where rules came from, for the header of each output."""
 
     method: str = "compiled from written rules"
-    converted: object = ()
 
 
 @dataclass(frozen=True)
@@ -133,7 +131,7 @@ def _environment(sandboxed: bool = False) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        extensions=["jinja2.ext.do"],
+        extensions=["jinja2.ext.do"] * sandboxed,
     )
     environment.filters.update(
         spell=spell,
@@ -148,6 +146,8 @@ def _environment(sandboxed: bool = False) -> Environment:
         described=describe,
         aligned=layout.aligned,
         tabulated=layout.tabulated,
+        paragraphs=layout.paragraphs,
+        formula=formula_phrase,
         fitted=layout.fitted,
         wrapped=layout.wrapped,
         with_padding=layout.with_padding,

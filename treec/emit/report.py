@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from treec.emit.render import Program
 from treec.emit.scripts import render_javascript
 from treec.io.files import STANDARD_INPUT, STANDARD_INPUT_NAME, InputFile
-from treec.rules.lower import All, Formula, In, memberships
+from treec.rules.lower import All, Formula, In, columns_behind, memberships
 from treec.rules.runnable import is_runnable
 
 _MOST_DRAWN = 120
@@ -78,7 +78,7 @@ def _missing_routes(program: Program) -> dict[str, MissingRoute]:
     routes = {name: MissingRoute([], [], []) for name in program.rules.used_columns}
     for decision in program.decisions:
         tests = list(memberships(decision.formula))
-        for name in dict.fromkeys(test.column for test in tests):
+        for name in dict.fromkeys(name for test in tests for name in columns_behind(test.column) if name in routes):
             if not _may_hold_without(decision.formula, name):
                 routes[name].rules_out.append(decision.label)
             elif any(test.values.missing for test in tests if test.column == name):
@@ -90,7 +90,7 @@ def _missing_routes(program: Program) -> dict[str, MissingRoute]:
 
 def _may_hold_without(formula: Formula, column: str) -> bool:
     if isinstance(formula, In):
-        return formula.column != column or formula.values.missing
+        return column not in columns_behind(formula.column) or formula.values.missing
     return (all if isinstance(formula, All) else any)(_may_hold_without(part, column) for part in formula.parts)
 
 

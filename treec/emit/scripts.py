@@ -12,11 +12,34 @@ from treec.emit.literals import javascript_literal, python_literal
 from treec.emit.notation import Notation, notations_in
 from treec.emit.printer import Printer
 from treec.emit.render import Program
+from treec.emit.steps import step_for
 from treec.rules.ast import Outcome, Value
-from treec.rules.spelling import cell_text, csv_text
+from treec.rules.definitions import answer_name
+from treec.rules.reasons import grounds
+from treec.rules.spelling import csv_text
 
 # The generated Python's own names, and those that linters take for digits.
-_TAKEN = {"row", "csv", "re", "sys", "date", "datetime", "isnan", "nan", "predict", "explain", "main", "l", "o", "i"}
+_TAKEN = {
+    "row",
+    "csv",
+    "re",
+    "sys",
+    "date",
+    "datetime",
+    "isnan",
+    "nan",
+    "predict",
+    "explain",
+    "main",
+    "evaluate",
+    "reasons",
+    "working",
+    "added",
+    "chain",
+    "l",
+    "o",
+    "i",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +54,9 @@ class _Script(Notation):
 
 
 def render_python(program: Program) -> str:
-    answers = (*program.rules.outcomes, *program.rules.labels)
-    defused = {answer: csv_text(answer) for answer in answers if csv_text(answer) != cell_text(answer)}
+    rules = program.rules
+    answers = (*(rule.result for rule in rules.all_rules if isinstance(rule.result, str)), *rules.labels)
+    defused = {answer: csv_text(answer) for answer in answers if csv_text(answer) != answer}
     return program.render("python.j2", defused=defused, **_variables(program, "python", python_literal, "{}"))
 
 
@@ -42,14 +66,19 @@ def render_javascript(program: Program) -> str:
 
 def _variables(program: Program, language: str, literal: Callable[[Outcome], str], operand: str) -> dict[str, object]:
     rules, notation = program.rules, _Script(literal=literal, **notations_in("scripts.toml")[language])
-    names = _variable_names(rules.used_columns)
+    names = _variable_names([*rules.used_columns, *(definition.name for definition in rules.definitions)])
     printer = Printer(notation, rules, {column: operand.format(name) for column, name in names.items()})
-    compared = {condition.column for condition in rules.conditions if condition.constants}
     return {
         "names": names,
+        "steps": [step_for(definition, printer) for definition in rules.definitions],
         "tests": [printer.terms(decision.formula) for decision in program.decisions],
-        "probes": printer.probes,
-        "uncompared": [name for name in names if name not in compared and not rules.columns[name].sentinels],
+        "answer_name": answer_name(rules) or "prediction",
+        "constant": notation.constant,
+        "grounds": dict(zip(rules.labels, grounds(rules), strict=True)),
+        "used": " ".join(printer.used),
+        "uncompared": [
+            name for name in names if name in rules.only_tested_for_missing and not rules.columns[name].sentinels
+        ],
     }
 
 

@@ -23,7 +23,9 @@ TARGETS = {
     "rules": Target((".rules",), lambda program, _: program.render("rules.j2")),
     "python": Target((".py",), lambda program, _: render_python(program)),
     "javascript": Target((".js", ".mjs"), lambda program, _: render_javascript(program)),
-    "sql": Target((".sql",), render_sql, ("dialect", "plain", "nest", "from_table", "fold_names")),
+    "sql": Target(
+        (".sql",), render_sql, ("dialect", "plain", "nest", "from_table", "fold_names", "as_name", "reasons")
+    ),
     "html": Target((".html", ".htm"), lambda program, _: render_report(program)),
     "template": Target((), lambda program, options: program.render_own(options.template), ("template",)),
 }

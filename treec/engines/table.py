@@ -85,7 +85,7 @@ class EngineTable:
         """SQL for the index of the deciding rule."""
         inputs = [self._as_stored(column, name in rules.untyped) for name, column in rules.used_columns.items()]
         operands = {c.name: self._operand(replace(c, zone=rules.columns[c.name].zone)) for c in inputs}
-        return rule_index(RuleSet(rules.rules, tuple(inputs)), self.engine.dialect, operands)
+        return rule_index(replace(rules, inputs=tuple(inputs)), self.engine.dialect, operands)
 
     def is_stray(self, column: Input) -> str | None:
         """SQL for a cell that is not missing, and that the engine would not read as the input's own reader does."""

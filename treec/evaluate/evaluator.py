@@ -1,14 +1,21 @@
 """Rules applied to a whole table at once."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from math import inf, nextafter
+from typing import TypeAlias
 
 import numpy as np
 
-from treec.rules.ast import RuleSet
-from treec.rules.lower import All, Formula, In, lower_rules
+from treec.evaluate.arithmetic import computed
+from treec.rules.ast import DecisionList, Outcome, RuleSet, Scorecard, Type
+from treec.rules.lower import All, Formula, In, Match, Subject, lower_rules
 from treec.rules.values import Choices, Ranges
-from treec.table.columns import Array, Coded, Column, Ordered, Table, as_number
+from treec.table.columns import Array, Coded, Column, Ordered, Table, as_number, table_of
+
+# A code for each row, and the value of each code.
+Coding: TypeAlias = tuple[Array, Sequence[Outcome]]
 
 _CACHE_BYTES = 2**27
 
@@ -52,13 +59,58 @@ class Evaluator:
         if bits is None:
             if len(self._tested) * len(self._every_row) > _CACHE_BYTES:
                 self._tested.clear()
-            bits = self._tested[formula] = np.packbits(holds(self._table.columns[formula.column], formula.values))
+            bits = self._tested[formula] = np.packbits(holds(_subject(formula.column, self._table), formula.values))
         return bits
 
 
 def deciding_rules(rules: RuleSet, table: Table) -> Array:
     """For each row, the index of the rule that decides it, or `len(rules.rules)` in a gap."""
-    return Evaluator(table).first_to_hold(lower_rules(rules))
+    return Evaluator(with_definitions(rules, table)).first_to_hold(lower_rules(rules))
+
+
+def with_definitions(rules: RuleSet, table: Table) -> Table:
+    """The table with a column for each definition."""
+    table = replace(table, columns=dict(table.columns))
+    evaluator = Evaluator(table)
+    for definition in rules.definitions:
+        name, body = definition.name, definition.expression
+        formulas = lower_rules(rules, definition.rules)
+        if isinstance(body, DecisionList):
+            outcomes = table_of([{name: rule.outcome} for rule in body.rules] + [{name: None}], {name: definition})
+            table.columns[name] = outcomes.columns[name].take(evaluator.first_to_hold(formulas))
+        elif isinstance(body, Scorecard):
+            scaled = np.full(len(table), int(body.base * body.scale))
+            for rule, formula in zip(body.rules, formulas, strict=True):
+                scaled += int(rule.points * body.scale) * evaluator.rows(formula)
+            table.columns[name] = Ordered(name, Type.NUMBER, scaled / body.scale)
+        else:
+            table.columns[name] = Ordered(name, definition.type, computed(body, rules, table))
+    return table
+
+
+def values_of(column: Column, kind: Type) -> Coding:
+    """A column's values as a caller gets them."""
+    if isinstance(column, Coded):
+        return column.values, (None, *column.levels)
+    _, firsts, codes = np.unique(column.values, return_index=True, return_inverse=True)
+    values = map(column.at, firsts)
+    return codes, [int(v) if kind is Type.INTEGER and isinstance(v, float) else v for v in values]
+
+
+def _subject(subject: Subject, table: Table) -> Column:
+    if isinstance(subject, str):
+        return table.columns[subject]
+    if isinstance(subject, Match):
+        column = table.columns[subject.column]
+        assert isinstance(column, Coded)
+        return column.relabelled([subject.affix.is_in(str(text), subject.text) for text in column.levels], Type.BOOLEAN)
+    left, right = (table.columns[name] for name in subject)
+    first = left.values
+    if isinstance(left, Coded) and isinstance(right, Coded):  # in the right column's codes
+        code_of = {level: code for code, level in enumerate(right.levels, 1)}
+        first = np.array([0, *(code_of.get(level, -1) for level in left.levels)])[first]
+    signs = (first > right.values).astype(float) - (first < right.values)
+    return Ordered("", Type.NUMBER, np.where(left.missing | right.missing, np.nan, signs))
 
 
 def holds(column: Column, values: Ranges | Choices) -> Array:

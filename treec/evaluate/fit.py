@@ -46,8 +46,6 @@ class Fit:
     # Rows by the index of their deciding rule and by their class, which is None if they have no label.
     counts: dict[tuple[int, Outcome], Count]
     misjudged: tuple[Misjudged, ...] = ()
-    # Whether the figures are sums of weights.
-    is_weighted: bool = False
 
     @classmethod
     def of(cls, rules: RuleSet, deciding: Array, target: Coded, weights: Array | None = None) -> Fit:
@@ -68,7 +66,7 @@ class Fit:
             (rule, actual[0] if actual else None): int(total.weight) if total.weight % 1 == 0 else total.weight
             for (rule, *actual), total in totals.items()
         }
-        return cls(rules.answers, counts, is_weighted=any(total.rows != total.weight for total in totals.values()))
+        return cls(rules.answers, counts)
 
     @cached_property
     def rows(self) -> Count:

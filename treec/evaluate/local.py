@@ -11,10 +11,10 @@ import polars as pl
 
 from treec.errors import TreecError
 from treec.evaluate.dataset import Classes, Fractional, Group, Key, Sample, Total, columns_of
-from treec.evaluate.evaluator import deciding_rules
+from treec.evaluate.evaluator import Coding, deciding_rules, values_of
 from treec.io.sheet import Batch, Sheet
 from treec.options import ReadingOptions
-from treec.rules.ast import Input, Outcome, RuleSet, Type
+from treec.rules.ast import Input, RuleSet, Type
 from treec.table.columns import Array, Coded, Column, Table
 from treec.table.reading import read_table
 
@@ -79,8 +79,7 @@ class LocalDataset:
         for found, rows in zip(grouped.drop("index").rows(), grouped["index"], strict=True):
             yield tuple(values[code] for code, (_, values) in zip(found, coded, strict=True)), rows.to_numpy()
 
-    def _coded(self, key: Key) -> tuple[Array, Sequence[Outcome]]:
-        """A code for each row, and the key's value for each code."""
+    def _coded(self, key: Key) -> Coding:
         table = self.read(columns_of(key))
         if isinstance(key, RuleSet):
             return deciding_rules(key, table), range(len(key.answers))
@@ -88,10 +87,7 @@ class LocalDataset:
         if isinstance(key, Fractional):
             is_whole = np.isfinite(column.values) & (column.values == np.floor(column.values))
             return (~is_whole & ~column.missing).view(np.uint8), (False, True)
-        if isinstance(column, Coded):
-            return column.values, (None, *column.levels)
-        _, firsts, codes = np.unique(column.values, return_index=True, return_inverse=True)
-        return codes, [column.at(row) for row in firsts]
+        return values_of(column, column.type)
 
     def _take(self, rows: Array) -> LocalDataset:
         """It keeps the columns that are typed already, since a few rows may not show how to read 01/02/2024."""

@@ -1,23 +1,49 @@
-"""Say which rule decides each row of a sheet, a batch at a time."""
+"""Run rules on the rows of a sheet, a batch at a time."""
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from itertools import count
 from typing import IO
 
 import polars as pl
 
-from treec.evaluate.evaluator import Evaluator
+from treec.evaluate.evaluator import Coding, Evaluator, values_of, with_definitions
 from treec.evaluate.near_misses import NearMisses
 from treec.io.sheet import Batch, Sheet, read_ahead
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet, Type
 from treec.rules.bare_words import require_unambiguous
 from treec.rules.lower import lower_rules
+from treec.rules.reasons import explained
 from treec.rules.runnable import runnable
 from treec.rules.spelling import PLAIN_NUMBER, csv_text, fold
-from treec.table.columns import Array
+from treec.table.columns import Array, Table
 from treec.table.reading import read_batches
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A batch of rows and what the rules make of it. A result is a code for each row, and a value for each code."""
+
+    rules: RuleSet
+    batch: Batch
+    # The inputs and the definitions.
+    table: Table
+    # The index of each row's deciding rule, or `len(rules.rules)` in a gap.
+    deciding: Array
+
+    @property
+    def answers(self) -> Coding:
+        return self.values(self.rules.passed_on.name) if self.rules.passed_on else (self.deciding, self.rules.answers)
+
+    @property
+    def labels(self) -> Coding:
+        return self.deciding, (*self.rules.labels, None)
+
+    def values(self, definition: str) -> Coding:
+        return values_of(self.table.columns[definition], self.rules.columns[definition].type)
 
 
 def ready_for(rules: RuleSet, sheet: Sheet) -> RuleSet:
@@ -26,9 +52,8 @@ def ready_for(rules: RuleSet, sheet: Sheet) -> RuleSet:
     return runnable(rules, "score data with")
 
 
-def score(rules: RuleSet, sheet: Sheet, options: ReadingOptions) -> Iterator[tuple[Batch, Array]]:
-    """Each batch of rows, with the index of each row's deciding rule; that is `len(rules.rules)` in a gap."""
-    rules = ready_for(rules, sheet)
+def score(rules: RuleSet, sheet: Sheet, options: ReadingOptions) -> Iterator[Scored]:
+    """Run rules that are `ready_for` the sheet, a batch at a time."""
     formulas, positions, near_misses = lower_rules(rules), sheet.positions(list(rules.used_columns)), NearMisses(rules)
     # Beside an identifier or a label, a row of bare separators is a spreadsheet's filler. Among inputs alone it is a
     # case with every value missing.
@@ -36,7 +61,8 @@ def score(rules: RuleSet, sheet: Sheet, options: ReadingOptions) -> Iterator[tup
     for batch, table in read_batches(sheet, rules.used_columns, options, keep_blank_rows):
         _reject_numbers_for_codes(rules, sheet, batch, positions)
         near_misses.look_in(table)
-        yield batch, Evaluator(table).first_to_hold(formulas)
+        table = with_definitions(rules, table)
+        yield Scored(rules, batch, table, Evaluator(table).first_to_hold(formulas))
     sheet.notices.extend(near_misses.notices.values())
 
 
@@ -53,23 +79,37 @@ def _reject_numbers_for_codes(rules: RuleSet, sheet: Sheet, batch: Batch, positi
                 raise sheet.error(message, None, "read the column as text")
 
 
-def write_predictions(rules: RuleSet, sheet: Sheet, options: ReadingOptions, sink: IO[bytes]) -> None:
-    """CSV of the sheet's cells as they were, then `prediction` and `rule`."""
+def with_reasons(rules: RuleSet, most: int) -> tuple[RuleSet, list[str]]:
+    """The rules with a definition for each of the first reasons, and the names of those."""
+    label, *names = (_unused(f"reason {at}", rules.columns) for at in range(most + 1))
+    return (explained(rules, label, names) if most else rules), names
+
+
+def write_predictions(
+    rules: RuleSet, sheet: Sheet, options: ReadingOptions, sink: IO[bytes], as_name: str, most_reasons: int
+) -> None:
+    """CSV of the sheet's cells as they were, then each earlier score and output, the answer, its rule and reasons."""
     rules = ready_for(rules, sheet)
-    outcomes = pl.Series("prediction", [csv_text(answer) or None for answer in rules.answers], pl.String)
-    labels = pl.Series("rule", [*map(csv_text, rules.labels), None], pl.String)
-    taken = set(sheet.names)
-    added = [
-        next(n for n in (name + "_" * i for i in range(len(taken) + 1)) if n not in taken)
-        for name in ("prediction", "rule")
-    ]
-    header = pl.DataFrame([[name or None for name in (*sheet.headers, *added)]], orient="row").write_csv(
-        include_header=False
-    )
-    for batch, deciding in read_ahead(score(rules, sheet, options)):
+    earlier = [d.name for d in rules.definitions if d.rules and d is not rules.passed_on]
+    rules, reasons = with_reasons(rules, most_reasons)
+    added: list[str] = []
+    for name in (*earlier, as_name, "rule", *(f"reason_{at + 1}" for at in range(most_reasons))):
+        added.append(_unused(name, {*sheet.names, *added}))
+    names = [name or None for name in (*sheet.headers, *map(csv_text, added))]
+    header = pl.DataFrame([names], orient="row").write_csv(include_header=False)
+    for scored in read_ahead(score(rules, sheet, options)):
         sink.write(header.encode())  # only once the first rows have been read without a fault
-        scored = batch.cells.hstack([outcomes.gather(deciding), labels.gather(deciding)])
-        scored.write_csv(text := io.BytesIO(), include_header=False)  # polars would hide why a write failed
+        results = [*map(scored.values, earlier), scored.answers, scored.labels, *map(scored.values, reasons)]
+        cells = [
+            pl.Series(f"added {at}", [csv_text(value) or None for value in values], pl.String).gather(codes)
+            for at, (codes, values) in enumerate(results)
+        ]
+        # Polars would hide why a write failed.
+        scored.batch.cells.hstack(cells).write_csv(text := io.BytesIO(), include_header=False)
         sink.write(text.getbuffer())
         header = ""
     sink.write(header.encode())
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    return next(candidate for n in count() if (candidate := name + "_" * n) not in taken)

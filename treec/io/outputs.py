@@ -21,9 +21,9 @@ def has_intact_checksum(file: IO[bytes]) -> bool:
     return is_untouched(file.read().decode("utf-8-sig", errors="replace"))
 
 
-def ends_with_columns(*names: str) -> Callable[[IO[bytes]], bool]:
+def ends_with_columns(pattern: str) -> Callable[[IO[bytes]], bool]:
     """CSV has no place for a checksum, so a command knows its own by the columns that it adds."""
-    ending = re.compile(rf"(?:^|,){'_*,'.join(names)}_*\r?\n".encode())
+    ending = re.compile(rf"(?:^|,){pattern}\r?\n".encode())
     return lambda file: ending.search(file.readline(MAX_LINE_CHARACTERS)) is not None
 
 

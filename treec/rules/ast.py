@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from decimal import Decimal
 from enum import Enum, IntEnum, StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from itertools import chain
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from treec.errors import TreecError
 from treec.notices import Notice
-from treec.rules.expressions import Expression, Opaque
+from treec.rules.expressions import Column, Expression, Opaque, Points, columns_in
 
 # A number in a test is always a float. An outcome keeps the type that it was written in.
 Value: TypeAlias = float | int | str | bool | date
@@ -83,6 +85,26 @@ class Op(StrEnum):
     EQ = "is"
     NE = "is not"
 
+    @property
+    def is_order(self) -> bool:
+        return self not in (Op.EQ, Op.NE)
+
+    @property
+    def mirrored(self) -> Op:
+        """With its two sides swapped."""
+        return Op(self.translate(str.maketrans("<>", "><")))
+
+
+class Affix(StrEnum):
+    PREFIX = "starts with"
+    SUFFIX = "ends with"
+    SUBSTRING = "contains"
+
+    def is_in(self, text: str, part: str) -> bool:
+        if self is Affix.SUBSTRING:
+            return part in text
+        return text.startswith(part) if self is Affix.PREFIX else text.endswith(part)
+
 
 class Place(NamedTuple):
     line: int
@@ -137,6 +159,24 @@ class IsMissing(Placed):
 
 
 @dataclass(frozen=True, slots=True)
+class Relation(Placed):
+    """A comparison of two columns."""
+
+    column: str
+    op: Op
+    other: str
+    constants: ClassVar[tuple[Value, ...]] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern(Placed):
+    column: str
+    affix: Affix
+    text: str
+    constants: ClassVar[tuple[Value, ...]] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class And:
     """Two or more parts, none of them an `And`: build it with `all_of`."""
 
@@ -155,7 +195,7 @@ class Not:
     part: Test
 
 
-Condition: TypeAlias = Compare | Member | Between | IsMissing
+Condition: TypeAlias = Compare | Member | Between | IsMissing | Relation | Pattern
 Test: TypeAlias = Condition | And | Or | Not
 
 
@@ -194,8 +234,13 @@ def conditions_of(test: Test) -> Iterator[Condition]:
             yield test
 
 
+def columns_of(test: Test | None) -> Iterator[str]:
+    for condition in conditions_of(test) if test else ():
+        yield from (condition.column, condition.other) if isinstance(condition, Relation) else (condition.column,)
+
+
 def mentions(test: Test | None, columns: Collection[str]) -> bool:
-    return test is not None and any(condition.column in columns for condition in conditions_of(test))
+    return any(name in columns for name in columns_of(test))
 
 
 def size_of(test: Test) -> int:
@@ -230,6 +275,8 @@ class Input(Statement):
     # An IANA time zone. A timestamp that has a zone or an offset of its own counts as its day there.
     zone: str | None = None
     blank: Blank = Blank.MISSING
+    # The texts that `<` and the like can compare, from the lowest up.
+    order: tuple[Value, ...] = ()
 
     @property
     def spelling(self) -> dict[str, str]:
@@ -254,13 +301,6 @@ class Input(Statement):
             and (self.high is None or value <= self.high)
             and (self.values is None or value in self.values)
         )
-
-
-@dataclass(frozen=True, slots=True)
-class Definition(Input):
-    """A value that is computed from a row. Tests name it as they name a column, and the checker takes it for one."""
-
-    expression: Expression = field(kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -289,6 +329,14 @@ class Rule(Statement):
     result: Result
     name: str | None = None
     statistics: Statistics | None = None
+    # The reason that is given to the person affected.
+    because: str | None = None
+
+    @property
+    def points(self) -> Decimal:
+        """What a rule of a score adds."""
+        assert isinstance(self.result, Points)
+        return self.result.amount
 
     @property
     def outcome(self) -> Outcome:
@@ -303,6 +351,70 @@ class Assertion(Statement):
     test: Test
     outcome: Outcome
     negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Monotone(Statement):
+    """The claim that more of an input never raises a definition or, if `is_rising`, never lowers it."""
+
+    column: str
+    is_rising: bool
+    target: str
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """Every rule that holds adds its points to the base."""
+
+    base: Decimal
+    rules: tuple[Rule, ...]
+
+    @cached_property
+    def scale(self) -> int:
+        """The power of ten that makes all points whole. Every target sums those, and divides once."""
+        amounts = (self.base, *(rule.points for rule in self.rules))
+        return int(10 ** max(0, *(-int(amount.normalize().as_tuple().exponent) for amount in amounts)))
+
+
+@dataclass(frozen=True)
+class DecisionList:
+    """An `output` that is not the file's answer. The first rule that holds decides."""
+
+    rules: tuple[Rule, ...]
+    outcomes: tuple[Value, ...] = ()
+    match_any: MatchAny | None = None
+    assertions: tuple[Assertion, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Definition(Input):
+    """A column that is computed from the inputs and from the definitions before it."""
+
+    expression: Expression | Scorecard | DecisionList
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.expression.rules if isinstance(self.expression, Scorecard | DecisionList) else ()
+
+    @property
+    def uses(self) -> list[str]:
+        if isinstance(self.expression, Scorecard | DecisionList):
+            return names_in(self.rules)
+        return list(dict.fromkeys(columns_in(self.expression)))
+
+
+def names_in(rules: Iterable[Rule]) -> list[str]:
+    """The inputs and definitions that some rules test or give."""
+    names: dict[str, None] = {}
+    for rule in rules:
+        names |= dict.fromkeys(columns_of(rule.test))
+        names |= dict.fromkeys(columns_in(rule.result) if isinstance(rule.result, Expression) else ())
+    return list(names)
+
+
+def labels_of(rules: Iterable[Rule]) -> tuple[str, ...]:
+    """What each rule of a list is known by: its name, or else its position."""
+    return tuple(rule.name or (f"R{at}" if rule.test else OTHERWISE) for at, rule in enumerate(rules, 1))
 
 
 class Source(NamedTuple):
@@ -350,7 +462,11 @@ class Query:
 
 @dataclass(frozen=True)
 class RuleSet:
-    """The first rule that holds decides. `otherwise`, if there is one, is the last of `rules`."""
+    """A file: its inputs, its definitions, and the rules that give its answer.
+
+    The first of `rules` that holds decides, and `otherwise`, if there is one, is the last. Where the answer is a score
+    or a `let`, that is the last definition, and the one rule gives its value.
+    """
 
     rules: tuple[Rule, ...]
     inputs: tuple[Input, ...] = ()
@@ -362,14 +478,26 @@ class RuleSet:
     source: Source | None = field(default=None, compare=False, repr=False)
     definitions: tuple[Definition, ...] = ()
     query: Query | None = field(default=None, hash=False)
+    monotone: tuple[Monotone, ...] = ()
+
+    @cached_property
+    def passed_on(self) -> Definition | None:
+        """The score or `let` that is the answer, if one is."""
+        return next((d for d in self.definitions if self.rules == (Rule(None, Column(d.name), d.name),)), None)
+
+    @cached_property
+    def all_rules(self) -> tuple[Rule, ...]:
+        return (*(rule for definition in self.definitions for rule in definition.rules), *self.rules)
+
+    @cached_property
+    def all_assertions(self) -> tuple[Assertion, ...]:
+        lists = (d.expression for d in self.definitions if isinstance(d.expression, DecisionList))
+        return (*(claim for each in lists for claim in each.assertions), *self.assertions)
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """What each rule is known by: its name, or else its position."""
-        return tuple(
-            OTHERWISE if rule.test is None else rule.name or f"R{position}"
-            for position, rule in enumerate(self.rules, 1)
-        )
+        return labels_of(self.rules)
 
     @cached_property
     def answers(self) -> tuple[Outcome, ...]:
@@ -384,50 +512,70 @@ class RuleSet:
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         """The conditions of all rules; assertions decide nothing and are left out."""
-        return tuple(c for rule in self.rules if rule.test is not None for c in conditions_of(rule.test))
+        return tuple(c for rule in self.all_rules if rule.test is not None for c in conditions_of(rule.test))
 
     @cached_property
     def count(self) -> int:
         """The number of rules, `otherwise` aside."""
-        return sum(rule.test is not None for rule in self.rules)
+        return sum(rule.test is not None for rule in self.all_rules)
 
     @cached_property
     def size(self) -> int:
-        return sum(size_of(rule.test) for rule in self.rules if rule.test is not None)
+        return sum(size_of(rule.test) for rule in self.all_rules if rule.test is not None)
 
     @cached_property
     def columns(self) -> dict[str, Input]:
-        """All that tests can name: as declared, or else typed by the first constant that it meets, or else text."""
-        if self.inputs or self.definitions:
-            return {declared.name: declared for declared in (*self.inputs, *self.definitions)}
-        types: dict[str, Type | None] = {}
-        for condition in (*self.conditions, *(c for claim in self.assertions for c in conditions_of(claim.test))):
+        """Every input and definition by name. An undeclared input is typed by its use, or else is text."""
+        defined: dict[str, Input] = {definition.name: definition for definition in self.definitions}
+        inputs: Iterable[Input] = self.inputs
+        if not inputs and self.query is None:
+            inputs = (Input(name, kind or Type.TEXT) for name, kind in self._types_by_use.items())
+        return {column.name: column for column in inputs if column.name not in defined} | defined
+
+    @cached_property
+    def _types_by_use(self) -> dict[str, Type | None]:
+        """That of the first constant that a column meets; or else of a column that it is compared with; or a number."""
+        conditions = (*self.conditions, *(c for claim in self.all_assertions for c in conditions_of(claim.test)))
+        types: dict[str, Type | None] = {definition.name: definition.type for definition in self.definitions}
+        for condition in conditions:
             if types.get(condition.column) is None:
-                types[condition.column] = type_of(condition.constants[0]) if condition.constants else None
-        return {name: Input(name, kind or Type.TEXT) for name, kind in types.items()}
+                kind = type_of(condition.constants[0]) if condition.constants else None
+                types[condition.column] = Type.TEXT if isinstance(condition, Pattern) else kind
+        pairs = [(c.column, c.other) for c in conditions if isinstance(c, Relation)]
+        for first, second in pairs * 2:
+            types[first] = types.get(first) or types.get(second)
+            types[second] = types.get(second) or types[first]
+        operands = (name for definition in self.definitions if not definition.rules for name in definition.uses)
+        return types | {name: types.get(name) or Type.NUMBER for name in (*operands, *chain(*pairs))}
 
     @cached_property
     def untyped(self) -> frozenset[str]:
         """Undeclared inputs that are only tested for being missing. They count as text, for want of anything better."""
         if self.inputs:
             return frozenset()
-        texts = {name for name, column in self.columns.items() if column.type is Type.TEXT}
-        return frozenset(texts - {condition.column for condition in self.conditions if condition.constants})
+        return frozenset(name for name in self.only_tested_for_missing if self.columns[name].type is Type.TEXT)
+
+    @cached_property
+    def only_tested_for_missing(self) -> frozenset[str]:
+        compared = {name for c in self.conditions if not isinstance(c, IsMissing) for name in columns_of(c)}
+        operands = {name for definition in self.definitions if not definition.rules for name in definition.uses}
+        return frozenset(self.used_columns.keys() - compared - operands)
 
     @cached_property
     def used_columns(self) -> dict[str, Input]:
-        """The inputs that some rule tests: all that a row needs in order to be scored."""
-        used = {condition.column for condition in self.conditions}
-        return {name: column for name, column in self.columns.items() if name in used}
+        """The inputs that some rule or definition uses: all that a row needs in order to be scored."""
+        used = {*names_in(self.rules), *(name for definition in self.definitions for name in definition.uses)}
+        return {name: c for name, c in self.columns.items() if name in used and not isinstance(c, Definition)}
 
     @cached_property
     def outcomes(self) -> tuple[Value, ...]:
-        """The constants that rules give, in order of first use."""
-        results = (rule.result for rule in self.rules)
-        return tuple(dict.fromkeys(r for r in results if r is not None and not isinstance(r, Expression | Gap)))
+        """The answers that rules give, in order of first use."""
+        return tuple(dict.fromkeys(rule.result for rule in self.rules if isinstance(rule.result, Value)))
 
     @cached_property
     def outcome_type(self) -> Type:
+        if self.passed_on:
+            return self.passed_on.type
         outcomes = self.outcomes or (self.output.outcomes if self.output else ())
         if not outcomes:
             return Type.TEXT

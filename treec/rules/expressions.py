@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
 
 
 class Expression:
@@ -22,7 +24,7 @@ class Column(Expression):
 
 @dataclass(frozen=True, slots=True)
 class Constant(Expression):
-    value: float
+    value: float | date
 
     def __str__(self) -> str:
         return str(self.value)
@@ -30,13 +32,38 @@ class Constant(Expression):
 
 @dataclass(frozen=True, slots=True)
 class Arithmetic(Expression):
-    left: Expression
-    sign: str
-    right: Expression
+    """`+`, `-`, `*` or `/` of two operands; `-` or `abs` of one; or `min`, `max` or `coalesce` of two or more."""
+
+    operator: str
+    operands: tuple[Expression, ...]
 
     def __str__(self) -> str:
-        sides = (f"({side})" if isinstance(side, Arithmetic) else str(side) for side in (self.left, self.right))
-        return f" {self.sign} ".join(sides)
+        return self.written(str)
+
+    def written(self, leaf: Callable[[Expression], str]) -> str:
+        operands = self.bracketed(lambda each: each.written(leaf) if isinstance(each, Arithmetic) else leaf(each))
+        if self.operator.isalpha():
+            return f"{self.operator}({', '.join(operands)})"
+        return f" {self.operator} ".join(operands) if operands[1:] else f"-{operands[0]}"
+
+    def bracketed(self, write: Callable[[Expression], str]) -> list[str]:
+        """The operands, with brackets that keep the order of operations: rounding makes it matter."""
+        texts = [write(operand) for operand in self.operands]
+        for at, operand in enumerate(() if self.operator.isalpha() else self.operands):
+            is_last = at == len(texts) - 1
+            if _precedence(operand) < _precedence(self) + is_last or (is_last and texts[at].startswith("-")):
+                texts[at] = f"({texts[at]})"
+        return texts
+
+
+@dataclass(frozen=True, slots=True)
+class Points(Expression):
+    """The result of a rule of a score."""
+
+    amount: Decimal
+
+    def __str__(self) -> str:
+        return f"{self.amount:f}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,3 +76,19 @@ class Opaque(Expression):
 
     def __str__(self) -> str:
         return self.sql
+
+
+def columns_in(expression: Expression) -> Iterator[str]:
+    if isinstance(expression, Column):
+        yield expression.name
+    elif isinstance(expression, Arithmetic):
+        for operand in expression.operands:
+            yield from columns_in(operand)
+
+
+def _precedence(expression: Expression) -> int:
+    if isinstance(expression, Opaque):
+        return 0
+    if not isinstance(expression, Arithmetic) or expression.operator.isalpha():
+        return 4
+    return 3 if len(expression.operands) == 1 else 2 if expression.operator in "*/" else 1

@@ -2,9 +2,29 @@
 
 import hashlib
 import json
+from datetime import date
+from decimal import Decimal
 
-from treec.rules.ast import And, Between, Compare, Input, IsMissing, Member, Not, Or, Rule, RuleSet, Test
-from treec.rules.expressions import Expression
+from treec.rules.ast import (
+    GAP,
+    And,
+    Between,
+    Compare,
+    DecisionList,
+    Input,
+    IsMissing,
+    Member,
+    Not,
+    Or,
+    Pattern,
+    Relation,
+    Rule,
+    RuleSet,
+    Scorecard,
+    Test,
+    labels_of,
+)
+from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Points
 
 
 def fingerprint(rules: RuleSet) -> str:
@@ -13,22 +33,50 @@ def fingerprint(rules: RuleSet) -> str:
     Users keep fingerprints in signed reports, so the digested form must never change.
     """
     columns = [_reading(rules.columns[name]) for name in sorted(rules.used_columns)]
-    decisions = [
-        (label, rule.test and _plain(rule.test), _result(rule))
-        for label, rule in zip(rules.labels, rules.rules, strict=True)
-    ]
-    text = json.dumps([columns, decisions], default=lambda day: {"date": day.isoformat()})
+    definitions = [[_reading(definition), _defining(definition.expression)] for definition in rules.definitions]
+    text = json.dumps([columns, _decisions(rules.rules), *definitions], default=_tagged)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def _result(rule: Rule) -> object:
-    return {"computed": str(rule.result)} if isinstance(rule.result, Expression) else rule.outcome
 
 
 def _reading(column: Input) -> list[object]:
     """The parts after the third are there only if they are declared, so other columns keep their digested form."""
     sentinels = [("missing in", sorted(set(column.sentinels)))] if column.sentinels else []
-    return [column.name, column.type.compared_as, column.trimmed, *sentinels, *column.spelling.items()]
+    order = [("ordered", column.order)] if column.order else []
+    return [column.name, column.type.compared_as, column.trimmed, *sentinels, *column.spelling.items(), *order]
+
+
+def _decisions(rules: tuple[Rule, ...]) -> list[object]:
+    return [
+        (label, rule.test and _plain(rule.test), _result(rule), *filter(None, [rule.because]))
+        for label, rule in zip(labels_of(rules), rules, strict=True)
+    ]
+
+
+def _result(rule: Rule) -> object:
+    return None if rule.result is GAP else rule.result
+
+
+def _defining(expression: Expression | Scorecard | DecisionList) -> object:
+    if isinstance(expression, Scorecard):
+        return ["score", expression.base, _decisions(expression.rules)]
+    return ["output", _decisions(expression.rules)] if isinstance(expression, DecisionList) else ["let", expression]
+
+
+def _tagged(node: object) -> dict[str, object]:
+    match node:
+        case date():
+            return {"date": node.isoformat()}
+        case Decimal():
+            return {"points": f"{node.normalize() + 0:f}"}
+        case Points(amount):
+            return _tagged(amount)
+        case Column(name):
+            return {"column": name}
+        case Constant(value):
+            return {"constant": value}
+        case Arithmetic(operator, operands):
+            return {operator: operands}
+    return {"computed": str(node)}
 
 
 def _plain(test: Test) -> list[object]:
@@ -41,6 +89,10 @@ def _plain(test: Test) -> list[object]:
             return ["between", column, low, high]
         case IsMissing(column, negated):
             return ["is not missing" if negated else "is missing", column]
+        case Relation(column, op, other):
+            return [op, column, Column(other)]
+        case Pattern(column, affix, text):
+            return [affix, column, text]
         case Not(part):
             return ["not", _plain(part)]
         case And(parts) | Or(parts):

@@ -5,7 +5,8 @@ number of `not`s, false; a comparison with a missing value is neither. So
 
     not (age < 18 or region is north)      becomes      All(In(age, 18 and up), In(region, all but north))
 
-with missing in neither set. The evaluator, the checker and the code templates all start from this form.
+with missing in neither set. A comparison of two columns is a set of the values of a `Pair`, a pattern is one of a
+`Match`, and an order among texts becomes a list. The evaluator, the checker and the printer all start from this form.
 """
 
 from __future__ import annotations
@@ -13,16 +14,62 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from treec.rules.ast import And, Between, Compare, Condition, Input, IsMissing, Member, Not, Op, Or, RuleSet, Test, Type
+from treec.rules.ast import (
+    Affix,
+    And,
+    Between,
+    Compare,
+    Condition,
+    Input,
+    IsMissing,
+    Member,
+    Not,
+    Op,
+    Or,
+    Pattern,
+    Relation,
+    Rule,
+    RuleSet,
+    Test,
+    Type,
+    all_of,
+)
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
+
+
+class Pair(NamedTuple):
+    """Two columns of one type, as one number: below 0 if the left is less, 0 if they are equal, and else above 0.
+
+    Texts that differ give any number but 0. It is missing if either column is.
+    """
+
+    left: str
+    right: str
+
+
+class Match(NamedTuple):
+    """Whether a text column has some text at its start, at its end or anywhere. It is missing if the column is."""
+
+    column: str
+    affix: Affix
+    text: str
+
+
+Subject: TypeAlias = str | Pair | Match
 
 
 @dataclass(frozen=True, slots=True)
 class In:
-    column: str
+    column: Subject
     values: ValueSet
+
+    @property
+    def name(self) -> str:
+        """The column, where it is known to be a plain one, as in what the learners make."""
+        assert isinstance(self.column, str)
+        return self.column
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +86,15 @@ Formula: TypeAlias = In | All | Some
 ALWAYS = All(())
 
 
-def lower_rules(rules: RuleSet) -> list[Formula]:
-    """One formula for each rule, over values as a row holds them, sentinels too. That of `otherwise` is `ALWAYS`."""
+def lower_rules(rules: RuleSet, of: Iterable[Rule] | None = None) -> list[Formula]:
+    """One formula for each rule of the answer, or `of` a definition. That of `otherwise` is `ALWAYS`.
+
+    They are over values as a row holds them, sentinels too.
+    """
     # The rules of a tree repeat a few conditions many times over.
     lower_part = cache(lambda part: _with_sentinels(lower(part, rules.columns), rules.columns))
-    parts = (rule.test.parts if isinstance(rule.test, And) else filter(None, [rule.test]) for rule in rules.rules)
+    listed = rules.rules if of is None else of
+    parts = (rule.test.parts if isinstance(rule.test, And) else filter(None, [rule.test]) for rule in listed)
     return [join(All, map(lower_part, each)) for each in parts]
 
 
@@ -54,16 +105,19 @@ def lower(test: Test, columns: Mapping[str, Input], truth: bool = True) -> Formu
     if isinstance(test, And | Or):
         kind = All if isinstance(test, And) == truth else Some
         return join(kind, [lower(part, columns, truth) for part in test.parts])
-    values = _true_for(test, columns[test.column].type)
+    column = columns[test.column]
+    if isinstance(test, Relation) and (column.type is Type.BOOLEAN or (column.order and test.op.is_order)):
+        return _by_cases(test, column, truth)
+    subject, values = _subject_and_values(test, column)
     if not truth:
         values = ~values if isinstance(test, IsMissing) else replace(~values, missing=False)
-    return In(test.column, values)
+    return In(subject, values)
 
 
 def join(kind: type[All | Some], formulas: Iterable[Formula]) -> Formula:
     """Flatten, and merge the tests on one column into the first of them."""
     parts: list[Formula] = []
-    first: dict[str, tuple[int, ValueSet]] = {}
+    first: dict[Subject, tuple[int, ValueSet]] = {}
     for formula in formulas:
         for part in formula.parts if isinstance(formula, kind) else (formula,):
             if not isinstance(part, In):
@@ -90,6 +144,10 @@ def complement(formula: Formula) -> Formula:
     return join(Some if isinstance(formula, All) else All, map(complement, formula.parts))
 
 
+def columns_behind(subject: Subject) -> tuple[str, ...]:
+    return (subject,) if isinstance(subject, str) else subject if isinstance(subject, Pair) else (subject.column,)
+
+
 def memberships(formula: Formula) -> Iterator[In]:
     if isinstance(formula, In):
         yield formula
@@ -107,18 +165,47 @@ def rewritten(formula: Formula, change: Callable[[In], ValueSet]) -> Formula:
 
 def _with_sentinels(formula: Formula, columns: Mapping[str, Input]) -> Formula:
     """A value that is declared missing goes wherever missing goes, so no target has to know of it."""
+    if not isinstance(formula, In):
+        return join(type(formula), (_with_sentinels(part, columns) for part in formula.parts))
+    behind = (columns[name] for name in columns_behind(formula.column))
+    sentinels = [In(c.name, _true_for(Member(c.name, c.sentinels), c.type)) for c in behind if c.sentinels]
+    if formula.values.missing:
+        return join(Some, [formula, *sentinels])
+    others = (In(each.column, replace(~each.values, missing=False)) for each in sentinels)
+    return join(All, [formula, *others])
 
-    def with_sentinels(test: In) -> ValueSet:
-        column = columns[test.column]
-        if not column.sentinels:
-            return test.values
-        sentinels = _true_for(Member(column.name, column.sentinels), column.type)
-        return test.values | sentinels if test.values.missing else test.values & ~sentinels
 
-    return rewritten(formula, with_sentinels)
+def _by_cases(relation: Relation, column: Input, truth: bool) -> Formula:
+    """Two booleans, or two texts with an order, compared value by value."""
+    left, right = relation.column, relation.other
+    columns = {left: column, right: replace(column, name=right)}
+    cases = [
+        (Compare(left, Op.EQ, value), Compare(right, relation.op.mirrored, value))
+        for value in column.order or (False, True)
+    ]
+    formulas = [join(All, [lower(this, columns), lower(that, columns, truth)]) for this, that in cases]
+    if column.order and not truth:  # a text that is not listed fails every comparison
+        unlisted = all_of(Member(left, column.order, negated=True), IsMissing(right, negated=True))
+        formulas.append(lower(unlisted, columns))
+    return join(Some, formulas)
 
 
-def _true_for(condition: Condition, kind: Type) -> ValueSet:
+def _subject_and_values(condition: Condition, column: Input) -> tuple[Subject, ValueSet]:
+    if isinstance(condition, Pattern):
+        return Match(column.name, condition.affix, condition.text), Choices(frozenset({True}), boolean=True)
+    if isinstance(condition, Relation):
+        left, right = sorted((condition.column, condition.other))
+        op = condition.op if left == condition.column else condition.op.mirrored
+        return Pair(left, right), _true_for(Compare("", op, 0.0), Type.NUMBER)
+    if column.order and (isinstance(condition, Between) or (isinstance(condition, Compare) and condition.op.is_order)):
+        ranks = [float(column.order.index(value)) for value in condition.constants]
+        by_rank = Between("", *ranks) if isinstance(condition, Between) else replace(condition, value=ranks[0])
+        passing = _true_for(by_rank, Type.NUMBER)
+        return column.name, Choices(frozenset(value for rank, value in enumerate(column.order) if rank in passing))
+    return column.name, _true_for(condition, column.type)
+
+
+def _true_for(condition: Compare | Member | Between | IsMissing, kind: Type) -> ValueSet:
     if isinstance(condition, Between):
         low, high = Cut(condition.low, after=False), Cut(condition.high, after=True)
         return Ranges((low, high) if low < high else ())

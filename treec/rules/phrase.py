@@ -1,9 +1,22 @@
-"""A test in the words of the rule language."""
+"""Tests and expressions in the words of the rule language."""
 
-from collections.abc import Container
-
-from treec.rules.ast import And, Between, Compare, IsMissing, Member, Not, Or, RuleSet, Test, Value
-from treec.rules.spelling import quote, spell
+from treec.rules.ast import (
+    And,
+    Between,
+    Compare,
+    Definition,
+    IsMissing,
+    Member,
+    Not,
+    Or,
+    Pattern,
+    Relation,
+    RuleSet,
+    Test,
+    Value,
+)
+from treec.rules.expressions import Arithmetic, Column, Constant, Expression
+from treec.rules.spelling import BARE_WORD, quote, spell
 
 
 def phrase(test: Test, rules: RuleSet) -> str:
@@ -19,19 +32,40 @@ def terms(test: Test, rules: RuleSet) -> list[str]:
 def _term(test: Test, rules: RuleSet) -> str:
     match test:
         case Compare(column, op, value):
-            return f"{spell(column)} {op} {_constant(value, rules.columns)}"
+            return f"{spell(column)} {op} {_constant(value, test, rules)}"
         case Member(column, values, negated):
-            return f"{spell(column)} {'not ' * negated}in ({', '.join(_constant(v, rules.columns) for v in values)})"
+            return f"{spell(column)} {'not ' * negated}in ({', '.join(_constant(v, test, rules) for v in values)})"
         case Between(column, low, high):
-            return f"{spell(column)} between {spell(low)} and {spell(high)}"
+            return f"{spell(column)} between {_constant(low, test, rules)} and {_constant(high, test, rules)}"
         case IsMissing(column, negated):
             return f"{spell(column)} is {'not ' * negated}missing"
+        case Relation(column, op, other):
+            is_bare = BARE_WORD.fullmatch(other) and (rules.inputs or isinstance(rules.columns[other], Definition))
+            return f"{spell(column)} {op} {other if is_bare else _backticked(other)}"
+        case Pattern(column, affix, text):
+            return f"{spell(column)} {affix} {quote(text)}"
         case Not(part):
             return f"not ({phrase(part, rules)})"
         case And() | Or():
             return f"({phrase(test, rules)})"
 
 
-def _constant(value: Value, inputs: Container[str]) -> str:
-    """A bare word would be taken for the input of that name."""
-    return quote(value) if isinstance(value, str) and value in inputs else spell(value)
+def formula_phrase(expression: Expression) -> str:
+    if isinstance(expression, Arithmetic):
+        return expression.written(formula_phrase)
+    if isinstance(expression, Column):
+        return expression.name if BARE_WORD.fullmatch(expression.name) else _backticked(expression.name)
+    return spell(expression.value) if isinstance(expression, Constant) else str(expression)
+
+
+def _backticked(name: str) -> str:
+    return f"`{quote(name)[1:-1].replace('`', '``')}`"
+
+
+def _constant(value: Value, test: Compare | Member | Between, rules: RuleSet) -> str:
+    """Text is bare unless that could be taken for a column, of the file or, with nothing declared, of the data."""
+    if not isinstance(value, str):
+        return spell(value)
+    is_name = value in rules.columns or (rules.definitions and rules.output and value == rules.output.name)
+    was_quoted = not rules.inputs and test.place and not isinstance(test, Between) and value not in test.words
+    return quote(value) if is_name or was_quoted else spell(value)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from treec.rules.ast import Blank, Place, RuleSet, Type, located
+from treec.rules.ast import Blank, Place, RuleSet, Type, located, names_in
 from treec.rules.blanks import NAN, names_a_blank, without_blanks
 from treec.rules.expressions import Expression
 
@@ -35,7 +35,7 @@ def is_runnable(rules: RuleSet) -> bool:
 
 def _obstacles(rules: RuleSet, in_sql: bool, filled: Collection[str]) -> Iterator[tuple[str, Place | None, str]]:
     for definition in rules.definitions:
-        if definition.name in rules.used_columns:
+        if definition.name in names_in(rules.rules):
             yield f"`{definition.expression}`", definition.place, _COMPUTED
     for rule in rules.rules:
         if isinstance(rule.result, Expression):

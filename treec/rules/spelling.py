@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from datetime import date
+from decimal import Decimal
 
 from treec.rules.ast import Outcome
 
@@ -23,8 +24,6 @@ ORDERED_DATE = r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})(?:,? [0-9
 # An ISO timestamp with an offset: its day, its hour and minute, and the hours and minutes of the offset.
 INSTANT = r"([0-9-]{10})[T ]([0-9]{2}:[0-9]{2})[0-9:.]* ?(?:Z|UTC|([+-][0-9]{2}):?([0-9]{2})?(?::[0-9]{2})?)"
 BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
-# The one conversion whose cells can pass for plain numbers: 1.500 for 1500.
-THOUSANDS_POINTS = "thousands points"
 
 # Text that a spreadsheet would run. A sign before a number or a word, as in -5 and +ve, computes nothing.
 FORMULA = r"\s*(?:[=@].|[+-](?![\w .,%]*$|[+-]*$|[0-9.]+[eE][+-][0-9]+$))"
@@ -33,10 +32,12 @@ FORMULA = r"\s*(?:[=@].|[+-](?![\w .,%]*$|[+-]*$|[0-9.]+[eE][+-][0-9]+$))"
 LARGEST_EXACT_INTEGER = 2**53
 
 
-def spell(value: Outcome) -> str:
+def spell(value: Outcome | Decimal) -> str:
     """A name or a constant in the rule language: `north`, `"far west"`, `50000`, `2024-01-31`, `missing`."""
     if value is None:
         return "missing"
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     if isinstance(value, str):
         return value if BARE_WORD.fullmatch(value) else quote(value)
     return cell_text(value).removesuffix(".0")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from treec.errors import suggest
@@ -13,21 +14,29 @@ from treec.rules.ast import (
     Between,
     Compare,
     Condition,
+    DecisionList,
+    Definition,
     Input,
     Not,
-    Op,
     Or,
+    Pattern,
     Placed,
+    Relation,
     Rule,
     RuleSet,
+    Scorecard,
     Test,
     Type,
     Value,
+    columns_of,
     conditions_of,
+    labels_of,
     type_of,
 )
+from treec.rules.definitions import with_answer
 from treec.rules.expressions import Expression
 from treec.rules.spelling import cell_text, quote, spell
+from treec.syntax.definitions import check_monotone, with_typed_lets
 from treec.syntax.mistakes import Mistake
 
 _NOUNS = {
@@ -42,18 +51,46 @@ _NOUNS = {
 def typecheck(rules: RuleSet) -> RuleSet:
     """The rules, with numeric outcomes made all integers or all floats. Raises `TreecError` at the first mistake."""
     try:
-        _check_order_and_names(rules)
+        rules = with_typed_lets(rules) if rules.definitions and rules.query is None else rules
         for declared in rules.inputs:
             _check_declaration(declared, rules)
-        for statement in _decisions(rules):
-            if statement.test is not None:
-                _check_nesting(statement.test, statement)
-                for condition in conditions_of(statement.test):
-                    _check_condition(condition, rules)
-        _check_outcomes(rules)
+        definitions = tuple(_checked_definition(definition, rules) for definition in rules.definitions)
+        checked = replace(rules, definitions=definitions) if definitions else rules
+        checked = checked if checked.passed_on else _checked_list(checked)
+        for claim in checked.monotone:
+            check_monotone(claim, checked)
     except Mistake as mistake:
         raise mistake.within(rules.source) from None
+    return checked
+
+
+def _checked_definition(definition: Definition, rules: RuleSet) -> Definition:
+    if isinstance(definition.expression, Scorecard):
+        _check_order_and_names(definition.rules)
+        _check_tests(definition.rules, rules)
+    if not isinstance(body := definition.expression, DecisionList):
+        return definition
+    inputs = tuple(column for column in rules.columns.values() if column is not definition)
+    view = _checked_list(replace(with_answer(rules, (definition,)), inputs=inputs))
+    outcomes = view.output.outcomes if view.output else ()
+    return replace(
+        definition, expression=replace(body, rules=view.rules, outcomes=outcomes, assertions=view.assertions)
+    )
+
+
+def _checked_list(rules: RuleSet) -> RuleSet:
+    _check_order_and_names(rules.rules)
+    _check_tests(_decisions(rules), rules)
+    _check_outcomes(rules)
     return _unify_numeric_outcomes(rules)
+
+
+def _check_tests(statements: Iterable[Rule | Assertion], rules: RuleSet) -> None:
+    for statement in statements:
+        if statement.test is not None:
+            _check_nesting(statement.test, statement)
+            for condition in conditions_of(statement.test):
+                _check_condition(condition, rules)
 
 
 def _decisions(rules: RuleSet) -> list[Rule | Assertion]:
@@ -67,16 +104,18 @@ def _outcomes(rules: RuleSet) -> list[tuple[Value, Placed]]:
     return [*declared, *((statement.outcome, statement) for statement in constant if statement.outcome is not None)]
 
 
-def _check_order_and_names(rules: RuleSet) -> None:
-    if not rules.rules:
+def _check_order_and_names(rules: tuple[Rule, ...]) -> None:
+    if not rules:
         raise Mistake("there are no rules here", None, "a rule reads `if age < 18 then decline`")
-    for rule, following in zip(rules.rules, rules.rules[1:], strict=False):
+    for rule, following in pairwise(rules):
         if rule.test is None:
             raise Mistake("this rule comes after `otherwise`", following.place, "`otherwise` comes last, once")
     taken: dict[str, Rule] = {}
-    for label, rule in zip(rules.labels, rules.rules, strict=True):
+    for label, rule in zip(labels_of(rules), rules, strict=True):
         if rule.name == "":
             raise Mistake("a rule's name cannot be empty", rule.place)
+        if rule.because == "":
+            raise Mistake("a reason cannot be empty", rule.place)
         if label in taken:
             hint = "give each rule its own name; one without a name is known by its position, as R1, R2, …"
             raise Mistake(f"two rules are known as `{label}`", (rule if rule.name else taken[label]).place, hint)
@@ -89,6 +128,7 @@ def _check_declaration(declared: Input, rules: RuleSet) -> None:
         raise Mistake(f"`{declared.name}` is declared twice", last.place, "keep one of its declarations")
     for is_declared, kind, what in (
         (declared.trimmed, Type.TEXT, "is trimmed"),
+        (declared.order, Type.TEXT, "is given an order"),
         (declared.decimal_mark, Type.NUMBER, "has a decimal mark"),
         (declared.date_order, Type.DATE, "has a day and a month"),
         (declared.zone, Type.DATE, "has a zone"),
@@ -97,10 +137,12 @@ def _check_declaration(declared: Input, rules: RuleSet) -> None:
             message = f"`{declared.name}` is {_NOUNS[declared.type]}, and only {_NOUNS[kind]} {what}"
             raise Mistake(message, declared.place)
     bounds: list[Any] = [bound for bound in (declared.low, declared.high) if bound is not None]
-    if bounds:
-        _require_order(declared, declared)
-    _check_constants([*bounds, *(declared.values or ()), *declared.sentinels], declared, declared)
-    _reject_sentinels(declared.values or (), declared, declared)
+    if bounds and not declared.type.is_ordered:
+        raise Mistake(f"`{declared.name}` is {_NOUNS[declared.type]}, which has no range", declared.place)
+    if len(set(declared.order)) < len(declared.order):
+        raise Mistake(f"the order of `{declared.name}` lists a text twice", declared.place)
+    _check_constants([*bounds, *(declared.values or ()), *declared.sentinels, *declared.order], declared, declared)
+    _reject_sentinels((*(declared.values or ()), *declared.order), declared, declared)
     nearest = [*bounds, *(float(math.ceil(bound)) for bound in bounds if isinstance(bound, float))]
     allows = replace(declared, sentinels=()).allows
     if (declared.values or len(bounds) == 2) and not any(map(allows, declared.values or nearest)):
@@ -118,17 +160,50 @@ def _check_nesting(test: Test, statement: Placed) -> None:
 
 
 def _check_condition(condition: Condition, rules: RuleSet) -> None:
-    if not condition.column:
-        raise Mistake("a column's name cannot be empty", condition.place)
-    column = rules.columns.get(condition.column)
-    if column is None:
-        hint = suggest(condition.column, rules.columns) or "once one input is declared, all must be"
-        raise Mistake(f"`{condition.column}` is not a declared input", condition.place, hint)
+    for name in columns_of(condition):
+        if not name:
+            raise Mistake("a column's name cannot be empty", condition.place)
+        if name not in rules.columns:
+            hint = suggest(name, rules.columns) or "once one input is declared, all must be"
+            raise Mistake(f"`{name}` is not a declared input", condition.place, hint)
+    column = rules.columns[condition.column]
     _check_constants(condition.constants, column, condition)
-    if isinstance(condition, Between) or (isinstance(condition, Compare) and condition.op not in (Op.EQ, Op.NE)):
+    if isinstance(condition, Pattern):
+        _check_pattern(condition, column)
+    if isinstance(condition, Relation):
+        _check_relation(condition, column, rules.columns[condition.other])
+    if isinstance(condition, Between) or (isinstance(condition, Compare | Relation) and condition.op.is_order):
         _require_order(column, condition)
-    else:
-        _reject_sentinels(condition.constants, column, condition)
+        return
+    _reject_sentinels(condition.constants, column, condition)
+    if isinstance(column, Definition) and isinstance(body := column.expression, DecisionList):
+        given = [*body.outcomes, *(rule.outcome for rule in body.rules)]
+        for value in (value for value in condition.constants if value not in given):
+            nearest = suggest(cell_text(value), map(cell_text, given))
+            raise Mistake(f"`{spell(value)}` is not an outcome of `{column.name}`", condition.place, nearest)
+
+
+def _check_pattern(pattern: Pattern, column: Input) -> None:
+    if column.type is not Type.TEXT:
+        message = f"`{column.name}` is {_NOUNS[column.type]}, and `{pattern.affix}` is for text"
+        raise Mistake(message, pattern.place, f"if it holds codes, declare `input {spell(column.name)}: text`")
+    if not pattern.text:
+        raise Mistake("a pattern cannot be empty", pattern.place, f"write `{spell(column.name)} is not missing`")
+
+
+def _check_relation(relation: Relation, left: Input, right: Input) -> None:
+    if left is right:
+        raise Mistake(
+            f"`{left.name}` is compared with itself", relation.place, f"for the text, write {quote(left.name)}"
+        )
+    if left.type.compared_as is not right.type.compared_as:
+        message = f"`{left.name}` is {_NOUNS[left.type]}, but the column `{right.name}` is {_NOUNS[right.type]}"
+        raise Mistake(
+            message, relation.place, f"for the text, write {quote(right.name)}" if left.type is Type.TEXT else None
+        )
+    if relation.op.is_order and left.order != right.order:
+        message = f"`{left.name}` and `{right.name}` do not have the same order"
+        raise Mistake(message, relation.place, "declare both `text ordered (…)`, with one list")
 
 
 def _reject_sentinels(values: Iterable[Value], column: Input, node: Placed) -> None:
@@ -137,10 +212,13 @@ def _reject_sentinels(values: Iterable[Value], column: Input, node: Placed) -> N
         raise Mistake(message, node.place, f"test for it with `{spell(column.name)} is missing`")
 
 
-def _require_order(column: Input, node: Placed) -> None:
-    if not column.type.is_ordered:
-        hint = "test it with `is` or `in (…)`; numbers and dates are written without quotes"
-        raise Mistake(f"`{column.name}` is {_NOUNS[column.type]}, which has no order", node.place, hint)
+def _require_order(column: Input, condition: Condition) -> None:
+    if not column.type.is_ordered and not column.order:
+        hint = "test it with `is` or `in (…)`, or declare it `text ordered (…)`; numbers and dates take no quotes"
+        raise Mistake(f"`{column.name}` is {_NOUNS[column.type]}, which has no order", condition.place, hint)
+    for value in (value for value in condition.constants if column.order and value not in column.order):
+        hint = suggest(str(value), map(str, column.order)) or f"it lists {', '.join(map(spell, column.order))}"
+        raise Mistake(f"`{spell(value)}` has no place in the order of `{column.name}`", condition.place, hint)
 
 
 def _check_constants(values: Iterable[Value], column: Input, node: Placed) -> None:

@@ -84,7 +84,7 @@ def cross_validate(table: Table, task: Task, folds: int, progress: Progress) -> 
         confusion += fit_on(unseen, fit_rules(seen, task, silent).rules, task).confusion
     outcomes = tuple(dict.fromkeys(predicted for _, predicted in confusion))
     counts = {(outcomes.index(predicted), actual): rows for (actual, predicted), rows in confusion.items()}
-    return Fit(outcomes, counts, is_weighted=bool(task.counted_by))
+    return Fit(outcomes, counts)
 
 
 def _folds(table: Table, task: Task, folds: int) -> Iterator[tuple[Table, Table]]:

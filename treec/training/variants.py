@@ -32,7 +32,7 @@ def merge_variants(examples: Examples) -> tuple[Examples, Variants]:
 
 def spelled_out(formula: Formula, variants: Variants) -> Formula:
     def every_spelling(test: In) -> ValueSet:
-        groups, values = variants.get(test.column), test.values
+        groups, values = variants.get(test.name), test.values
         if not groups or not isinstance(values, Choices):
             return values
         return replace(values, listed=frozenset(each for value in values.listed for each in groups.get(value, [value])))

@@ -26,7 +26,7 @@ def settle(found: DecisionList, examples: Examples, prices: Array) -> DecisionLi
 
     def with_best_thresholds(tests: list[In], gains_in: _Gains, price: float) -> list[In]:
         for at, test in enumerate(tests):
-            column = examples.inputs.columns[test.column]
+            column = examples.inputs.columns[test.name]
             if isinstance(column, Ordered) and isinstance(test.values, Ranges) and test.values.cuts:
                 rows, gains = gains_in(All((*tests[:at], *tests[at + 1 :])))
                 slack = price / constants.ROUNDING_SLACK

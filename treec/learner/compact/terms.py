@@ -54,7 +54,7 @@ class Terms:
         index_of = {feature.name: index for index, feature in enumerate(self.binned.features)}
         terms = []
         for test in memberships(formula):
-            index, values, parts = index_of[test.column], test.values, [test.values]
+            index, values, parts = index_of[test.name], test.values, [test.values]
             if isinstance(values, Ranges) and len(values.cuts) == 2 and len(values.outline.spans) == 1:
                 parts = [replace(values, cuts=values.cuts[:1]), replace(values, cuts=values.cuts[1:], from_below=True)]
             inverted = isinstance(values, Choices) and values.inverted

@@ -76,7 +76,7 @@ def _window(examples: Examples, order: Array, best: DecisionList, is_wrong: Arra
     size = constants.WHOLE_ROWS if len(examples) <= constants.WHOLE_ROWS else constants.WINDOW_ROWS
     window = draw(examples, order, 2 * examples.labels + is_wrong, size)
     strata = 2 * window.labels + (window.labels != best.predict(window.inputs))
-    used = {test.column for test in best.tests}
+    used = {test.name for test in best.tests}
     return window.with_columns(sorted({*used, *informative_columns(window, strata, constants.WINDOW_COLUMNS)}))
 
 
@@ -86,7 +86,7 @@ def _search(
     """The best list found, the price of a condition, and what that comes to for each class."""
     edges: dict[str, list[float]] = {}
     for test in best.tests:
-        edges.setdefault(test.column, []).extend(edges_of(test.values) if isinstance(test.values, Ranges) else ())
+        edges.setdefault(test.name, []).extend(edges_of(test.values) if isinstance(test.values, Ranges) else ())
     random, terms = np.random.default_rng(0), Terms(Binned(window, constants.BINS, edges))
     wrong = window.labels != best.predict(window.inputs)
     candidates = Candidates(terms, random, wrong if best.rules and wrong.any() else None)

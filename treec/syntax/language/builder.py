@@ -1,24 +1,33 @@
 """One method for each production of rules.lark, which builds its AST node."""
 
-from typing import Any
+from collections.abc import Container
+from decimal import Decimal
+from typing import Any, cast
 
 from lark import Token, Transformer, v_args
 
+from treec.errors import suggest
 from treec.rules.ast import (
+    Affix,
     Assertion,
     Between,
     Compare,
     DateOrder,
     DecimalMark,
+    Definition,
     Input,
     IsMissing,
     MatchAny,
     Member,
+    Monotone,
     Not,
     Op,
     Outcome,
     Output,
+    Pattern,
+    Relation,
     Rule,
+    Scorecard,
     Statement,
     Test,
     Type,
@@ -26,14 +35,20 @@ from treec.rules.ast import (
     all_of,
     any_of,
 )
+from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Points
 from treec.syntax.language import literals
 from treec.syntax.mistakes import Mistake, place_of
 from treec.syntax.signs import ORDERS
 
+_SIGNS = {"−": "-", "–": "-", "×": "*"}
+FUNCTIONS = ("abs", "min", "max", "coalesce")
+
 
 @v_args(inline=True)
 class Builder(Transformer[Token, Any]):
+    # The bare words that stood as values, and the names that a bare word is to be taken for.
     bare_values: list[Token]
+    columns: Container[str] = ()
 
     def start(self, *statements: Statement) -> list[Statement]:
         return list(statements)
@@ -43,6 +58,7 @@ class Builder(Transformer[Token, Any]):
         keyword: Token,
         name: Token,
         kind: Token,
+        order: tuple[Token, ...] | None,
         low: Token | None,
         high: Token | None,
         values: tuple[Token, ...] | None,
@@ -57,6 +73,7 @@ class Builder(Transformer[Token, Any]):
             low=literals.constant(low) if low else None,
             high=literals.constant(high) if high else None,
             values=tuple(map(literals.constant, values)) if values else None,
+            order=tuple(map(literals.constant, order or ())),
             place=place_of(keyword),
             **given,
         )
@@ -79,14 +96,56 @@ class Builder(Transformer[Token, Any]):
     def output(self, keyword: Token, name: Token, *outcomes: Token) -> Output:
         return Output(literals.text(name), tuple(map(literals.outcome, outcomes)), place=place_of(keyword))
 
+    def let(self, keyword: Token, name: Token, sign: Token, expression: Expression) -> Definition:
+        return Definition(literals.text(name), Type.NUMBER, expression=expression, place=place_of(keyword))
+
+    def score(self, keyword: Token, name: Token, base: Token | None) -> Definition:
+        """Its rules, and so its type, are filled in once the whole file is read."""
+        card = Scorecard(literals.points(base) if base else Decimal(0), ())
+        return Definition(literals.text(name), Type.NUMBER, expression=card, place=place_of(keyword))
+
+    def points(self, number: Token) -> Points:
+        return Points(literals.points(number))
+
+    def monotone(self, keyword: Token, column: Token, direction: Token, target: Token) -> Monotone:
+        is_rising = direction.lower() == "lowers"
+        return Monotone(literals.text(column), is_rising, literals.text(target), place=place_of(keyword))
+
+    def operation(self, left: Expression, sign: Token, right: Expression) -> Expression:
+        return Arithmetic(_SIGNS.get(sign, str(sign)), (left, right))
+
+    def negative(self, _minus: Token, operand: Expression) -> Expression:
+        if isinstance(operand, Constant) and isinstance(operand.value, float):
+            return Constant(0.0 - operand.value)
+        return Arithmetic("-", (operand,))
+
+    def call(self, name: Token, *operands: Expression) -> Expression:
+        function = name.lower()
+        if function not in FUNCTIONS:
+            hint = suggest(function, FUNCTIONS) or f"the functions are {', '.join(FUNCTIONS)}"
+            raise Mistake.at(name, f"there is no function `{name}`", hint)
+        if (len(operands) == 1) != (function == "abs"):
+            raise Mistake.at(name, f"`{function}` takes {'one value' if function == 'abs' else 'two values or more'}")
+        return Arithmetic(function, operands)
+
+    def column(self, name: Token) -> Expression:
+        return Column(literals.text(name))
+
+    def constant(self, token: Token) -> Expression:
+        return Constant(cast(float, literals.constant(token)))
+
     def match_any(self, keyword: Token) -> MatchAny:
         return MatchAny(place=place_of(keyword))
 
-    def rule(self, keyword: Token | None, name: Token | None, if_: Token, test: Test, outcome: Token) -> Rule:
-        return Rule(test, _outcome(outcome), literals.text(name) if name else None, place=place_of(keyword or if_))
+    def rule(
+        self, keyword: Token | None, name: Token | None, if_: Token, test: Test, result: Any, because: Token | None
+    ) -> Rule:
+        label, reason = (literals.text(token) if token else None for token in (name, because))
+        return Rule(test, _result(result), label, because=reason, place=place_of(keyword or if_))
 
-    def otherwise(self, keyword: Token, outcome: Token) -> Rule:
-        return Rule(None, _outcome(outcome), place=place_of(keyword))
+    def otherwise(self, keyword: Token, result: Any, because: Token | None) -> Rule:
+        reason = literals.text(because) if because else None
+        return Rule(None, _result(result), because=reason, place=place_of(keyword))
 
     def assertion(self, keyword: Token, _if: Token, test: Test, negated: Token | None, outcome: Token) -> Assertion:
         return Assertion(test, _outcome(outcome), bool(negated), place=place_of(keyword))
@@ -101,7 +160,7 @@ class Builder(Transformer[Token, Any]):
         return Not(part)
 
     def order(self, name: Token, sign: Token, value: Token) -> Test:
-        return Compare(literals.text(name), ORDERS[sign], self._constant(value), place=place_of(name))
+        return self._comparison(name, ORDERS[sign], value)
 
     def bound(self, token: Token) -> Test:
         name, sign, digits = token.split()
@@ -120,8 +179,16 @@ class Builder(Transformer[Token, Any]):
         return Member(literals.text(name), constants, bool(negated), words=_words(*values), place=place_of(name))
 
     def between(self, name: Token, negated: Token | None, low: Token, high: Token) -> Test:
-        test = Between(literals.text(name), self._constant(low), self._constant(high), place=place_of(name))
+        if self._is_column(low) or self._is_column(high):
+            test = all_of(self._comparison(name, Op.GE, low), self._comparison(name, Op.LE, high))
+        else:
+            test = Between(literals.text(name), self._constant(low), self._constant(high), place=place_of(name))
         return Not(test) if negated else test
+
+    def pattern(self, name: Token, affix: Token, value: Token) -> Test:
+        if not isinstance(text := self._constant(value), str):
+            raise Mistake.at(value, "a pattern is text", f'write "{value}"')
+        return Pattern(literals.text(name), Affix(" ".join(affix.lower().split())), text, place=place_of(name))
 
     def values(self, *values: Token) -> tuple[Token, ...]:
         return values
@@ -129,8 +196,15 @@ class Builder(Transformer[Token, Any]):
     def _equality(self, name: Token, value: Token, negated: bool) -> Test:
         if value.type == "MISSING":
             return IsMissing(literals.text(name), negated, place=place_of(name))
-        op = Op.NE if negated else Op.EQ
+        return self._comparison(name, Op.NE if negated else Op.EQ, value)
+
+    def _comparison(self, name: Token, op: Op, value: Token) -> Test:
+        if self._is_column(value):
+            return Relation(literals.text(name), op, literals.text(value), place=place_of(name))
         return Compare(literals.text(name), op, self._constant(value), words=_words(value), place=place_of(name))
+
+    def _is_column(self, token: Token) -> bool:
+        return token.type == "BACKTICKED" or (token.type == "WORD" and token in self.columns)
 
     def _constant(self, token: Token) -> Value:
         if token.type == "WORD":
@@ -140,6 +214,10 @@ class Builder(Transformer[Token, Any]):
 
 def _words(*tokens: Token) -> tuple[str, ...]:
     return tuple(str(token) for token in tokens if token.type == "WORD")
+
+
+def _result(result: Token | Points) -> Outcome | Points:
+    return result if isinstance(result, Points) else _outcome(result)
 
 
 def _outcome(token: Token) -> Outcome:

@@ -10,12 +10,17 @@ from treec.rules.ast import Place
 from treec.rules.spelling import RESERVED, quote
 from treec.syntax.mistakes import Mistake
 
-# By a terminal that the parser would have taken, first match first: what was expected, and a hint.
+# By the terminals that the parser would have taken, first match first: what was expected, and a hint.
 _EXPECTATIONS = (
-    ("NUMBER", "a value", "a value is a word, a text in quotes, a number, a date, `true` or `false`"),
+    ("AMOUNT", "a name or a number", "a `let` reads `let ratio = debt / income`; a name with spaces needs backticks"),
+    ("WORD+NUMBER", "a value", "a value is a word, a text in quotes, a number, a date, `true` or `false`"),
+    ("NUMBER", "a number", "a score reads `score risk from 100`, and its rules `if TEST then add 30`"),
     ("WORD", "a name", "a name is one word, or any text in double quotes"),
     ("ORDER", "a comparison", "compare with <, <=, >, >=, `is`, `in` or `between`; a name with spaces needs quotes"),
     ("_THEN", "`then`, `and` or `or`", "a rule reads `if TEST then OUTCOME`; a value with spaces needs quotes"),
+    ("STRING", "a reason in quotes", 'write `because "the income is low"`'),
+    ("_NEVER", "`never`", "write `assert more income never raises risk`, or `never lowers`"),
+    ("DIRECTION", "`raises` or `lowers`", "write `assert more income never raises risk`, or `never lowers`"),
     ("TYPE", "a type", "the types are number, integer, text, boolean and date"),
     ("MODIFIER", "`required`, `trimmed` or the like", "a list of values is written `text in (north, south)`"),
     ("DECIMAL_MARK", "`point` or `comma`", "write `decimal comma` for numbers such as 1.250,5"),
@@ -27,6 +32,7 @@ _EXPECTATIONS = (
     ("_OPEN", "`(`", "a list is written `in (north, south)`"),
     ("_BETWEEN", "`in` or `between`", "write `is not`, `not in (…)` or `not between … and …`"),
     ("_AND", "`and`", "a range is written `between 1 and 5`"),
+    ("EQUAL", "`=`", "a `let` reads `let ratio = debt / income`"),
     ("_IN", "`in`", "values that count as missing are written `missing in (-999)`"),
     ("IF", "`if`", "write `rule NAME: if TEST then OUTCOME`, or `assert if TEST then OUTCOME`"),
 )
@@ -41,6 +47,7 @@ _SLIPS = (
     (r"=[<>]|[<>]\s+=", "write <= or >="),
     (r"#", "a comment needs a space before its `#`"),
     (r"//|--\s|/\*", "a comment starts with `#`"),
+    (r"[*/+]\s|-\s", "arithmetic goes in a `let`, as in `let ratio = debt / income`; then test `ratio`"),
     (r"[\[\]{}]", "use round brackets"),
     (r"/[0-9]+/|[0-9]+[/.-][0-9]+[/.-][0-9]+", "write a date as 2024-01-31, without a time"),
     (r"-?0[0-9]", "a number has no leading zeros; a code such as 00501 is text, so put it in quotes"),
@@ -53,7 +60,8 @@ _SLIPS = (
 def explain_syntax(error: UnexpectedCharacters | UnexpectedToken, text: str) -> Mistake:
     choices: Set[str] = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
     expected, hint = next(
-        ((words, hint) for terminal, words, hint in _EXPECTATIONS if terminal in choices), ("something else", None)
+        ((words, hint) for terminal, words, hint in _EXPECTATIONS if choices >= {*terminal.split("+")}),
+        ("something else", None),
     )
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
         end = Place(error.token.end_line or 1, error.token.end_column or 1)

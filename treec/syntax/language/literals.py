@@ -19,7 +19,7 @@ _REQUOTED = {'"': '\\"', "\\'": "'"}
 def constant(token: Token) -> Value:
     """A value in a test, where every number is a double."""
     match token.type:
-        case "NUMBER":
+        case "NUMBER" | "AMOUNT":
             return number(token, *place_of(token))
         case "DATE":
             return _date(token)
@@ -37,10 +37,15 @@ def outcome(token: Token) -> Value:
     return value
 
 
+def points(token: Token) -> Decimal:
+    return Decimal(repr(constant(token))).normalize() + 0
+
+
 def text(token: Token) -> str:
     if token.type == "WORD":
         return str(token)
-    body = re.sub(r'\\.|"', lambda found: _REQUOTED.get(found[0], found[0]), token[1:-1])
+    body = token[1:-1].replace("``", "`") if token.type == "BACKTICKED" else token[1:-1]
+    body = re.sub(r'\\.|"', lambda found: _REQUOTED.get(found[0], found[0]), body)
     try:
         decoded: str = json.loads(f'"{body}"', strict=False)
         decoded.encode()

@@ -1,6 +1,7 @@
 """Read the rule language into a checked AST."""
 
 import re
+from collections.abc import Container
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -8,9 +9,11 @@ from threading import Lock
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
-from treec.rules.ast import Assertion, Input, MatchAny, Output, Rule, RuleSet, Source, Statement
+from treec.rules.ast import Rule, RuleSet, Source, Statement
+from treec.rules.definitions import with_each_rule
 from treec.rules.fingerprint import fingerprint
 from treec.rules.statistics import read_statistics
+from treec.syntax.language.assembly import assemble, names_of
 from treec.syntax.language.builder import Builder
 from treec.syntax.language.comments import attach_comments
 from treec.syntax.language.explain import explain_syntax
@@ -23,8 +26,11 @@ def read_rules(text: str, name: str = "<rules>") -> RuleSet:
     source = Source(name, re.sub(r"\r\n?", "\n", text))
     try:
         statements, comments, bare_values = _parser().parse(source.text)
+        # Only the whole file tells which bare words are columns, so one that has any is read again.
+        if (names := names_of(statements)).intersection(bare_values):
+            statements, comments, bare_values = _parser().parse(source.text, names)
         statements, opening, closing = attach_comments(statements, comments, source.text)
-        rules = replace(_assemble(statements), opening_comments=opening, closing_comments=closing, source=source)
+        rules = replace(assemble(statements), opening_comments=opening, closing_comments=closing, source=source)
         _reject_columns_as_values(bare_values, rules)
     except Mistake as mistake:
         raise mistake.within(source) from None
@@ -49,10 +55,10 @@ class _Parser:
         self._comments.append(comment)
         return comment
 
-    def parse(self, text: str) -> tuple[list[Statement], list[Token], list[Token]]:
+    def parse(self, text: str, columns: Container[str] = ()) -> tuple[list[Statement], list[Token], list[Token]]:
         """The statements, the comments, and the bare words that stand as values in tests."""
         with self._in_use:
-            self._comments, self._builder.bare_values = [], []
+            self._comments, self._builder.bare_values, self._builder.columns = [], [], columns
             try:
                 statements: list[Statement] = self._lark.parse(text)  # type: ignore[assignment]
             except (UnexpectedCharacters, UnexpectedToken) as error:
@@ -63,35 +69,22 @@ class _Parser:
 _parser = cache(_Parser)
 
 
-def _assemble(statements: list[Statement]) -> RuleSet:
-    outputs = [statement for statement in statements if isinstance(statement, Output)]
-    if len(outputs) > 1:
-        raise Mistake("a second `output`", outputs[1].place, "rules give one answer; list all outcomes in one `output`")
-    return RuleSet(
-        rules=tuple(statement for statement in statements if isinstance(statement, Rule)),
-        inputs=tuple(statement for statement in statements if isinstance(statement, Input)),
-        output=next(iter(outputs), None),
-        match_any=next((statement for statement in statements if isinstance(statement, MatchAny)), None),
-        assertions=tuple(statement for statement in statements if isinstance(statement, Assertion)),
-    )
-
-
 def _with_statistics(rules: RuleSet) -> RuleSet:
     """The learner's counts are data, and are dropped if the rules no longer have the header's fingerprint."""
-    counted = {at: s for at, rule in enumerate(rules.rules) if rule.beside and (s := read_statistics(rule.beside))}
-    if not counted:
+    if not any(rule.beside and read_statistics(rule.beside) for rule in rules.all_rules):
         return rules
     header = re.search(r"^# treec: fingerprint (\w+)", rules.source.text if rules.source else "", re.MULTILINE)
     is_current = header is None or header[1] == fingerprint(rules)
-    read = (
-        replace(rule, beside=None, statistics=counted[at] if is_current else None) if at in counted else rule
-        for at, rule in enumerate(rules.rules)
-    )
-    return replace(rules, rules=tuple(read))
+
+    def counted(rule: Rule) -> Rule:
+        statistics = read_statistics(rule.beside) if rule.beside else None
+        return replace(rule, beside=None, statistics=statistics if is_current else None) if statistics else rule
+
+    return with_each_rule(rules, counted)
 
 
 def _reject_columns_as_values(bare_values: list[Token], rules: RuleSet) -> None:
     for word in bare_values:
         if word in rules.columns:
-            hint = f'a test compares a column with a constant; if you mean the text, write "{word}"'
+            hint = f'write "{word}" for the text; to compare two columns, write x is `{word}`, with the backticks'
             raise Mistake.at(word, f"`{word}` is an input, so it cannot be a value", hint)

@@ -26,7 +26,7 @@ def expression_of(node: Any, parsed: Parsed, name_of: Callable[[Any], str | None
     if type(node) in _SIGNS:
         left, right = (expression_of(side, parsed, name_of) for side in (node.this, node.expression))
         if not isinstance(left, Opaque) and not isinstance(right, Opaque):
-            return Arithmetic(left, _SIGNS[type(node)], right)
+            return Arithmetic(_SIGNS[type(node)], (left, right))
     return opaque(node, parsed)
 
 

@@ -1,0 +1,64 @@
+"""A test in plain words, for a reader who does not program."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from treec.rules.ast import (
+    And,
+    Between,
+    Compare,
+    IsMissing,
+    Member,
+    Not,
+    Op,
+    Or,
+    Pattern,
+    Relation,
+    RuleSet,
+    Test,
+    Type,
+    Value,
+)
+from treec.rules.spelling import spell
+
+_OF_AMOUNTS = {Op.LT: "is less than", Op.LE: "is at most", Op.GT: "is more than", Op.GE: "is at least"}
+_ORDERS = {
+    Type.DATE: {Op.LT: "is before", Op.LE: "is on or before", Op.GT: "is after", Op.GE: "is on or after"},
+    Type.TEXT: {Op.LT: "comes before", Op.LE: "is up to", Op.GT: "comes after", Op.GE: "is at least"},
+}
+
+
+def _as_written(value: Value) -> str:
+    return value if isinstance(value, str) else spell(value)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The functions mark up a column's name, a constant, and `and` or `or`."""
+
+    rules: RuleSet
+    column: Callable[[str], str] = str
+    value: Callable[[Value], str] = _as_written
+    joint: Callable[[str], str] = str
+
+    def __call__(self, test: Test) -> str:
+        if isinstance(test, And | Or):
+            parts = (f"({self(part)})" if isinstance(part, And | Or) else self(part) for part in test.parts)
+            return f" {self.joint('and' if isinstance(test, And) else 'or')} ".join(parts)
+        if isinstance(test, Not):
+            return f"it is known to be false that ({self(test.part)})"
+        verbs = _ORDERS.get(self.rules.columns[test.column].type, _OF_AMOUNTS)
+        match test:
+            case Compare(_, op, value):
+                rest = f"{verbs.get(op, op)} {self.value(value)}"
+            case Relation(_, op, other):
+                rest = f"{verbs.get(op, op)} {self.column(other)}"
+            case Pattern(_, affix, text):
+                rest = f"{affix} {self.value(text)}"
+            case Member(_, values, negated):
+                rest = f"is {'none' if negated else 'one'} of {', '.join(map(self.value, values))}"
+            case Between(_, low, high):
+                rest = f"is from {self.value(low)} to {self.value(high)}"
+            case IsMissing(_, negated):
+                rest = f"is {'not ' * negated}missing"
+        return f"{self.column(test.column)} {rest}"
