@@ -27,7 +27,7 @@ def browser():
 @pytest.fixture
 def visit(browser):
     page, trouble = browser.new_page(), []
-    page.on("pageerror", trouble.append)
+    page.on("pageerror", lambda error: trouble.append(error))
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
 
     def visit(name):

@@ -14,6 +14,8 @@ CONDITIONS = [
     *(f"{x} between {low} and {high}" for x, low, high in product("xz", (1, 2), (3, 4))),
     *(f"{x} {op} missing" for x, op in product("xz", ("is", "is not"))),
     *(f"d is {day}" for day in ("2024-01-02", "2024-01-03", "2024-02-02", "2025-01-02")),
+    *(f"s {affix} {text}" for affix, text in product(("starts with", "ends with", "contains"), "ab")),
+    *(f"{x} {op} `{z}`" for (x, z), op in product(("xz", "zx"), ("<", "is"))),
     *("b is true", "b is false", "s is a", "s is A", 's is "a "', "x is 1.0000000000000002"),
 ]
 COMPOUNDS = [
@@ -24,12 +26,21 @@ COMPOUNDS = [
 ]
 OUTCOMES = ["a", "b", "1", "1.0", '"1"', "true", '"true"', "2024-01-02", '"2024-01-02"', "missing", '"missing"']
 DECLARATIONS = [
-    *("number", "text", "boolean", "date", "text, trimmed"),
+    *("number", "text", "boolean", "date", "text, trimmed", "text ordered (a, b)", "text ordered (b, a)"),
     *(f"number, missing in ({values})" for values in ("1", "2", "1, 2", "1, 3")),
     *(f"number, decimal {mark}" for mark in ("comma", "point")),
     *(f"date, {part} first" for part in ("day", "month")),
     *(f"date, zone {zone}" for zone in ("UTC", '"Europe/Berlin"', "UTC, day first")),
 ]
+EXPRESSIONS = [
+    *(f"x {sign} {z}" for sign, z in product("+-*/", "z12")),
+    "x - z - 1",
+    "x - (z - 1)",
+    "-x",
+    "abs(x)",
+    "x",
+]
+EXPRESSIONS += [f"{function}(x, z)" for function in ("min", "max", "coalesce")]
 # It uses every column, so that a condition's own column shows in that condition alone.
 FIRST = "if x is 0 and z is 0 and s is c and b is true and d is 2000-01-01 then a\n"
 
@@ -39,6 +50,13 @@ def test_rules_that_differ_in_any_part_differ_in_fingerprint():
         *(f"{FIRST}if {test} then a" for test in CONDITIONS + COMPOUNDS),
         *(f"if x < 1 then {outcome}" for outcome in OUTCOMES),
         *(f"if x < 1 then a otherwise {outcome}" for outcome in ("a", "b", "missing")),
+        *(f'if x < 1 then a because "{reason}"' for reason in ("this", "that")),
+        *(f"let v = {value} if v < 1 then a" for value in EXPRESSIONS),
+        *(f"score {name} from {base} if x < 1 then add {points}" for name, base, points in product("vw", "01", "12")),
+        *(
+            f"output v if x < {at} then {outcome} output w if v is missing then a"
+            for at, outcome in product("12", "ab")
+        ),
         *(f"rule {name}: if x < 1 then a" for name in ("first", "second")),
         *(f"rule {a}: if x < 1 then a rule {b}: if x < 1 then a" for a, b in ("pq", "qp")),
         *(f"input x: {declaration} if x is missing then a" for declaration in DECLARATIONS),
@@ -70,7 +88,7 @@ def test_what_changes_no_answer_changes_no_fingerprint():
 def test_a_new_part_of_a_node_gets_a_case_above():
     nodes = (*get_args(ast.Test), ast.Input, ast.Rule)
     covered = "column op value constants negated low high parts part test result name type trimmed sentinels"
-    covered += " decimal_mark date_order zone"
+    covered += " decimal_mark date_order zone because affix other text order"
     left_out = "place above beside statistics values required words blank"
     assert {field.name for node in nodes for field in fields(node)} == {*covered.split(), *left_out.split()}
 

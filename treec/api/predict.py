@@ -28,7 +28,7 @@ def predict(rules: str, data: str, sink: Path | IO[bytes], force: bool, options:
         if sink.suffix.lower() in (".gz", ".tsv") or format_of(sink) not in (None, Format.DELIMITED):
             raise TreecError("`predict` writes CSV", source=str(sink), hint="end the name with .csv")
         writer.check(sink)
-    sheet = open_sheet(file, reading)
     with writer.stream(sink) if isinstance(sink, Path) else nullcontext(sink) as stream:
+        sheet = open_sheet(file, reading)
         write_predictions(loaded.ast, sheet, reading, stream, as_name, naming.reasons or 0)
     return [*loaded.notices, *sheet.notices]
