@@ -14,7 +14,7 @@ CONDITIONS = [
     *(f"{x} between {low} and {high}" for x, low, high in product("xz", (1, 2), (3, 4))),
     *(f"{x} {op} missing" for x, op in product("xz", ("is", "is not"))),
     *(f"d is {day}" for day in ("2024-01-02", "2024-01-03", "2024-02-02", "2025-01-02")),
-    *(f"s {affix} {text}" for affix, text in product(("starts with", "ends with", "contains"), "ab")),
+    *(f"s {affix} {text!r}" for affix, text in product(("starts with", "ends with", "contains"), "ab")),
     *(f"{x} {op} `{z}`" for (x, z), op in product(("xz", "zx"), ("<", "is"))),
     *("b is true", "b is false", "s is a", "s is A", 's is "a "', "x is 1.0000000000000002"),
 ]
