@@ -8,9 +8,7 @@ from typing import Any
 from treec.api.load import load, load_decision_table
 from treec.api.rules import Rules, options_of
 from treec.api.spec import with_spec
-from treec.emit.dialect import dialect_named
 from treec.emit.render import render
-from treec.emit.sql import fragile_names
 from treec.emit.targets import TARGETS, targets_of
 from treec.io.files import InputFile
 from treec.io.formats import Format
@@ -36,7 +34,11 @@ def build(source: str | None, given: Mapping[str, Any], command: str, progress: 
     is_sql = isinstance(data, InputFile) and data.format is Format.SQL
     applicable = [*names_in(BuildingOptions, LearningOptions, ReadingOptions), *options_of(targets)]
     refuse_others(given, [*applicable, *["dialect"] * is_sql], "these outputs")
-    dialect_named(emitting.dialect, emitting.plain)
+    if "sql" in targets:
+        from treec.emit.dialect import dialect_named
+        from treec.emit.sql import fragile_names
+
+        dialect_named(emitting.dialect, emitting.plain)  # a slip in its name should not wait for the learner
     writer = Writer(building.force)
     for path, target in files.items():  # a template's text is needed to tell its earlier output
         replace(writer, force=building.force or target == "template").check(path)
@@ -46,9 +48,11 @@ def build(source: str | None, given: Mapping[str, Any], command: str, progress: 
     texts = {path: rules.render(target, emitting, command) for path, target in files.items()}
     printed = [_tree_of(rules, LearningOptions.of(options)), "" if files else rules.render(targets[0], emitting)]
     writer.write(texts)
-    dialect = dialect_named(emitting.dialect or rules.dialect, emitting.plain) if "sql" in targets else None
-    rules = replace(rules, notices=(*rules.notices, *(fragile_names(rules.ast) if dialect else ())))
-    return Build(rules.summary(dialect.engines if dialect else None), building.output, "\n".join(filter(None, printed)))
+    summary = rules.summary()
+    if "sql" in targets:
+        rules = replace(rules, notices=(*rules.notices, *fragile_names(rules.ast)))
+        summary = rules.summary(dialect_named(emitting.dialect or rules.dialect, emitting.plain).engines)
+    return Build(summary, building.output, "\n".join(filter(None, printed)))
 
 
 def _printed_target(options: EmittingOptions) -> str:

@@ -1,6 +1,6 @@
 """`check`, `diff`, `simplify` and `verify`."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +10,25 @@ import treec
 from treec.cli import console, flags
 from treec.errors import TreecError, counted
 from treec.io.formats import Format, format_of
-from treec.io.outputs import Writer, ends_with_columns
 
 
-def _writable(output: str | None, suffix: str, writer: Writer) -> Path | None:
+def _writable(output: str | None, suffix: str, force: bool, **kind: Any) -> Callable[[str], None] | None:
+    """A function that writes the file, once it is known that it may be written."""
     if output is None:
         return None
+    from treec.io.outputs import Writer
+
     if Path(output).suffix.lower() != suffix:
         raise TreecError(f"this command writes a {suffix} file", source=output, hint=f"end the name with {suffix}")
-    writer.check(Path(output))
-    return Path(output)
+    (writer := Writer(force, **kind)).check(Path(output))
+    return lambda text: writer.write({Path(output): text})
 
 
-def _write_report(path: Path | None, result: Any, force: bool) -> None:
-    if path:
+def _write_report(write: Callable[[str], None] | None, result: Any) -> None:
+    if write:
         from treec.api.report import report_on
 
-        Writer(force).write({path: report_on(result, flags.command_line())})
+        write(report_on(result, flags.command_line()))
 
 
 @click.command()
@@ -51,7 +53,7 @@ def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool
       treec check policy.rules --data loans.csv -o report.html
       treec check legacy/*.sql --select gap --select dead-rule
     """
-    report = _writable(output, ".html", Writer(force))
+    report = _writable(output, ".html", force)
     if report and len(files) > 1:
         raise click.UsageError("A report is of one file of rules.")
     status, results, has_sql = 0, [], Format.SQL in map(format_of, files)
@@ -65,7 +67,7 @@ def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool
             status = 2
             continue
         console.notify(result.notices)
-        _write_report(report, result, force)
+        _write_report(report, result)
         if as_json:
             results.append(result.as_json())
         else:
@@ -96,11 +98,11 @@ def diff(old: str, new: str, as_json: bool, output: str | None, force: bool, **o
       treec diff before.rules after.rules --data loans.csv
       treec diff policy.rules deployed.sql
     """
-    report = _writable(output, ".html", Writer(force))
+    report = _writable(output, ".html", force)
     with console.progress_bar("comparing"):
         result = treec.diff(old, new, **flags.given(options))
     console.notify(result.notices)
-    _write_report(report, result, force)
+    _write_report(report, result)
     if as_json:
         console.show_json(result.as_json())
     else:
@@ -128,6 +130,8 @@ def simplify(rules: str, output: tuple[str, ...], plain: bool, force: bool, **op
     with console.progress_bar("simplifying"):
         shorter = treec.simplify(loaded, **flags.given(proving))
     if output:
+        from dataclasses import replace
+
         replace(shorter, dialect=dialect or shorter.dialect).save(*output, plain=plain, force=force)
     else:
         console.emit(shorter.emit("sql", dialect=dialect, plain=True) if plain else str(shorter))
@@ -157,14 +161,15 @@ def verify(rules: str, output: str | None, force: bool, **options: Any) -> int:
       treec verify policy.rules --db postgresql://me@host/bank -o cases.csv
       treec verify policy.rules --plain --db postgresql://me@host/bank --table loans
     """
+    from treec.io.outputs import ends_with_columns
+
     if output and options["table"]:
         raise click.UsageError("-o saves boundary rows, and --table tries real ones.")
-    writer = Writer(force, ends_with_columns("expected,expected_rule"))
-    path = _writable(output, ".csv", writer)
+    write = _writable(output, ".csv", force, is_own=ends_with_columns("expected,expected_rule"))
     with console.progress_bar("verifying"):
         result = treec.verify(rules, **flags.given(options))
-    if path:
-        writer.write({path: result.as_csv()})
+    if write:
+        write(result.as_csv())
     console.notify(result.notices)
     console.show(repr(result))
     return int(not result.ok)

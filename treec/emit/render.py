@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from treec.emit import layout
@@ -15,6 +14,7 @@ from treec.emit.literals import javascript_literal, python_literal
 from treec.errors import TreecError, counted, visible
 from treec.io.checksum import BLANK_CHECKSUM, with_checksum
 from treec.io.files import InputFile
+from treec.options import EmittingOptions
 from treec.rules import spelling
 from treec.rules.ast import GAP, Outcome, Rule, RuleSet
 from treec.rules.describe import bounds_of, describe
@@ -74,25 +74,10 @@ class Program:
 
     def render(self, template: str, **extra: Any) -> str:
         """Fill one of treec's templates."""
-        return with_checksum(render(template, **self._variables, **extra))
-
-    def render_own(self, path: Path | None) -> str:
-        """Fill a user's own template, in Jinja2's sandbox."""
-        from jinja2 import TemplateSyntaxError
-
-        if path is None:
-            raise TreecError("there is no template to fill", hint="give --template FILE")
-        text = InputFile(path).read_text()
-        try:
-            return with_checksum(_environment(sandboxed=True).from_string(text).render(self._variables))
-        except TemplateSyntaxError as error:
-            raise TreecError(f"{error.message}", source=str(path), line=error.lineno) from None
-        except Exception as error:  # a template is a program, and can fail in any way
-            hint = f"a template's variables are {', '.join(self._variables)}"
-            raise TreecError(f"the template failed: {error}", source=str(path), hint=hint) from None
+        return with_checksum(render(template, **self.variables, **extra))
 
     @property
-    def _variables(self) -> dict[str, Any]:
+    def variables(self) -> dict[str, Any]:
         return {
             "rules": self.rules,
             "decisions": self.decisions,
@@ -103,6 +88,26 @@ class Program:
             "checksum": BLANK_CHECKSUM,
             "phrase": lambda test: phrase(test, self.rules),
         }
+
+
+def render_rules(program: Program) -> str:
+    return program.render("rules.j2")
+
+
+def render_own(program: Program, options: EmittingOptions) -> str:
+    """Fill a user's own template, in Jinja2's sandbox."""
+    from jinja2 import TemplateSyntaxError
+
+    if (path := options.template) is None:
+        raise TreecError("there is no template to fill", hint="give --template FILE")
+    text = InputFile(path).read_text()
+    try:
+        return with_checksum(_environment(sandboxed=True).from_string(text).render(program.variables))
+    except TemplateSyntaxError as error:
+        raise TreecError(f"{error.message}", source=str(path), line=error.lineno) from None
+    except Exception as error:  # a template is a program, and can fail in any way
+        hint = f"a template's variables are {', '.join(program.variables)}"
+        raise TreecError(f"the template failed: {error}", source=str(path), hint=hint) from None
 
 
 def render(template: str, **variables: Any) -> str:
@@ -119,7 +124,7 @@ def _environment(sandboxed: bool = False) -> Environment:
     from jinja2 import Environment, FunctionLoader, StrictUndefined
     from jinja2.sandbox import SandboxedEnvironment
 
-    from treec.emit.template_cache import template_cache
+    from treec.io.cache import template_cache
 
     environment = (SandboxedEnvironment if sandboxed else Environment)(
         loader=FunctionLoader(lambda name: files("treec_templates").joinpath(name).read_text(encoding="utf-8")),

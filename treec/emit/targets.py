@@ -1,33 +1,36 @@
 """The one table of what treec writes."""
 
-from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from treec.emit.render import Program
-from treec.emit.report import render_report
-from treec.emit.scripts import render_javascript, render_python
-from treec.emit.sql import render_sql
 from treec.errors import TreecError, suggest
 from treec.options import EmittingOptions
 
 
 class Target(NamedTuple):
     suffixes: tuple[str, ...]
-    render: Callable[[Program, EmittingOptions], str]
-    # The options that apply to it.
+    # A function of emit/, which is imported only when it is wanted.
+    function: str
+    # The options that apply to it. If there are any, the function takes them after the program.
     options: tuple[str, ...] = ()
+
+    def render(self, program: Program, options: EmittingOptions) -> str:
+        module, _, name = self.function.partition(".")
+        function = getattr(import_module(f"treec.emit.{module}"), name)
+        return str(function(program, options) if self.options else function(program))
 
 
 TARGETS = {
-    "rules": Target((".rules",), lambda program, _: program.render("rules.j2")),
-    "python": Target((".py",), lambda program, _: render_python(program)),
-    "javascript": Target((".js", ".mjs"), lambda program, _: render_javascript(program)),
+    "rules": Target((".rules",), "render.render_rules"),
+    "python": Target((".py",), "scripts.render_python"),
+    "javascript": Target((".js", ".mjs"), "scripts.render_javascript"),
     "sql": Target(
-        (".sql",), render_sql, ("dialect", "plain", "nest", "from_table", "fold_names", "as_name", "reasons")
+        (".sql",), "sql.render_sql", ("dialect", "plain", "nest", "from_table", "fold_names", "as_name", "reasons")
     ),
-    "html": Target((".html", ".htm"), lambda program, _: render_report(program)),
-    "template": Target((), lambda program, options: program.render_own(options.template), ("template",)),
+    "html": Target((".html", ".htm"), "report.render_report"),
+    "template": Target((), "render.render_own", ("template",)),
 }
 
 

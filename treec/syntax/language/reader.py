@@ -9,6 +9,7 @@ from threading import Lock
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
+from treec.io.cache import grammar_cache
 from treec.rules.ast import Rule, RuleSet, Source, Statement
 from treec.rules.definitions import with_each_rule
 from treec.rules.fingerprint import fingerprint
@@ -37,7 +38,7 @@ def read_rules(text: str, name: str = "<rules>") -> RuleSet:
     return _with_statistics(typecheck(rules))
 
 
-class _Parser:
+class _RulesParser:
     """Lark, set to build the AST as it goes: a parse tree would double the time."""
 
     def __init__(self) -> None:
@@ -47,6 +48,7 @@ class _Parser:
         self._lark = Lark(
             files(__package__).joinpath("rules.lark").read_text(encoding="utf-8"),
             parser="lalr",
+            cache=grammar_cache("rules"),
             transformer=self._builder,
             lexer_callbacks={"COMMENT": self._keep_comment},
         )
@@ -66,7 +68,7 @@ class _Parser:
             return statements, self._comments, self._builder.bare_values
 
 
-_parser = cache(_Parser)
+_parser = cache(_RulesParser)
 
 
 def _with_statistics(rules: RuleSet) -> RuleSet:
