@@ -20,25 +20,8 @@ from treec.rules.spelling import csv_text
 
 # The generated Python's own names, and those that linters take for digits.
 _TAKEN = {
-    "row",
-    "csv",
-    "re",
-    "sys",
-    "date",
-    "datetime",
-    "isnan",
-    "nan",
-    "predict",
-    "explain",
-    "main",
-    "evaluate",
-    "reasons",
-    "working",
-    "added",
-    "chain",
-    "l",
-    "o",
-    "i",
+    *("row", "working", "added", "otherwise", "predict", "explain", "evaluate", "reasons", "main"),
+    *("csv", "re", "sys", "date", "datetime", "chain", "isnan", "nan", "l", "o", "i"),
 }
 
 
@@ -68,10 +51,15 @@ def _variables(program: Program, language: str, literal: Callable[[Outcome], str
     rules, notation = program.rules, _Script(literal=literal, **notations_in("scripts.toml")[language])
     names = _variable_names([*rules.used_columns, *(definition.name for definition in rules.definitions)])
     printer = Printer(notation, rules, {column: operand.format(name) for column, name in names.items()})
+    steps = [step_for(definition, printer) for definition in rules.definitions]
+    tests = [printer.terms(decision.formula) for decision in program.decisions]
+    numeric = (step.lines for step in steps if step.kind == "output" and step.definition.type.is_ordered)
+    may_be_missing = any(lines[-1].test or None in (line.result for line in lines) for lines in numeric)
     return {
         "names": names,
-        "steps": [step_for(definition, printer) for definition in rules.definitions],
-        "tests": [printer.terms(decision.formula) for decision in program.decisions],
+        "steps": steps,
+        "tests": tests,
+        "writes_nan": may_be_missing or any(form.startswith("_") or " nan" in form for form in printer.used),
         "answer_name": answer_name(rules) or "prediction",
         "constant": notation.constant,
         "grounds": dict(zip(rules.labels, grounds(rules), strict=True)),
