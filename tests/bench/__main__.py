@@ -5,13 +5,16 @@ from pathlib import Path
 
 import click
 
-from tests.bench import checker, databases, learner, scoring
+from tests.bench import checker, databases, learner, scores, scoring
 
 SUITES = {
     "quality": learner.quality,
     "parity": scoring.parity,
     "small": learner.small_tables,
     "large": learner.large_tables,
+    "scores": scores.quality,
+    "bands": scores.bands,
+    "score-speed": scores.speed,
     "checker": checker.checker,
     "predict": scoring.predict,
     "python": scoring.generated_python,
@@ -19,7 +22,7 @@ SUITES = {
     "interfaces": scoring.interfaces,
     "databases": databases.databases,
 }
-NEED_DATA = ("quality", "parity", "small", "python")
+NEED_DATA = ("quality", "parity", "small", "python", "scores", "bands", "score-speed")
 
 
 @click.command()

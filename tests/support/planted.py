@@ -15,6 +15,15 @@ otherwise middle
 """
 # It holds for one row in 5,000.
 RARE_RULE = "if x6 < 2800 and x9 > 95000 and c2 is v1 then {}\n"
+SCORE = """
+score planted from -120
+if x0 < 30000 then add 30
+if x1 > 60 then add 20
+if x1 > 80 then add 25
+if c3 in (v1, v4) then add 15
+if x2 < 40 and c0 is v0 then add 40
+if x4 > 55 and x5 > 45 and c1 is not v2 then add 35
+"""
 
 
 def inputs(rows, seed=0, numbers=12, texts=8):
@@ -40,6 +49,15 @@ def labelled(rows, rules=FIVE_RULES, noise=0.0, seed=0, **shape):
         codes = common.search_sorted(labels.gather(flipped)).to_numpy() + random.integers(1, len(common), len(flipped))
         labels.scatter(flipped, common.gather(codes % len(common)))
     return table.with_columns(labels)
+
+
+def scored(rows, is_event, seed=0, **shape):
+    """With `y` drawn from `SCORE`: `yes` at the odds that it stands for, or else its points with noise."""
+    table, random = inputs(rows, seed, **shape), np.random.default_rng(seed + 1)
+    points = np.array(treec.parse(SCORE).predict(table), float)
+    if is_event:
+        return table.with_columns(y=np.where(random.random(rows) < 1 / (1 + 2 ** (-points / 20)), "yes", "no"))
+    return table.with_columns(y=(points + random.normal(0, 15, rows)).round(2))
 
 
 def agreement(rules, planted=FIVE_RULES, rows=200_000, **shape):

@@ -53,9 +53,11 @@ def test_a_column_that_nearly_decides_the_target_gets_a_notice():
         assert "`closed` alone" in summary and "leaks" in summary and "`x` alone" not in summary
 
 
-def test_a_continuous_target_is_refused():
+def test_a_continuous_target_is_never_taken_for_classes():
+    rows = [{"x": at % 7, "price": at * 1.37} for at in range(100)]
+    assert treec.learn(rows).training.method == "score"
     with pytest.raises(treec.TreecError, match="continuous"):
-        treec.learn([{"x": at % 7, "price": at * 1.37} for at in range(100)])
+        treec.learn(rows, method="compact")
     assert treec.learn([{"x": at % 3, "rate": at % 3 / 4} for at in range(99)]).predict([{"x": 1}]) == [0.25]
 
 
@@ -104,5 +106,5 @@ def test_a_reference_that_only_one_class_has_is_a_leak():
 
 @pytest.mark.parametrize("form", ["${}", "{},5", "{}%"])
 def test_amounts_are_continuous_however_they_are_written(form):
-    with pytest.raises(treec.TreecError, match="continuous"):
-        treec.learn([{"x": at % 7, "price": form.format(at + 1)} for at in range(100)])
+    rules = treec.learn([{"x": at % 7, "price": form.format(at + 1)} for at in range(100)])
+    assert rules.training.score.fit.mean == (51 if "," in form else 50.5)

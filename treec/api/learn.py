@@ -32,14 +32,15 @@ def learn(table: Any = None, target: str | None = None, **options: Any) -> Rules
 def learn_with(data: Any, options: Mapping[str, Any], progress: Progress) -> Rules:
     progress("reading", None)
     reading, learning = ReadingOptions.of(options), LearningOptions.of(options)
-    unbuilt = ("event", "bands", "flag", "monotone", "order", "let", "otherwise", "min_rows")
-    refuse_others({name: getattr(learning, name) for name in unbuilt}, (), "this learner")
     kept = RuleSet(())
     if learning.keep is not None:
         kept = runnable(load(learning.keep, dialect=options.get("dialect")).ast, "keep")
     with open_dataset(data, reading) as dataset:
         rules, training, notices = train(dataset, reading, learning, kept, progress)
-    failed = check(Rules(rules), select=["failed-assertion"]) if rules.assertions else ()
-    notices += [Notice("failed-assertion", f"kept line {finding.line}: {finding.message}") for finding in failed]
-    origin = Origin(f"learned by {training.method} from {counted(round(training.fit.labelled), 'row')}")
+    failed = check(Rules(rules), select=["failed-assertion"]) if kept.all_assertions or rules.monotone else ()
+    notices += [
+        Notice("failed-assertion", f"kept line {finding.line}: " * bool(finding.line) + finding.message)
+        for finding in failed
+    ]
+    origin = Origin(f"learned by {training.method} from {counted(round(training.rows), 'row')}")
     return Rules(rules, origin, training, notices=tuple(notices), dialect=dataset.dialect)

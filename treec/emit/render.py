@@ -23,7 +23,7 @@ from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import Formula, lower_rules
 from treec.rules.phrase import formula_phrase, phrase, terms
 from treec.rules.spelling import cell_text, quote, spell
-from treec.rules.statistics import percent, written
+from treec.rules.statistics import amount, percent, written
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -145,6 +145,7 @@ def _environment(sandboxed: bool = False) -> Environment:
         visible=visible,
         counted=counted,
         percent=percent,
+        amount=amount,
         counts=written,
         shown=_shown,
         flat=chain.from_iterable,

@@ -13,6 +13,7 @@ from treec.engines.table import EngineTable
 from treec.errors import TreecError
 from treec.evaluate.dataset import (
     Classes,
+    Computed,
     Dataset,
     Fractional,
     Group,
@@ -20,6 +21,7 @@ from treec.evaluate.dataset import (
     Sample,
     TooManyGroups,
     Total,
+    columns_of,
     most_rows,
 )
 from treec.evaluate.local import LocalDataset
@@ -30,6 +32,8 @@ from treec.table.columns import Table
 
 # Spellings of one class may merge, so a column is taken to have too many only well beyond the limit.
 _MOST_VALUES = 10 * MAX_CLASSES
+# Points are round, so even a long score has some thousands of values.
+_MOST_SCORES = 200_000
 # Only infinity is greater, and not every engine can spell that.
 _LARGEST = "1.797e308"
 
@@ -56,31 +60,41 @@ class EngineDataset:
     def __init__(self, table: EngineTable, options: ReadingOptions) -> None:
         self.sheet, self.scans = table.sheet, 0
         self.dialect: str | None = table.engine.name
-        self._table, self._engine, self._options = table, table.engine, options
+        self.table, self._engine, self._options = table, table.engine, options
         self._first_rows = LocalDataset(table.sheet, options, keep_blank_rows=True)
         # For each column that rows were grouped by, the value of each cell that the engine gave.
         self._values: dict[Input | Classes, dict[Any, Outcome]] = {}
 
     def read_as_text(self, names: Collection[str]) -> None:
-        self._table.read_as_text(names)
+        self.table.read_as_text(names)
 
     def read(self, inputs: Iterable[Input | Classes]) -> Table:
         return self._first_rows.read(inputs)
 
     def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
+        totals: dict[Group, Total] = defaultdict(lambda: Total(0, 0))
+        for group, (rows, summed) in self.sums(
+            keys, {"w": self.table.number(weight) if weight else "1"}, ["w"], weight
+        ):
+            totals[group] = Total(totals[group].rows + int(rows), totals[group].weight + float(summed))
+        return {group: totals[group] for group in sorted(totals, key=lambda g: [(v is not None, v) for v in g])}
+
+    def sums(
+        self, keys: Sequence[Key], terms: Mapping[str, str], sums: Sequence[str], weight: str | None
+    ) -> list[tuple[Group, Sequence[Any]]]:
+        """Each group's rows and `sums`, which are SQL over the keys and the named `terms`. A group may recur."""
         checks = self._checks(keys, weight)
-        summed = [f"CASE WHEN {test} THEN 1 ELSE 0 END" for test in checks.values()]
-        summed.append(self._table.number(weight) if weight else "1")
+        named = {f"treec_{at}": f"CASE WHEN {test} THEN 1 ELSE 0 END" for at, test in enumerate(checks.values())}
         grouped = ", ".join(f"treec_key_{at}" for at in range(len(keys)))
-        sums = "".join(f", sum(treec_{at})" for at in range(len(summed)))
+        summed = "".join(f", sum({each})" for each in (*named, *sums))
         limit = _MOST_VALUES * max(1, sum(len(key.answers) for key in keys if isinstance(key, RuleSet)))
-        rows = self._engine.rows(
-            f"SELECT {grouped}, count(*){sums} FROM {self._scan(keys, summed)} GROUP BY {grouped} LIMIT {limit}"
-        )
+        limit = _MOST_SCORES if any(isinstance(key, Computed) for key in keys) else limit
+        scan = self._scan(keys, {**named, **terms})
+        rows = self._engine.rows(f"SELECT {grouped}, count(*){summed} FROM {scan} GROUP BY {grouped} LIMIT {limit}")
         if len(rows) == limit:
             raise self._too_many_groups(keys)
         if sum(row[len(keys)] for row in rows) <= most_rows(self.sheet):
-            raise self._table.changed()
+            raise self.table.changed()
         for at, problem in enumerate(checks, len(keys) + 1):
             if cells := sum(row[at] for row in rows):
                 raise self.sheet.error(
@@ -90,16 +104,13 @@ class EngineDataset:
         for at, key in enumerate(keys):
             if isinstance(key, Input | Classes):
                 self._values[key] = self._read_cells(key, [_cell(row[at]) for row in rows])
-        totals: dict[Group, Total] = defaultdict(lambda: Total(0, 0))
-        for row in rows:
-            before = totals[group := self._group(keys, row[: len(keys)])]
-            totals[group] = Total(before.rows + int(row[len(keys)]), before.weight + float(row[-1]))
-        return {group: totals[group] for group in sorted(totals, key=lambda g: [(v is not None, v) for v in g])}
+        first_sum = len(keys) + 1 + len(checks)
+        return [(self._group(keys, row[: len(keys)]), (row[len(keys)], *row[first_sum:])) for row in rows]
 
     def sample(
         self, keys: Sequence[Key], rates: Mapping[Group, float], names: Sequence[str], *, default: float = 0, limit: int
     ) -> Sample:
-        selected, draw = [self._table.cells(name) for name in names], self._engine.uniform
+        selected, draw = [self.table.cells(name) for name in names], self._engine.uniform
         if self._engine.draws_in_subquery:
             selected, draw = [*selected, draw], f"treec_{len(names)}"
         tests = [f"treec_key_{at} IS NOT NULL" for at, key in enumerate(keys) if isinstance(key, Classes)]
@@ -111,40 +122,45 @@ class EngineDataset:
             groups.extend(self._group(keys, row[len(names) :]) for row in batch)
             return batch
 
+        scan = self._scan(keys, {f"treec_{at}": each for at, each in enumerate(selected)})
         _, batches = self._engine.query(
-            f"SELECT {', '.join(fetched)} FROM {self._scan(keys, selected)} WHERE {' AND '.join(tests)} LIMIT {limit}"
+            f"SELECT {', '.join(fetched)} FROM {scan} WHERE {' AND '.join(tests)} LIMIT {limit}"
         )
-        sheet = self._table.sheet_of(names, map(noting_groups, batches))
+        sheet = self.table.sheet_of(names, map(noting_groups, batches))
         if not groups and max(rates.values(), default=0) >= 1:
-            raise self._table.changed()
+            raise self.table.changed()
         return Sample(LocalDataset(sheet, self._options, keep_blank_rows=True), groups)
 
-    def _scan(self, keys: Sequence[Key], others: Sequence[str]) -> str:
-        """A subquery that has the keys as `treec_key_0` and so on, and the others as `treec_0` and so on."""
+    def _scan(self, keys: Sequence[Key], others: Mapping[str, str]) -> str:
+        """A subquery that has the keys as `treec_key_0` and so on, and the others by their names."""
         self.scans += 1
         selected = [f"{self._key(key)} AS treec_key_{at}" for at, key in enumerate(keys)]
-        selected += [f"{other} AS treec_{at}" for at, other in enumerate(others)]
-        return f"(SELECT {', '.join(selected)} FROM {self._table.relation}) AS s"
+        selected += [f"{other} AS {name}" for name, other in others.items()]
+        return f"(SELECT {', '.join(selected)} FROM {self.table.relation}) AS s"
 
     def _key(self, key: Key) -> str:
         if isinstance(key, RuleSet):
-            return self._table.deciding_rule(key)
+            return self.table.deciding_rule(key)
+        if isinstance(key, Computed):
+            return self.table.value(key.rules, key.name)
         if isinstance(key, Fractional):
-            number = self._table.number(key.column.name)
+            number = self.table.number(key.column.name)
             return f"CASE WHEN {number} <> round({number}) OR abs({number}) > {_LARGEST} THEN 1 ELSE 0 END"
-        return self._table.distinct_cells(key.name)
+        return self.table.distinct_cells(key.name)
 
     def _checks(self, keys: Sequence[Key], weight: str | None) -> dict[str, str]:
         """What would be an error in a file, and a test for the rows that have it."""
-        tested = [column for key in keys if isinstance(key, RuleSet) for column in key.used_columns.values()]
+        tested = [
+            c for key in keys if isinstance(key, RuleSet | Computed) for c in columns_of(key) if isinstance(c, Input)
+        ]
         tested += [Input(weight, Type.NUMBER)] if weight else []
         checks = {
             f"`{column.name}` are not plain {column.type.compared_as}s": test
             for column in tested
-            if (test := self._table.is_stray(column))
+            if (test := self.table.is_stray(column))
         }
         if weight:
-            is_usable = f"{self._table.number(weight)} BETWEEN 0 AND {_LARGEST}"
+            is_usable = f"{self.table.number(weight)} BETWEEN 0 AND {_LARGEST}"
             checks[f"the weight `{weight}` are not numbers of 0 or more"] = f"({is_usable}) IS NOT TRUE"
         return checks
 
@@ -157,7 +173,7 @@ class EngineDataset:
     def _read_cells(self, key: Input | Classes, cells: list[Any]) -> dict[Any, Outcome]:
         """Each distinct cell's value, as it would be read from a sample."""
         cells = list(dict.fromkeys(cells))
-        sheet = self._table.sheet_of([key.name], [[[cell] for cell in cells]])
+        sheet = self.table.sheet_of([key.name], [[[cell] for cell in cells]])
         column = LocalDataset(sheet, self._options, keep_blank_rows=True).read([key]).columns[key.name]
         return {cell: column.at(row) for row, cell in enumerate(cells)}
 

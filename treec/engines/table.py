@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from treec.emit.sql import rule_index
+from treec.emit.dialect import Dialect
+from treec.emit.sql import rule_index, value_of
 from treec.engines.engine import Engine, EngineColumn, Rows, Storage
 from treec.errors import TreecError
 from treec.evaluate.dataset import most_rows
@@ -83,9 +84,16 @@ class EngineTable:
 
     def deciding_rule(self, rules: RuleSet) -> str:
         """SQL for the index of the deciding rule."""
+        return rule_index(*self._over_operands(rules))
+
+    def value(self, rules: RuleSet, name: str) -> str:
+        """SQL for the value of a definition."""
+        return value_of(name, *self._over_operands(rules))
+
+    def _over_operands(self, rules: RuleSet) -> tuple[RuleSet, Dialect, dict[str, str]]:
         inputs = [self._as_stored(column, name in rules.untyped) for name, column in rules.used_columns.items()]
         operands = {c.name: self._operand(replace(c, zone=rules.columns[c.name].zone)) for c in inputs}
-        return rule_index(replace(rules, inputs=tuple(inputs)), self.engine.dialect, operands)
+        return replace(rules, inputs=tuple(inputs)), self.engine.dialect, operands
 
     def is_stray(self, column: Input) -> str | None:
         """SQL for a cell that is not missing, and that the engine would not read as the input's own reader does."""

@@ -34,9 +34,17 @@ class Fractional:
     column: Input
 
 
+@dataclass(frozen=True)
+class Computed:
+    """The value of one of some rules' definitions."""
+
+    rules: RuleSet
+    name: str
+
+
 # What rows are grouped by. Rules give the index of the deciding rule, or `len(rules.rules)` in a gap.
 # An input gives its value. Missing is None.
-Key: TypeAlias = RuleSet | Input | Classes | Fractional
+Key: TypeAlias = RuleSet | Input | Classes | Fractional | Computed
 # One value for each key.
 Group: TypeAlias = tuple[Any, ...]
 
@@ -85,6 +93,8 @@ class Dataset(Protocol):
 
 
 def columns_of(key: Key) -> Iterable[Input | Classes]:
+    if isinstance(key, Computed):
+        return key.rules.used_columns.values()
     if isinstance(key, RuleSet):
         return key.used_columns.values()
     return [key.column if isinstance(key, Fractional) else key]

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from treec.errors import TreecError
-from treec.evaluate.dataset import Classes, Fractional, Group, Key, Sample, Total, columns_of
-from treec.evaluate.evaluator import Coding, deciding_rules, values_of
+from treec.evaluate.dataset import Classes, Computed, Fractional, Group, Key, Sample, Total, columns_of
+from treec.evaluate.evaluator import Coding, deciding_rules, values_of, with_definitions
 from treec.io.sheet import Batch, Sheet
 from treec.options import ReadingOptions
 from treec.rules.ast import Input, RuleSet, Type
@@ -83,6 +83,8 @@ class LocalDataset:
         table = self.read(columns_of(key))
         if isinstance(key, RuleSet):
             return deciding_rules(key, table), range(len(key.answers))
+        if isinstance(key, Computed):
+            return values_of(with_definitions(key.rules, table).columns[key.name], key.rules.columns[key.name].type)
         (column,) = table.columns.values()
         if isinstance(key, Fractional):
             is_whole = np.isfinite(column.values) & (column.values == np.floor(column.values))

@@ -315,10 +315,14 @@ class MatchAny(Statement):
 
 
 class Statistics(NamedTuple):
-    """The training rows that a rule decided, and the share of them that it got right, as `percent` writes it."""
+    """The training rows that a rule decided, and the share of them that it got right, as `percent` writes it.
+
+    For a rule of a score or of its bands, that figure is instead their event rate or their mean, as `measure` says.
+    """
 
     rows: int
     hit_rate: str
+    measure: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,14 +13,26 @@ def statistics_of(rows: int, right: float, out_of: float | None = None) -> Stati
     return Statistics(rows, percent(right, rows if out_of is None else out_of))
 
 
+def observed_statistics(rows: int, observed: float, is_rate: bool) -> Statistics:
+    if not rows:
+        return statistics_of(0, 0)
+    return Statistics(rows, percent(observed, 1), "rate") if is_rate else Statistics(rows, amount(observed), "mean")
+
+
 def written(statistics: Statistics) -> str:
-    return f" {counted(statistics.rows, 'row')}, {statistics.hit_rate} right" if statistics.rows else _NO_ROWS
+    rows, figure, measure = statistics
+    return f" {counted(rows, 'row')}, {f'{measure} {figure}' if measure else f'{figure} right'}" if rows else _NO_ROWS
 
 
 def read_statistics(comment: str) -> Statistics | None:
-    if found := re.fullmatch(r" ([1-9][0-9,]*) rows?, ([0-9.]+%) right", comment):
-        return Statistics(int(found[1].replace(",", "")), found[2])
+    if found := re.fullmatch(r" ([1-9][0-9,]*) rows?, (?:([0-9.]+%) right|(rate|mean) (-?[0-9.,]+%?))", comment):
+        return Statistics(int(found[1].replace(",", "")), found[2] or found[4], found[3])
     return statistics_of(0, 0) if comment == _NO_ROWS else None
+
+
+def amount(number: float) -> str:
+    """To four digits, or whole if it has more."""
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{Decimal(f'{number + 0.0:.4g}'):f}"
 
 
 def percent(part: float, whole: float) -> str:

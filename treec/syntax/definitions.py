@@ -24,12 +24,17 @@ def with_typed_lets(rules: RuleSet) -> RuleSet:
         if isinstance(body := definition.expression, Scorecard):
             _check_points(definition, body)
         elif isinstance(body, Expression):
-            _check_expression(body, definition, columns)
-            definition = columns[definition.name] = replace(definition, type=type_of_expression(body, columns))
+            definition = columns[definition.name] = typed_let(definition, columns)
         definitions.append(definition)
     for let in unused_lets(rules):
         raise Mistake(f"nothing uses `{let.name}`", let.place, "test it in a rule, or delete it")
     return replace(rules, definitions=tuple(definitions))
+
+
+def typed_let(let: Definition, columns: Mapping[str, Input]) -> Definition:
+    assert isinstance(let.expression, Expression)
+    _check_expression(let.expression, let, columns)
+    return replace(let, type=type_of_expression(let.expression, columns))
 
 
 def check_monotone(claim: Monotone, rules: RuleSet) -> None:
@@ -106,8 +111,6 @@ def _path(start: str, end: str, uses: Mapping[str, list[tuple[str, Place | None]
 
 
 def _check_points(score: Definition, card: Scorecard) -> None:
-    if not card.rules:
-        raise Mistake(f"there are no rules for `{score.name}`", score.place, "they read `if TEST then add 30`")
     if card.scale * (1 + abs(card.base) + sum(abs(rule.points) for rule in card.rules)) >= _MOST_SCALED_POINTS:
         raise Mistake(f"the points of `{score.name}` add up to over 15 digits", score.place, "round them")
 

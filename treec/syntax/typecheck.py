@@ -65,7 +65,7 @@ def typecheck(rules: RuleSet) -> RuleSet:
 
 
 def _checked_definition(definition: Definition, rules: RuleSet) -> Definition:
-    if isinstance(definition.expression, Scorecard):
+    if isinstance(definition.expression, Scorecard) and definition.rules:
         _check_order_and_names(definition.rules)
         _check_tests(definition.rules, rules)
     if not isinstance(body := definition.expression, DecisionList):

@@ -5,24 +5,37 @@ from dataclasses import replace
 from itertools import count
 
 from treec.evaluate.fit import Fit
-from treec.rules.ast import Input, Output, Rule, RuleSet
+from treec.rules.ast import Definition, Input, Output, Rule, RuleSet, names_in
+from treec.rules.definitions import needs
 from treec.rules.statistics import statistics_of
 from treec.table.columns import Table
 from treec.training.result import ColumnSummary
 from treec.training.task import Task
 
 
-def declared(rules: RuleSet, table: Table, task: Task) -> RuleSet:
-    """Declare the inputs that the rules test, in order of first use, and the outcomes that they give."""
-    inputs = dict(task.kept.columns)
+def with_declarations(rules: RuleSet, table: Table, task: Task) -> RuleSet:
+    """Drop each `--let` that no rule needs, and declare the inputs in order of first use."""
+    lets = {let.name for let in task.lets}
+    needed = needs(rules, [*names_in(rules.all_rules), *(each.name for each in task.kept.definitions)])
+    rules = replace(
+        rules, definitions=tuple(each for each in rules.definitions if each.name in needed or each.name not in lets)
+    )
+    inputs = {name: column for name, column in task.kept.columns.items() if not isinstance(column, Definition)}
     for name in inputs.keys() & table.columns.keys():
         inputs[name] = _as_read(inputs[name], table.columns[name].declaration)
-    for condition in rules.conditions:
-        inputs.setdefault(condition.column, table.columns[condition.column].declaration)
+    defined = {definition.name for definition in rules.definitions}
+    used = [*(name for each in rules.definitions for name in each.uses), *names_in(rules.rules), *task.directions]
+    for name in (name for name in used if name not in defined):
+        inputs.setdefault(name, table.columns[name].declaration)
+    return replace(rules, inputs=tuple(replace(c, order=task.orders.get(name, c.order)) for name, c in inputs.items()))
+
+
+def declared(rules: RuleSet, table: Table, task: Task) -> RuleSet:
+    """Declare a list's inputs, and the outcomes that it gives."""
     output = task.kept.output or Output(task.target)
     claimed = [claim.outcome for claim in rules.assertions if claim.outcome is not None]
     outcomes = dict.fromkeys([*output.outcomes, *sorted({*rules.outcomes, *claimed})])
-    return replace(rules, inputs=tuple(inputs.values()), output=replace(output, outcomes=tuple(outcomes)))
+    return replace(with_declarations(rules, table, task), output=replace(output, outcomes=tuple(outcomes)))
 
 
 def _as_read(kept: Input, read: Input) -> Input:

@@ -13,15 +13,20 @@ from treec.errors import TreecError
 from treec.evaluate.evaluator import deciding_rules
 from treec.evaluate.fit import Fit
 from treec.evaluate.local import weights_in
+from treec.evaluate.score_fit import ScoreFit
 from treec.learner.compact.exact import learn_exact_list
 from treec.learner.compact.windowing import learn_list
 from treec.learner.id3 import TreeNode, learn_tree, leaves_as_rules
 from treec.learner.sampling import row_hashes
+from treec.notices import Notice
+from treec.options import refuse_others
 from treec.progress import Progress, silent
-from treec.rules.ast import Outcome, Rule, RuleSet
+from treec.rules.ast import Outcome, Rule, RuleSet, Test
 from treec.rules.describe import describe
+from treec.rules.lower import Formula
 from treec.table.columns import Array, Table
 from treec.training.annotating import declared, with_distinct_labels
+from treec.training.derived import in_texts, with_lets, with_ranks
 from treec.training.preparing import examples_of, repeated, weighted
 from treec.training.screening import Screened, screen
 from treec.training.task import Task
@@ -34,30 +39,28 @@ class Fitted(NamedTuple):
     tree: list[TreeNode] | None
 
 
+class Pass(NamedTuple):
+    """The task as the rows showed it, those that were in memory, their rules, and the fit on the whole dataset."""
+
+    task: Task
+    table: Table
+    fitted: Fitted
+    fit: Fit | ScoreFit
+    notices: list[Notice]
+
+
 def fit_rules(table: Table, task: Task, progress: Progress, stands_for: Array | None = None) -> Fitted:
     """The kept rules, and after them those learned from the rows that they leave. A sample comes with `stands_for`."""
-    options, kept, names = task.options, task.kept, task.inputs
-    weights = weights_in(table, task.weight) if task.weight else None
-    is_open = np.ones(len(table), bool) if weights is None or options.exact else weights > 0
-    if not is_open.any():
-        raise TreecError(f"`{task.weight}` gives every row a weight of 0")
+    options, kept, is_open = task.options, task.kept, open_rows(table, task)
     if (is_left := is_open & (deciding_rules(kept, table) == len(kept.rules))).any():
-        is_open = is_left
+        screened, weights = prepared(table, task, is_left, stands_for)
     else:  # only `otherwise` is left to learn
-        options, names = replace(options, exact=False), []
-    if not is_open.all():
-        table = table.take(is_open)
-        weights, stands_for = (None if each is None else each[is_open] for each in (weights, stands_for))
-
-    inputs = Table({name: table.columns[name] for name in names}, table.lines)
-    examples = examples_of(inputs, task.classes_in(table), options.cost)
-    examples = examples if stands_for is None else examples.each_standing_for(stands_for)
-    if weights is not None and task.is_frequency_table:
-        examples, weights = repeated(examples, weights), None
-    screened = screen(examples, replace(task, options=options))
+        bare = replace(task, options=replace(options, exact=False), inputs=[], lets=())
+        screened, weights = prepared(table, bare, is_open, stands_for)
     examples, tree = screened.examples, None
     if not screened.exact_because:
         examples = weighted(examples, weights, options.balance)
+    refuse_others({"otherwise": options.otherwise, "min_rows": options.min_rows}, (), "this learner")
     if task.method == "id3":
         progress("growing the tree", None)
         found = leaves_as_rules(tree := learn_tree(examples))
@@ -67,19 +70,49 @@ def fit_rules(table: Table, task: Task, progress: Progress, stands_for: Array | 
         found = learn_list(examples, options.max_rules or np.inf, progress)
 
     learned = [
-        Rule(describe(spelled_out(formula, screened.variants)), examples.classes[label])
+        Rule(written(formula, screened, task), examples.classes[label])
         for formula, label in (*screened.exceptions, *found.rules)
     ]
-    rules = replace(kept, rules=(*kept.rules, *learned, Rule(None, examples.classes[found.otherwise])))
+    listed = (*kept.rules, *learned, Rule(None, examples.classes[found.otherwise]))
+    rules = replace(kept, rules=listed, definitions=(*kept.definitions, *task.lets))
     if tree is None:
         rules = prune(declared(rules, table, task), Budget(), len(kept.rules))
     return Fitted(with_distinct_labels(declared(rules, table, task)), screened, tree)
 
 
+def open_rows(table: Table, task: Task) -> Array:
+    """A mask of the rows that count."""
+    is_open = (
+        weights_in(table, task.weight) > 0 if task.weight and not task.options.exact else np.ones(len(table), bool)
+    )
+    if not is_open.any():
+        raise TreecError(f"`{task.weight}` gives every row a weight of 0")
+    return is_open
+
+
+def prepared(table: Table, task: Task, is_open: Array, stands_for: Array | None) -> tuple[Screened, Array | None]:
+    """The open rows as screened examples, and their weights, unless those have been turned into repeated rows."""
+    if not is_open.all():
+        table, stands_for = table.take(is_open), None if stands_for is None else stands_for[is_open]
+    weights = weights_in(table, task.weight) if task.weight else None
+    seen = with_ranks(with_lets(table, task.lets, task.kept), task.orders)
+    inputs = Table({name: seen.columns[name] for name in (*task.inputs, *(let.name for let in task.lets))}, table.lines)
+    examples = examples_of(inputs, task.classes_in(table), task.options.cost, task.otherwise)
+    examples = examples if stands_for is None else examples.each_standing_for(stands_for)
+    if weights is not None and task.is_frequency_table:
+        examples, weights = repeated(examples, weights), None
+    return screen(examples, task), weights
+
+
+def written(formula: Formula, screened: Screened, task: Task) -> Test:
+    """What the learner found, as a test on the table's own values."""
+    return in_texts(describe(spelled_out(formula, screened.variants)), task.orders)
+
+
 def cross_validate(table: Table, task: Task, folds: int, progress: Progress) -> Fit:
     """The fit on unseen rows: the whole of learning is done again without each fold, and scored on it."""
     confusion = Counter[tuple[Outcome, Outcome]]()
-    for fold, (seen, unseen) in enumerate(_folds(table, task, folds)):
+    for fold, (seen, unseen) in enumerate(folds_of(table, task, folds)):
         progress("cross-validating", fold / folds)
         confusion += fit_on(unseen, fit_rules(seen, task, silent).rules, task).confusion
     outcomes = tuple(dict.fromkeys(predicted for _, predicted in confusion))
@@ -87,7 +120,7 @@ def cross_validate(table: Table, task: Task, folds: int, progress: Progress) -> 
     return Fit(outcomes, counts)
 
 
-def _folds(table: Table, task: Task, folds: int) -> Iterator[tuple[Table, Table]]:
+def folds_of(table: Table, task: Task, folds: int) -> Iterator[tuple[Table, Table]]:
     """The rows outside each fold, and those in it. They are dealt out class by class; a frequency counts as so many."""
     weight = table.columns[task.weight] if task.weight and task.is_frequency_table else None
     copies = weight.values if weight else np.ones(len(table))

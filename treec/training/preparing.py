@@ -1,6 +1,6 @@
 """Prepare examples for the learner: what each row weighs, and what each mistake costs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,13 +16,19 @@ _MOST_REPEATED_ROWS = 1_000_000  # more would cost memory, and show nothing new
 _ROWS_PER_CLASS = 5  # with fewer, true counts may be alike within each class by chance
 
 
-def examples_of(inputs: Table, target: Coded, costs: Mapping[tuple[str, str], float]) -> Examples:
-    """The rows with equal weights. `costs` is by actual and predicted class, as they are written in the data."""
+def examples_of(
+    inputs: Table, target: Coded, costs: Mapping[tuple[str, str], float], last: Value | None = None
+) -> Examples:
+    """The rows with equal weights. `costs` is by actual and predicted class, as they are written in the data.
+
+    The classes are those that have rows, and `last`, which `otherwise` is to give.
+    """
     # The target knows every class of the whole table, though kept rules or a fold may have left one no row.
-    present, matrix = np.flatnonzero(target.counts[1:]), _cost_matrix(target.levels, costs)
-    target = target.without_unused_levels()
-    labels = target.values.astype(np.intp) - 1
-    return Examples(inputs, target.levels, labels, np.ones(len(labels)), matrix[np.ix_(present, present)])
+    is_present = (target.counts[1:] > 0) | [level == last for level in target.levels]
+    present, matrix = np.flatnonzero(is_present), _cost_matrix(target.levels, costs)
+    labels = (np.cumsum(is_present) - 1)[target.values - 1]
+    classes = tuple(target.levels[at] for at in present)
+    return Examples(inputs, classes, labels, np.ones(len(labels)), matrix[np.ix_(present, present)])
 
 
 def contradictions(examples: Examples, most: int = 5) -> list[Array]:
@@ -35,16 +41,22 @@ def contradictions(examples: Examples, most: int = 5) -> list[Array]:
     return [order[[index, index + 1]] for index in at[np.argsort(order[at])][:most]]
 
 
-def _cost_matrix(classes: tuple[Value, ...], given: Mapping[tuple[str, str], float]) -> Array:
+def class_indices(option: str, names: Sequence[str], classes: tuple[Value, ...]) -> list[int]:
+    """Where the classes are that an option names."""
     index_of = {text: at for at, label in enumerate(classes) for text in (cell_text(label), str(label), spell(label))}
+    for unknown in (name for name in names if name not in index_of):
+        hint = suggest(unknown, index_of) or f"the classes are {', '.join(map(cell_text, classes[:20]))}"
+        raise TreecError(f"{option} names `{unknown}`, which is not a class", hint=hint)
+    return [index_of[name] for name in names]
+
+
+def _cost_matrix(classes: tuple[Value, ...], given: Mapping[tuple[str, str], float]) -> Array:
     costs = 1 - np.eye(len(classes))
     for pair, cost in given.items():
-        if unknown := next((name for name in pair if name not in index_of), None):
-            hint = suggest(unknown, index_of) or f"the classes are {', '.join(map(cell_text, classes[:20]))}"
-            raise TreecError(f"--cost names `{unknown}`, which is not a class", hint=hint)
-        if index_of[pair[0]] == index_of[pair[1]] and cost:
+        actual, predicted = class_indices("--cost", pair, classes)
+        if actual == predicted and cost:
             raise TreecError("a right answer costs nothing", hint="give --cost ACTUAL:PREDICTED=N for two classes")
-        costs[index_of[pair[0]], index_of[pair[1]]] = cost
+        costs[actual, predicted] = cost
     return costs
 
 

@@ -1,10 +1,14 @@
 """What is known of how rules were learned, for the summary and the report."""
 
+import shlex
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from treec.evaluate.fit import Fit
+from treec.evaluate.score_fit import ScoreFit
 from treec.learner.id3 import TreeNode
 from treec.rules.ast import Input, Value
+from treec.rules.spelling import cell_text
 from treec.table.conversion import Conversion
 
 
@@ -20,6 +24,29 @@ class ColumnSummary:
     declaration: Input | None = None
 
 
+class Band(NamedTuple):
+    """The scores from `low` up to, but without, `high`."""
+
+    outcome: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a learned score fares."""
+
+    name: str
+    # The classes that it ranks against the rest; none if it estimates a number.
+    events: tuple[Value, ...]
+    fit: ScoreFit
+    unseen: ScoreFit | None
+    # By the name of each output that cuts it.
+    bands: dict[str, list[Band]]
+    # Its own conditions, without those of the outputs.
+    size: int
+
+
 @dataclass(frozen=True)
 class Training:
     source: str
@@ -27,7 +54,9 @@ class Training:
     is_target_named: bool
     method: str
     columns: list[ColumnSummary]
-    fit: Fit
+    # A list has the one, and a score the other.
+    fit: Fit | None
+    score: Scoring | None
     exact_because: str | None
     tree: list[TreeNode] | None
     classes: tuple[Value, ...]
@@ -38,3 +67,22 @@ class Training:
     is_reweighted: bool
     # The column whose weights all figures count, if they are not of plain rows.
     weight: str | None
+
+    @property
+    def rows(self) -> float:
+        return self.score.fit.rows if self.score else self.fit.labelled if self.fit else 0
+
+    @property
+    def neglected_classes(self) -> list[Value]:
+        """The smaller classes of which a plain list finds under half the rows, the worst first."""
+        if not self.fit or self.is_reweighted:
+            return []
+        fits, most = self.fit.by_class, max(each.rows for each in self.fit.by_class.values())
+        few = [
+            label for label, each in fits.items() if 2 * each.right < each.rows < most or (each.rows and not each.right)
+        ]
+        return sorted(few, key=lambda label: (fits[label].right / fits[label].rows, fits[label].rows))
+
+    @staticmethod
+    def event_flag(label: Value) -> str:
+        return f"--event {shlex.quote(cell_text(label))}"

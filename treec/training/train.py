@@ -6,24 +6,26 @@ so the next sample is rich in them.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from treec.errors import TreecError
 from treec.evaluate.dataset import Classes, Dataset, Group, Total, most_rows
 from treec.evaluate.fit import Fit
 from treec.evaluate.sampling import stratified_sample
+from treec.evaluate.score_fit import ScoreFit
 from treec.io.sheet import Sheet
 from treec.notices import Notice
 from treec.options import LearningOptions, ReadingOptions
 from treec.progress import Progress
 from treec.rules.ast import Input, Rule, RuleSet, Type
-from treec.table.columns import Table
 from treec.training.annotating import column_summaries, with_statistics
 from treec.training.cautions import cautions, expiring
-from treec.training.fitting import Fitted, cross_validate, fit_on, fit_rules
+from treec.training.fitting import Pass, cross_validate, fit_on, fit_rules
 from treec.training.identifiers import Identifier
+from treec.training.methods import choose_method
 from treec.training.reading import read_rows, unlabelled
 from treec.training.result import Training
+from treec.training.scoring import cross_validate_score, finished, fit_score, score_fit_on
+from treec.training.targets import IsNumber, starts_continuous
 from treec.training.task import Task, choose_columns, open_ended
 
 # A second sample finds the rare rules, and a third seldom adds any. Each costs two scans.
@@ -32,27 +34,37 @@ _SAMPLES, MOST_EXACT_SCANS = 2, 41
 _EXACT_THINNING = 10
 
 
-class _Pass(NamedTuple):
-    """The task as the rows showed it, those that were in memory, their rules, and the fit on the whole dataset."""
-
-    task: Task
-    table: Table
-    fitted: Fitted
-    fit: Fit
-    notices: list[Notice]
-
-
 def train(
     dataset: Dataset, reading: ReadingOptions, options: LearningOptions, kept: RuleSet, progress: Progress
 ) -> tuple[RuleSet, Training, list[Notice]]:
     """Learn the rules that follow those `kept`, of which there may be none."""
-    kept, dropped = open_ended(kept)
+    kept, dropped = (kept, []) if choose_method(options, kept) == "score" else open_ended(kept)
     task = choose_columns(dataset.sheet, options, kept)
     types = {name: kind.type if isinstance(kind, Input) else kind for name, kind in task.wanted.items()}
     dataset.read_as_text([name for name, kind in types.items() if kind is Type.TEXT])
-    learn = _whole if dataset.is_local else _sampled
-    task, table, (rules, screened, tree), fit, notices = learn(dataset, reading, task, progress)
-    refit = replace(task, options=replace(options, exact=screened.exact_because is not None))
+    task = task.as_number() if starts_continuous(dataset.sheet, task, reading) else task
+    try:
+        learned = _learn(dataset, reading, task, progress)
+    except IsNumber:
+        learned = _learn(dataset, reading, task.as_number(), progress)
+    task, table, (rules, screened, tree), fit, notices = learned
+    told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices, *cautions(screened.examples)]
+    if not screened.examples.inputs.columns and not kept.rules:
+        told.append(_no_input(task.target, dataset.sheet))
+    counters = [name for name, kind in task.suspects.items() if kind in (Identifier.KEY, Identifier.COUNTER)]
+    told += expiring(
+        (c for c in rules.conditions if c not in kept.conditions and c.column in table.columns), table, counters
+    )
+
+    unseen, scoring = None, None
+    if isinstance(fit, ScoreFit):
+        unseen_scores = cross_validate_score(table, task, options.cv, progress) if options.cv else None
+        rules, scoring, more = finished(rules, fit, unseen_scores, task)
+        told += more
+    else:
+        refit = replace(task, options=replace(options, exact=screened.exact_because is not None))
+        unseen = cross_validate(table, refit, options.cv, progress) if options.cv else None
+        rules = with_statistics(rules, fit, task)
     left_out = {
         name: why for name, why in (task.left_out | screened.left_out).items() if name not in rules.used_columns
     }
@@ -62,22 +74,31 @@ def train(
         is_target_named=task.is_target_named,
         method=task.method,
         columns=column_summaries(table, task.target, left_out, dataset.is_local),
-        fit=fit,
+        fit=fit if isinstance(fit, Fit) else None,
+        score=scoring,
         exact_because=screened.exact_because,
         tree=tree,
         classes=screened.examples.classes,
         folds=options.cv,
-        unseen=cross_validate(table, refit, options.cv, progress) if options.cv else None,
+        unseen=unseen,
         scans=dataset.scans,
         is_reweighted=bool(options.balance or options.cost),
         weight=task.counted_by,
     )
-    told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices, *cautions(screened.examples)]
-    if not screened.examples.inputs.columns and not kept.rules:
-        told.append(_no_input(task.target, dataset.sheet))
-    counters = [name for name, kind in task.suspects.items() if kind in (Identifier.KEY, Identifier.COUNTER)]
-    told += expiring(rules.conditions[len(kept.conditions) :], table, counters)
-    return with_statistics(rules, fit, task), training, list(dict.fromkeys(told))
+    return rules, training, list(dict.fromkeys(told))
+
+
+def _learn(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> Pass:
+    if dataset.is_local:
+        return _whole(dataset, reading, task, progress)
+    if task.options.cv or task.method == "id3":
+        message = f"--cv and id3 need all rows in memory, and this table has over {most_rows(dataset.sheet):,}"
+        raise dataset.sheet.error(message, None, "give a view of a sample as the --table")
+    if task.method != "score":
+        return _sampled(dataset, reading, task, progress)
+    from treec.training.sampled_score import sampled_score  # only with an engine are the engines loaded
+
+    return sampled_score(dataset, reading, task, progress)
 
 
 def _no_input(target: str, sheet: Sheet) -> Notice:
@@ -85,18 +106,18 @@ def _no_input(target: str, sheet: Sheet) -> Notice:
     return Notice("no-input", f"there is no input to learn `{target}` from, so all rows get one answer: {why}")
 
 
-def _whole(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> _Pass:
+def _whole(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> Pass:
     table, notices = read_rows(dataset.sheet, task, reading)
     task = task.having_seen(table, len(table))
+    if task.method == "score":
+        fitted = fit_score(table, task, progress)
+        return Pass(task, table, fitted, score_fit_on(table, fitted.rules, task), notices)
     fitted = fit_rules(table, task, progress)
-    return _Pass(task, table, fitted, fit_on(table, fitted.rules, task), notices)
+    return Pass(task, table, fitted, fit_on(table, fitted.rules, task), notices)
 
 
-def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> _Pass:
+def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> Pass:
     exact, kept, most = task.options.exact, task.kept, most_rows(dataset.sheet)
-    if task.options.cv or task.method == "id3":
-        message = f"--cv and id3 need all rows in memory, and this table has over {most:,}"
-        raise dataset.sheet.error(message, None, "give a view of a sample as the --table")
     rules, classes = replace(kept, rules=(*kept.rules, Rule(None, None))), Classes(task.target)
     progress("counting", None)
     totals = dataset.aggregate([rules, classes])
@@ -133,7 +154,7 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
         raise dataset.sheet.error(message, None, "leave out --exact")
     if skipped := sum(total.rows for group, total in totals.items() if group not in groups):
         notices.append(unlabelled(skipped))
-    return _Pass(task, table, fitted, Fit.of_totals(rules, groups), notices)
+    return Pass(task, table, fitted, Fit.of_totals(rules, groups), notices)
 
 
 def _joined(sheets: list[Sheet]) -> Sheet:

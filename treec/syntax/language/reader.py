@@ -10,7 +10,7 @@ from threading import Lock
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from treec.io.cache import grammar_cache
-from treec.rules.ast import Rule, RuleSet, Source, Statement
+from treec.rules.ast import Definition, Rule, RuleSet, Source, Statement
 from treec.rules.definitions import with_each_rule
 from treec.rules.fingerprint import fingerprint
 from treec.rules.statistics import read_statistics
@@ -36,6 +36,19 @@ def read_rules(text: str, name: str = "<rules>") -> RuleSet:
     except Mistake as mistake:
         raise mistake.within(source) from None
     return _with_statistics(typecheck(rules))
+
+
+def read_let(text: str, name: str) -> Definition:
+    """`NAME = EXPR` on its own, with no place and not yet typed."""
+    source = Source(name, f"let {text}")
+    try:
+        let, *others = _parser().parse(source.text)[0]
+        if others:
+            raise Mistake("this takes one NAME = EXPR", others[0].place)
+    except Mistake as mistake:
+        raise mistake.within(source) from None
+    assert isinstance(let, Definition)
+    return replace(let, place=None)
 
 
 class _RulesParser:

@@ -1,0 +1,65 @@
+"""`--let` and `--order`, for lists and for scores; and the options that training passes to the list learner."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import treec
+
+GRADES = [f"G{at}" for at in range(1, 21)]
+
+
+@pytest.fixture(scope="module")
+def loans():
+    random = np.random.default_rng(0)
+    debt, income, rank = random.integers(1, 900, 2000), random.integers(500, 2000, 2000), random.integers(0, 20, 2000)
+    y = np.where((debt / income > 0.5) | (rank >= 14), "bad", "good")
+    return pl.DataFrame({"debt": debt, "income": income, "grade": np.take(GRADES, rank), "y": y})
+
+
+@pytest.mark.parametrize("options", [{}, {"exact": True}, {"method": "id3"}, {"event": "bad"}])
+def test_a_let_and_an_order_are_used_and_written(loans, options):
+    lets = ["dti = DEBT / income", "unused = income * 0"]
+    rules = treec.learn(loans, let=lets, order="grade", ignore="debt", **options)
+    assert "let dti = debt / income" in str(rules) and "unused" not in str(rules)
+    assert rules.ast.columns["grade"].order == tuple(GRADES) and (
+        "grade >= G15" in str(rules) or "grade <= G14" in str(rules)
+    )
+    answers = treec.parse(str(rules)).predict(loans)
+    is_bad = np.array(answers) > 0 if "event" in options else np.array(answers) == "bad"
+    assert (is_bad == (loans["y"] == "bad").to_numpy()).mean() > 0.99
+
+
+def test_a_date_less_a_date_is_days():
+    opened = np.datetime64("2020-01-01") + np.random.default_rng(0).integers(0, 900, 300)
+    days = np.arange(300) % 60
+    table = pl.DataFrame({"opened": opened, "closed": opened + days, "y": np.where(days > 30, "late", "fine")})
+    rules = treec.learn(table, let="days = closed - opened")
+    assert rules.conditions == 1 and rules.predict(table) == table["y"].to_list()
+
+
+def test_an_ordered_text_can_be_monotone(loans):
+    rules = treec.learn(loans, event="bad", order={"grade": GRADES[::-1]}, monotone="grade=down")
+    assert "grade <= G15" in str(rules) and not treec.check(rules)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"let": "r = debt / incme"}, "incme"),
+        ({"let": "r = debt /"}, "--let"),
+        ({"let": "r = grade + 1"}, "computes with numbers"),
+        ({"let": "debt = income"}, "a column already"),
+        ({"let": "r = y"}, "is the target"),
+        ({"order": "debt"}, "--order is for text"),
+        ({"order": "grade=G1,G2"}, "does not list"),
+        ({"order": "y"}, "it is the target"),
+        ({"otherwise": "fair"}, "not a class"),
+        ({"otherwise": "bad", "keep": treec.parse("if debt > 800 then bad")}, "a kept rule gives"),
+        ({"otherwise": "bad", "method": "id3"}, "does not apply"),
+        ({"min_rows": 5, "exact": True}, "cannot go with --exact"),
+    ],
+)
+def test_a_mistake_is_named(loans, options, message):
+    with pytest.raises(treec.TreecError, match=message):
+        treec.learn(loans, **options)

@@ -1,0 +1,177 @@
+"""Learning a score: its options, its outputs and its figures."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import mean_absolute_error, r2_score, roc_auc_score
+from sklearn.utils.estimator_checks import check_estimator
+
+import treec
+from tests.support import planted
+from treec.sklearn import ScoreClassifier, ScoreRegressor
+
+
+def table_of(is_event, rows=3000):
+    return planted.scored(rows, is_event, numbers=6, texts=4)
+
+
+@pytest.fixture(scope="module")
+def risks():
+    return table_of(True)
+
+
+@pytest.fixture(scope="module")
+def amounts():
+    return table_of(False)
+
+
+def test_an_event_s_figures_are_those_of_its_scores(risks):
+    weights, is_event = np.random.default_rng(0).uniform(0, 3, len(risks)), (risks["y"] == "yes").to_numpy()
+    rules = treec.learn(risks.with_columns(w=weights), "y", event="yes", weight="w")
+    scores, fit = np.array(rules.predict(risks)), rules.training.score.fit
+    assert fit.auc == pytest.approx(roc_auc_score(is_event, scores, sample_weight=weights))
+    top = scores >= np.quantile(scores, 0.9)
+    captured = weights[top & is_event].sum() / weights[is_event].sum()
+    assert fit.capture(weights[top].sum() / weights.sum()) == pytest.approx(captured)
+    assert np.average(1 / (1 + 2 ** (-scores / 20)), weights=weights) == pytest.approx(fit.mean, rel=0.02)
+    assert f"AUC {fit.auc:.3f}" in rules.summary() and "wrong" not in rules.summary()
+
+
+def test_a_number_s_figures_are_those_of_its_scores(amounts):
+    rules = treec.learn(amounts, cv=3)
+    scores, score = rules.predict(amounts), rules.training.score
+    assert score.fit.r_squared == pytest.approx(r2_score(amounts["y"], scores))
+    assert score.fit.mean_error == pytest.approx(mean_absolute_error(amounts["y"], scores))
+    assert 0 < score.fit.r_squared - score.unseen.r_squared < 0.05 and score.unseen.rows == len(amounts)
+    assert f"3-fold cross-validation: R² {score.unseen.r_squared:.3f}" in rules.summary()
+
+
+def test_bands_and_the_flag_have_the_rows_that_are_printed(risks):
+    rules = treec.learn(risks, event="yes", bands=4, flag="10%")
+    answers = pl.DataFrame(rules.evaluate(risks)).with_columns(event=risks["y"] == "yes")
+    bands = answers.group_by("band").agg(pl.len(), pl.mean("event")).sort("band")
+    assert bands["band"].to_list() == [*"ABCD"] and bands["event"].is_sorted()
+    for band, rows, rate in bands.rows():
+        printed = re.search(rf"(?:then|otherwise) {band} +# {rows:,} rows, rate (.*)%", str(rules))
+        assert float(printed[1]) == pytest.approx(100 * rate, abs=0.05)
+        assert re.search(rf"\n +{band} +\S+ +{rows:,} ", rules.summary())
+    flagged, passed = (answers.filter(decision=each)["y_score"] for each in ("flag", "pass"))
+    assert len(flagged) <= 300 < len(flagged) + (passed == passed.max()).sum() and flagged.min() > passed.max()
+    assert str(treec.parse(str(rules))).split("\n\n", 1)[1] == str(rules).split("\n\n", 1)[1] and not treec.check(rules)
+
+
+def test_too_coarse_a_score_has_fewer_bands_and_flags_nothing():
+    rows = [{"x": at % 2, "y": "yes" if at % 2 and at % 3 else "no"} for at in range(300)]
+    rules = treec.learn(rows, event="yes", bands=5, flag=0.1)
+    assert {notice.kind for notice in rules.notices} == {"fewer-bands", "none-flagged"}
+    assert set(rules.predict(rows)) == {"pass"}
+
+
+def test_a_table_without_signal_gets_its_base_alone():
+    rules = treec.learn([{"x": at % 2, "y": int(at % 10 < 2)} for at in range(200)], event=1)
+    assert rules.predict([{"x": 0}]) == [-40] and "no rule does better than chance" in rules.summary()
+    assert treec.parse(str(rules)).fingerprint == rules.fingerprint
+
+
+def test_several_classes_can_be_the_event(risks):
+    split = risks.with_columns(y=pl.when(y="yes").then(pl.format("bad{}", pl.col("x0") % 2)).otherwise("y"))
+    assert treec.learn(split, event=["bad0", "bad1"]).predict(risks) == treec.learn(risks, event="yes").predict(risks)
+
+
+def test_a_kept_score_keeps_its_points_and_its_outputs(risks):
+    kept = treec.parse(
+        'score risk from 0\nif x0 < 30000 then add 30 because "low"\n'
+        "output action: go, stop\nif risk > -20 then stop\notherwise go"
+    )
+    rules = treec.learn(risks, event="yes", keep=kept)
+    first, *learned = rules.ast.definitions[0].rules
+    assert (first.points, first.because) == (30, "low") and rules.training.score.fit.auc > 0.7
+    assert not any(rules.phrase(rule.test).startswith("x0") for rule in learned)
+    assert set(rules.predict(risks)) == {"go", "stop"}
+
+
+def test_a_target_that_turns_continuous_late_is_a_number():
+    y = np.append(np.zeros(2500), np.random.default_rng(0).uniform(50, 60, 500))
+    assert treec.learn(pl.DataFrame({"x": y > 0, "y": y})).training.score.fit.r_squared > 0.99
+
+
+@pytest.mark.parametrize(
+    ("is_event", "options", "message"),
+    [
+        (True, {"event": "yse"}, "`yse`, which is not a class"),
+        (True, {"event": ["yes", "no"]}, "every row is an event"),
+        (True, {"method": "score"}, "needs an event"),
+        (True, {"bands": 3}, "--bands does not apply to a list"),
+        (True, {"monotone": "x0=up"}, "--monotone does not apply to a list"),
+        (True, {"event": "yes", "balance": True}, "--balance does not apply to a score"),
+        (True, {"event": "yes", "otherwise": "no"}, "--otherwise does not apply to a score"),
+        (True, {"event": "yes", "method": "id3"}, "cannot go with --method id3"),
+        (True, {"event": "yes", "bands": 27}, "at most 26"),
+        (True, {"event": "yes", "monotone": "c0=up"}, "which is text"),
+        (True, {"event": "yes", "monotone": "x0=up", "ignore": "x0"}, "no input"),
+        (True, {"event": "yes", "monotone": "x0=up", "let": "r = x1 / x0"}, "could undo"),
+        (True, {"event": "yes", "keep": treec.parse("if x0 > 1 then yes")}, "can keep only a score"),
+        (False, {"event": "1"}, "--event needs classes"),
+        (False, {"exact": True}, "--exact needs classes"),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(is_event, options, message):
+    with pytest.raises(treec.TreecError, match=message):
+        treec.learn(table_of(is_event, 200), **options)
+
+
+@pytest.mark.parametrize(
+    "last", [pl.format("C{}", pl.int_range(pl.len())), pl.int_range(pl.len()), pl.col("x0").cast(pl.Date)]
+)
+def test_a_last_column_that_is_no_target_gets_the_likely_ones_listed(risks, last):
+    with pytest.raises(treec.TreecError) as raised:
+        treec.learn(risks.with_columns(last=last))
+    assert "likely ones are `y` (2 values), `c0` (3 values)" in raised.value.hint
+
+
+def test_a_list_that_misses_a_rare_class_points_to_the_event_first(risks):
+    assert re.search(r"for yes; --event yes .* --balance", treec.learn(risks).summary())
+
+
+@pytest.mark.parametrize("is_event", [True, False])
+def test_an_engine_counts_the_whole_table(monkeypatch, is_event):
+    monkeypatch.setattr("treec.evaluate.dataset.FETCH_CELLS", 48_000)
+    table = table_of(is_event, 8000).with_columns(w=pl.col("x3") % 3, y=pl.when(pl.col("x0") % 50 > 0).then("y"))
+    table.write_csv("t.csv")
+    options = {"event": ["yes"] * is_event, "weight": "w", "let": "gap = x1 - x2", "min_rows": 500}
+    rules = treec.learn("t.csv", "y", db="duckdb://", **options)
+    known, fit = table.drop_nulls("y"), rules.training.score.fit
+    scores = rules.predict(known)
+    if is_event:
+        assert fit.auc == pytest.approx(roc_auc_score(known["y"] == "yes", scores, sample_weight=known["w"]))
+    else:
+        assert fit.r_squared == pytest.approx(r2_score(known["y"], scores, sample_weight=known["w"]))
+        assert fit.mean_error == pytest.approx(mean_absolute_error(known["y"], scores, sample_weight=known["w"]))
+    for rule, part in zip(rules.ast.passed_on.rules, fit.by_rule, strict=True):
+        alone = treec.parse("let gap = x1 - x2\n" * ("gap" in (test := rules.phrase(rule.test))) + f"if {test} then 1")
+        holds = known.filter(pl.Series(alone.predict(known)).is_not_null())
+        assert part.rows == holds["w"].sum() and len(holds) >= 500
+    assert rules.training.scans and f"{len(table) - len(known)} rows without a target left out" in rules.notices
+
+
+def test_the_report_draws_gains_and_calibration(cli, risks):
+    risks.write_csv("t.csv")
+    summary = cli("build t.csv --event yes --bands 3 -o r.html -o r.rules").err
+    page = Path("r.html").read_text()
+    assert "Gains curve" in page and "Calibration plot" in page and re.search(r"AUC (\S+);", summary)[1] in page
+
+
+@pytest.mark.parametrize("estimator", [ScoreClassifier(), ScoreRegressor()])
+def test_the_estimators_pass_scikit_learn_s_checks(estimator):
+    results = check_estimator(estimator, on_skip=None)
+    assert "check_sample_weight_equivalence_on_dense_data" in {each["check_name"] for each in results}
+
+
+def test_the_classifier_s_probabilities_come_from_its_points(risks):
+    X = risks.drop("y")
+    model = ScoreClassifier().fit(X, risks["y"])
+    odds = 2 ** (np.array(model.rules_.predict(X)) / 20)
+    assert model.predict_proba(X)[:, 1] == pytest.approx(odds / (1 + odds))

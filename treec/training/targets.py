@@ -1,0 +1,116 @@
+"""Tell what a target is: classes, a continuous number, or no target at all."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from treec.errors import TreecError, counted
+from treec.io.sheet import Batch, Sheet
+from treec.limits import MAX_CLASSES
+from treec.options import ReadingOptions
+from treec.rules.ast import Type
+from treec.rules.spelling import cell_text
+from treec.table.columns import Coded, Column, Table
+from treec.table.reading import read_table
+from treec.training.identifiers import Identifier, suspects
+from treec.training.methods import needs_classes
+from treec.training.task import Task
+
+_HEAD = 2000  # rows; enough to show most continuous targets, and to rule most columns out as likely ones
+_FEW_CLASSES, _MOST_LISTED = 10, 6
+_LOOKUP_ROWS = 100  # a smaller table with a new answer in every row may be a lookup table
+# The 15 digits of a score must hold its points, and their fractions.
+_LEAST_SPREAD, _LARGEST = 1e-8, 1e13
+
+
+class IsNumber(Exception):
+    """The target was read as classes, and is to be read again as a number."""
+
+
+def starts_continuous(sheet: Sheet, task: Task, reading: ReadingOptions) -> bool:
+    """Whether the first rows show a continuous target, which saves reading every one of its values as a class."""
+    first = next(sheet.rows(), None) if _may_be_number(task) else None
+    if first is None:
+        return False
+    head = replace(sheet, batches=lambda: iter([Batch(first.cells[:_HEAD], first.lines[:_HEAD])]), notices=[])
+    with suppress(TreecError):  # the whole table will tell it better
+        target = task.classes_in(read_table(head, {task.target: None}, reading, task.target))
+        return target.type is not Type.DATE and _is_continuous(target)
+    return False
+
+
+def require_target(table: Table, task: Task) -> None:
+    """The rows all have a target. Raises `IsNumber` if it proves continuous, and nothing calls for classes."""
+    target, name = table.columns[task.target], task.target
+    is_continuous = isinstance(target, Coded) and not task.is_target_typed and _is_continuous(target)
+    may_be_key = not (is_continuous or task.is_target_named or task.options.exact or task.method == "id3")
+    if may_be_key and len(table) > _LOOKUP_ROWS:
+        kind = suspects(table, [name], len(table)).get(name)
+        if kind not in (None, Identifier.SEQUENCE):
+            raise no_target(f"`{name}` looks like an identifier", table, task, f"if it is none, give --target {name}")
+    if not isinstance(target, Coded):
+        return _require_number(table, task)
+    if is_continuous:
+        if _may_be_number(task) and target.type is not Type.DATE:
+            raise IsNumber
+        cause = "--event" if task.options.event else needs_classes(task.options, task.kept)
+        why = "treec learns no dates" if target.type is Type.DATE else f"{cause} needs classes"
+        declare = f"if each value is a class, give --type {name}={target.type}"
+        raise no_target(
+            f"`{name}` looks continuous ({counted(len(target.levels), 'value')}), and {why}", table, task, declare
+        )
+    if len(target.levels) > MAX_CLASSES:
+        raise no_target(f"`{name}` has {len(target.levels):,} classes, over the limit of {MAX_CLASSES:,}", table, task)
+    if task.method == "score" and not task.options.event:
+        if target.type.compared_as is Type.NUMBER:
+            raise IsNumber
+        rarest = cell_text(target.levels[int(target.counts[1:].argmin())])
+        hint = f"name the class to rank, as in --event {shlex.quote(rarest)}"
+        raise TreecError(f"`{name}` is no number, so a score needs an event", hint=hint)
+    return None
+
+
+def no_target(message: str, table: Table, task: Task, *hints: str, source: str | None = None) -> TreecError:
+    """With the columns that are likelier, if the target was only taken for being the last."""
+    likely = [] if task.is_target_named else _likely_targets(table.columns[name] for name in task.inputs)
+    listing = f"; likely ones are {', '.join(likely)}" if likely else ""
+    return TreecError(message, source=source, hint="; ".join([f"choose another --target{listing}", *hints]))
+
+
+def _may_be_number(task: Task) -> bool:
+    is_open = task.method == "score" or not needs_classes(task.options, task.kept)
+    return is_open and not task.options.event and not task.is_target_typed
+
+
+def _require_number(table: Table, task: Task) -> None:
+    values = table.columns[task.target].values
+    if (is_wild := np.abs(values) >= _LARGEST).any():
+        message = f"`{task.target}` on line {table.lines[is_wild.argmax()]} is too large for a score's 15 digits"
+        raise TreecError(message, hint="mend that row, or give the target in larger units")
+    if 0 < np.ptp(values) < _LEAST_SPREAD:
+        raise TreecError(f"`{task.target}` varies too little for a score's 15 digits", hint="give it in smaller units")
+
+
+def _likely_targets(columns: Iterable[Column]) -> list[str]:
+    """Those with few values: the fewest first, and of equals the last."""
+    counts = {}
+    for column in reversed(list(columns)):
+        sample = column.take(np.arange(0, len(column.values), len(column.values) // _HEAD + 1))
+        counts[column.name] = len(np.unique(sample.values[~sample.missing]))
+    likely = sorted((name for name, count in counts.items() if 2 <= count <= _FEW_CLASSES), key=counts.__getitem__)
+    return [f"`{name}` ({counts[name]} values)" for name in likely[:_MOST_LISTED]]
+
+
+def _is_continuous(target: Coded) -> bool:
+    """Too many numbers or dates, each too rare, to be classes."""
+    classes, rows = len(target.levels), len(target.values)
+    # Amounts such as `$12` and `893,17` stay text as classes.
+    are_amounts = all(re.fullmatch(r"\W{0,2}(?!0\d)\d[\d.,\s]*\W{0,2}", str(level)) for level in target.levels)
+    has_fractions = target.type is Type.NUMBER and any(isinstance(v, float) and v % 1 for v in target.levels)
+    if not (target.type.is_ordered or are_amounts) or classes <= (10 if has_fractions else 20):
+        return False
+    return has_fractions * classes > 30 or rows < 5 * classes or classes > 100
