@@ -135,12 +135,17 @@ def test_the_ways_that_engines_write_it(sql, write):
         ("CASE WHEN a > THEN 1 END", "a.sql:1:15"),
         ("SELECT CASE WHEN a THEN 1 END, CASE WHEN b THEN 1 END", "second CASE"),
         ("SELECT 2 * CASE WHEN a THEN 1 END", "larger expression"),
-        ("CASE WHEN a = 1 THEN 1 WHEN a = 'x' THEN 2 END", "use one type"),
-        ("CASE WHEN a = 1 THEN 1 ELSE 'x' END", "one type"),
     ],
 )
 def test_refusals(sql, says, cli, write):
     assert says in cli(f"check {write('a.sql', sql)}", status=2).err
+
+
+@pytest.mark.parametrize("rest", ["WHEN a = 'x' THEN 2", "WHEN COALESCE(a, 'x') = 2 THEN 2", "ELSE 'x'"])
+def test_mixed_types_can_be_checked_but_not_built(rest, cli, write):
+    write("a.sql", f"CASE WHEN a IN (1, 3) THEN 1\nWHEN a = 1 THEN 5 {rest} END")
+    assert [finding.line for finding in treec.check("a.sql", select=["dead-rule"])] == [2]
+    assert "treec cannot" in cli("build a.sql", status=2).err
 
 
 def test_columns_of_one_name_in_two_tables_are_told_apart(write):

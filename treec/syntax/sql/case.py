@@ -2,20 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from treec.errors import TreecError
 from treec.notices import Notice
-from treec.rules.ast import GAP, Output, Place, Query, Result, Rule, RuleSet, Source, Test, Type, always, never
+from treec.rules.ast import (
+    GAP,
+    Input,
+    Output,
+    Place,
+    Query,
+    Result,
+    Rule,
+    RuleSet,
+    Source,
+    Test,
+    Type,
+    Value,
+    always,
+    never,
+    type_of,
+)
 from treec.rules.blanks import NAN
 from treec.syntax.mistakes import Mistake
 from treec.syntax.sql.conditions import Translator, combined
 from treec.syntax.sql.constants import as_type
-from treec.syntax.sql.inputs import Inputs, ReadInTwoWays
+from treec.syntax.sql.inputs import Inputs, Lessons, ReadAgain
 from treec.syntax.sql.parsing import Parsed, bare
 from treec.syntax.sql.query import Found, find_case
 from treec.syntax.sql.semantics import Semantics
@@ -30,23 +46,46 @@ class _Path(NamedTuple):
     place: Place | None
 
 
+class Translation(NamedTuple):
+    rules: RuleSet
+    # The comparisons that no row can pass, each with the reason.
+    impossible: tuple[tuple[Place | None, str], ...]
+
+
 def read_case(source: Source, semantics: Semantics, gives: Type | None, other: RuleSet) -> RuleSet:
     """`gives` is the type of the outcomes, if that is known: SQLite writes true as 1, and a date as text."""
     try:
-        parsed = Parsed(source.text, semantics)
-        found, kept_casts = find_case(parsed), set[str]()
-        while True:
-            inputs = Inputs(parsed, filter(None, (found.case, found.labels)), other, kept_casts)
-            try:
-                return typecheck(replace(_rules(found, Translator(parsed, inputs), gives), source=source))
-            except ReadInTwoWays as column:
-                kept_casts.add(column.name)
+        with within_limits():
+            parsed = Parsed(source.text, semantics)
+            return typecheck(replace(translated(find_case(parsed), parsed, gives, other).rules, source=source))
     except Mistake as mistake:
         raise mistake.within(source) from None
+
+
+def translate_case(case: Any, parsed: Parsed, inputs: Iterable[Input] = ()) -> Translation:
+    """One CASE among many, to be checked on its own. The `inputs` give the types that are known. Raises `Mistake`."""
+    with within_limits():
+        return translated(Found(case, ""), parsed, None, RuleSet((), tuple(inputs)), is_alone=True)
+
+
+@contextmanager
+def within_limits() -> Iterator[None]:
+    try:
+        yield
     except RecursionError:
-        raise TreecError("this SQL is nested too deeply to read", source=source.name) from None
+        raise Mistake("this SQL is nested too deeply to read", None) from None
     except (ValueError, OverflowError) as error:
-        raise TreecError(f"this SQL holds a constant that cannot be read: {error}", source=source.name) from None
+        raise Mistake(f"this SQL holds a constant that cannot be read: {error}", None) from None
+
+
+def translated(found: Found, parsed: Parsed, gives: Type | None, other: RuleSet, is_alone: bool = False) -> Translation:
+    """A later test can show that a column was misread in an earlier one. Then the reading starts again."""
+    lessons = Lessons()
+    while True:
+        inputs = Inputs(parsed, filter(None, (found.case, found.labels)), other, lessons, is_alone)
+        translator = Translator(parsed, inputs)
+        with suppress(ReadAgain):
+            return Translation(_rules(found, translator, gives), tuple(translator.impossible))
 
 
 def _rules(found: Found, translator: Translator, gives: Type | None) -> RuleSet:
@@ -103,8 +142,13 @@ def _paths(case: Any, path: Test | bool, translator: Translator, is_outermost: b
 
 def _listed(paths: list[_Path], translator: Translator, gives: Type | None, any_column: str | None) -> tuple[Rule, ...]:
     rules: list[Rule] = []
-    for at, (test, node, place) in enumerate(paths, 1):
-        result = _result(node, translator, gives)
+    results = [_result(path.result, translator, gives) for path in paths]
+    if len({type_of(result) for result in results if isinstance(result, Value)}) > 1:  # the engine converts some
+        results = [
+            translator.inputs.opaque(path.result) if isinstance(result, Value) else result
+            for path, result in zip(paths, results, strict=True)
+        ]
+    for at, ((test, _, place), result) in enumerate(zip(paths, results, strict=True), 1):
         if isinstance(test, bool) and (at == len(paths) or any_column is None):
             return (*rules, Rule(None, result, place=place))
         # What follows `WHEN 1 = 1` is dead, and stays so that `check` can say so.

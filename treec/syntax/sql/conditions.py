@@ -32,9 +32,7 @@ from treec.rules.ast import (
 from treec.rules.blanks import BLANKS, NAN, names_a_blank
 from treec.rules.describe import describe
 from treec.rules.lower import complement, lower, memberships
-from treec.syntax.mistakes import Mistake
 from treec.syntax.sql.constants import Known, as_type, constant_of
-from treec.syntax.sql.expressions import is_volatile
 from treec.syntax.sql.inputs import Inputs
 from treec.syntax.sql.parsing import Parsed, bare
 
@@ -47,6 +45,7 @@ _MAY_BE_CONVERTED = re.compile(r"(?i)\s*([-+.]?[0-9].*|true|false)\s*")
 class Translator:
     def __init__(self, parsed: Parsed, inputs: Inputs) -> None:
         self.inputs, self.place, self._semantics = inputs, parsed.place, parsed.semantics
+        self.impossible: list[tuple[Place | None, str]] = []
 
     def constant(self, node: Any) -> Known | None:
         return constant_of(node, self._semantics)
@@ -110,7 +109,7 @@ class Translator:
                 kind = exp.Is if constant.value is None else exp.EQ
                 same = self._never_unknown(self.test(kind(this=column.copy(), expression=other.copy())))
                 return same if isinstance(node, exp.NullSafeEQ) else _negated(same)
-        if isinstance(node, exp.In | exp.Between) and is_volatile(self.inputs.operand(left).node):
+        if isinstance(node, exp.In | exp.Between) and self.inputs.is_volatile(self.inputs.operand(left).node):
             translated = None  # an engine may compute it anew for each constant
         elif type(node) in _OPS and self.constant(left) is not None and self.constant(node.expression) is None:
             op = _OPS[type(node)]
@@ -160,7 +159,12 @@ class Translator:
             return Between(name, *values, place=place) if how is Between else Compare(name, how, values[0], place=place)
 
         if (constant := self.constant(left)) is not None:
-            return not truth if constant.value is None else _holds(condition(""), as_type(constant.value, kind), kind)
+            if constant.value is None:
+                return not truth
+            value = as_type(constant.value, kind)
+            return _holds(condition(""), value, kind) if type_of(value) is kind else None
+        if is_ordering and self.inputs.has_two_types(operand):  # it may be ordered as either
+            return None
         is_cast = self.inputs.operand(operand).type is not None
         if kind is Type.TEXT and is_cast and isinstance(bare(operand), exp.Cast) and not self._semantics.rewrites_views:
             is_exact = any(self.inputs.forms.matches(bare(operand), "column"))
@@ -197,8 +201,10 @@ class Translator:
             if isinstance(node, exp.Coalesce) and len(node.expressions) == 1
             else None
         )
-        if default and default.value is not None and kind is None:
-            return False
+        if default and default.value is not None:
+            if kind is None:
+                return False
+            default = default if type_of(as_type(default.value, kind)) is kind else None
         operand = node.this if default else node
         own = condition(self.inputs.use(operand, kind, converted))
         self.inputs.tested_blanks.update([own.column] if names_a_blank(own) else [])
@@ -230,8 +236,6 @@ class Translator:
 
 
 def _holds(condition: Condition, value: Any, kind: Type) -> bool:
-    if type_of(value) is not kind:
-        raise Mistake(f"this compares a {type_of(value)} value with a {kind} one", condition.place, "use one type")
     return value in next(memberships(lower(condition, {condition.column: Input(condition.column, kind)}))).values
 
 

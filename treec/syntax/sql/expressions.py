@@ -12,11 +12,12 @@ from treec.syntax.sql.parsing import Parsed, bare, type_name
 _SIGNS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
 # By name, since not every release of sqlglot has each. They draw at random even when they are given a column.
 _DRAWS = {"Rand", "Randn", "Randstr", "Uniform", "Normal", "Zipf", "Shuffle", "AnyValue", "TableSample"}
-_UNKNOWN = (exp.Anonymous, exp.AnonymousAggFunc, exp.Placeholder, exp.Parameter, exp.NextValueFor)
+_UNKNOWN_CALLS = (exp.Anonymous, exp.AnonymousAggFunc)
+_UNSETTLED = (exp.Placeholder, exp.Parameter, exp.NextValueFor)
 _FIXED_FOR_A_QUERY = (exp.Cast, exp.CurrentDate, exp.CurrentTimestamp, exp.AggFunc, exp.Array, exp.If, exp.Binary)
 
 
-def expression_of(node: Any, parsed: Parsed, name_of: Callable[[Any], str | None]) -> Expression:
+def expression_of(node: Any, name_of: Callable[[Any], str | None], as_opaque: Callable[[Any], Opaque]) -> Expression:
     """`name_of` gives the name of a column, or None for one that its name alone does not tell from another."""
     node = bare(node)
     if isinstance(node, exp.Column) and (name := name_of(node)) is not None:
@@ -24,13 +25,13 @@ def expression_of(node: Any, parsed: Parsed, name_of: Callable[[Any], str | None
     if isinstance(node, exp.Literal) and node.is_int:
         return Constant(int(node.this))
     if type(node) in _SIGNS:
-        left, right = (expression_of(side, parsed, name_of) for side in (node.this, node.expression))
+        left, right = (expression_of(side, name_of, as_opaque) for side in (node.this, node.expression))
         if not isinstance(left, Opaque) and not isinstance(right, Opaque):
             return Arithmetic(_SIGNS[type(node)], (left, right))
-    return opaque(node, parsed)
+    return as_opaque(node)
 
 
-def opaque(node: Any, parsed: Parsed) -> Opaque:
+def opaque(node: Any, parsed: Parsed, trusts_calls: bool = False) -> Opaque:
     """sqlglot prints some different functions and types alike, so the key has them as they were written."""
     words = tuple(
         type_name(each) if isinstance(each, exp.DataType) else (each.key, parsed.written(each).upper())
@@ -41,19 +42,24 @@ def opaque(node: Any, parsed: Parsed) -> Opaque:
     for cast in list(shown.find_all(exp.Cast)):
         if "written" in cast.to.meta and not cast.to.expressions:
             cast.set("to", exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=type_name(cast.to)))
-    key = object() if is_volatile(node) else (parsed.semantics.parser, words)
+    key = object() if is_volatile(node, trusts_calls) else (parsed.semantics.parser, words)
     return Opaque(shown.sql(dialect=parsed.parser, comments=False, normalize=True), key)
 
 
-def is_volatile(node: Any) -> bool:
-    """Whether it may have another value each time: it calls what is unknown, or what makes a value from nothing."""
+def is_volatile(node: Any, trusts_calls: bool = False) -> bool:
+    """Whether it may have another value each time: it calls what is unknown, or what makes a value from nothing.
+
+    With `trusts_calls`, an unknown function of some columns is taken to depend on those alone.
+    """
 
     def makes_a_value(call: Any) -> bool:
         is_fixed = isinstance(call, _FIXED_FOR_A_QUERY) and not call.args.get("sysdate")
         return not is_fixed and not any(part.find(exp.Column, exp.Func) for part in call.iter_expressions())
 
     return any(
-        isinstance(each, _UNKNOWN)
+        isinstance(each, _UNSETTLED)
+        or (isinstance(each, _UNKNOWN_CALLS) and not (trusts_calls and each.find(exp.Column)))
+        or (isinstance(each, exp.Limit | exp.Fetch) and each.find_ancestor(exp.Case) is not None)  # may pick other rows
         or type(each).__name__ in _DRAWS
         or (isinstance(each, exp.Func) and makes_a_value(each))
         for each in node.walk()

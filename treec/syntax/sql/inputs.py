@@ -1,16 +1,16 @@
 """The inputs of a SQL CASE: its columns, and the expressions that have to stand as inputs of their own."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlglot import exp
 
 from treec.rules.ast import Blank, Definition, Input, Place, RuleSet, Type
-from treec.rules.expressions import Expression
-from treec.syntax.mistakes import Mistake
+from treec.rules.expressions import Expression, Opaque
 from treec.syntax.sql.constants import constant_of, exact_cast
-from treec.syntax.sql.expressions import expression_of
+from treec.syntax.sql.expressions import expression_of, is_volatile, opaque
 from treec.syntax.sql.forms import Fillings, Recogniser
 from treec.syntax.sql.parsing import Parsed, bare
 from treec.syntax.sql.semantics import Form
@@ -25,17 +25,27 @@ class Operand(NamedTuple):
     zone: str | None = None
 
 
-class ReadInTwoWays(Exception):
-    """The casts of this column are not the column itself, which is also compared without them."""
+@dataclass
+class Lessons:
+    """What earlier readings of a CASE found out about its columns."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    # Their casts are not the columns themselves, which are also compared without them.
+    kept_casts: set[str] = field(default_factory=set)
+    # They are compared with two types, between which engines convert in different ways.
+    mixed: set[str] = field(default_factory=set)
+
+
+class ReadAgain(Exception):
+    """The `Lessons` have grown."""
 
 
 class Inputs:
-    def __init__(self, parsed: Parsed, cases: Iterable[Any], other: RuleSet, kept_casts: Collection[str]) -> None:
-        """The `other` rules, which the SQL will be compared with, can settle a name's case and a column's type."""
-        self._parsed, self._other, self._kept_casts = parsed, other, kept_casts
+    def __init__(self, parsed: Parsed, cases: Iterable[Any], other: RuleSet, lessons: Lessons, is_alone: bool) -> None:
+        """The `other` rules, which the SQL will be compared with, can settle a name's case and a column's type.
+
+        A CASE that `is_alone` is only checked, and never compared with another or run.
+        """
+        self._parsed, self._other, self._lessons, self._is_alone = parsed, other, lessons, is_alone
         self.semantics, self.forms = parsed.semantics, Recogniser(parsed.semantics)
         self._spellings = {name.lower(): name for name in other.columns}
         self._types: dict[str, Type | None] = {}
@@ -84,7 +94,7 @@ class Inputs:
             wrappings.append((node.this, Operand(None, kind)))
         for inside, outer in wrappings:
             inner = self.operand(inside)
-            if self.name_of(inner.node) not in (None, *self._kept_casts) and inner.type in (None, outer.type):
+            if self.name_of(inner.node) not in (None, *self._lessons.kept_casts) and inner.type in (None, outer.type):
                 return Operand(inner.node, outer.type, inner.trimmed or outer.trimmed, inner.zone or outer.zone)
         return Operand(node)
 
@@ -101,7 +111,17 @@ class Inputs:
         return self._types[name] or self._usual_type(name) or Type.TEXT
 
     def expression(self, node: Any) -> Expression:
-        return expression_of(node, self._parsed, self.name_of)
+        return expression_of(node, self.name_of, self.opaque)
+
+    def opaque(self, node: Any) -> Opaque:
+        return opaque(bare(node), self._parsed, trusts_calls=self._is_alone)
+
+    def is_volatile(self, node: Any) -> bool:
+        return is_volatile(node, trusts_calls=self._is_alone)
+
+    def has_two_types(self, node: Any) -> bool:
+        mixed = self._lessons.mixed
+        return bool(mixed) and (self.name_of(self.operand(node).node) in mixed or self.opaque(node).sql in mixed)
 
     def use(self, node: Any, kind: Type | None, converted: bool | None = None) -> str:
         """The name of the input that the node is, compared as that type, or else tested for NULL.
@@ -110,24 +130,26 @@ class Inputs:
         """
         operand = self.operand(node)
         name = self.name_of(operand.node)
-        if name is None or (kind and operand.type not in (None, kind)):
+        if name is None or (kind and (operand.type not in (None, kind) or name in self._lessons.mixed)):
             return self.define(node, kind)
         self._cast.update([name] if operand.type else [])
         reading = {"trimmed": operand.trimmed, "zone": operand.zone, "converted": converted} if kind else {}
         for aspect, way in reading.items():
             if (way is not None or aspect == "zone") and self._readings[name].setdefault(aspect, way) != way:
-                raise ReadInTwoWays(name)
-        return self._typed(name, kind or operand.type, node)
+                self._read_again(name)
+        return self._typed(name, kind or operand.type)
 
     def define(self, node: Any, kind: Type | None) -> str:
         """The name of a definition that stands for the node."""
-        expression = self.expression(node)
+        expression = self.opaque(node)
+        if kind and self.has_two_types(node):
+            expression = Opaque(f"{expression} as {kind}", (expression.key, kind))
         if expression not in self._defined:
             name = str(expression)
             while name in self._types or name.lower() in self._tables:
                 name += "′"
             self._defined[expression] = name, self._parsed.place(node)
-        return self._typed(self._defined[expression][0], kind, node)
+        return self._typed(self._defined[expression][0], kind, str(expression))
 
     def name_of(self, node: Any) -> str | None:
         """Of a column. `a.status` is just `status`, unless there is a `c.status` too."""
@@ -146,16 +168,17 @@ class Inputs:
         is_folded = usual in self._other.columns and self._other.query is None and any(f(usual) == name for f in folds)
         return usual if is_folded and name not in self._other.columns else name
 
-    def _typed(self, name: str, kind: Type | None, node: Any) -> str:
+    def _typed(self, name: str, kind: Type | None, sql: str | None = None) -> str:
         if self._types.get(name) is None:
             self._types[name] = kind
         elif kind not in (None, self._types[name]):
-            if name in self._cast:
-                raise ReadInTwoWays(name)
-            message = f"`{name}` is compared with {kind} values here, and with {self._types[name]} values before"
-            hint = "engines convert between types in different ways; use one type"
-            raise Mistake(message, self._parsed.place(node), hint)
+            self._read_again(sql or name)
         return name
+
+    def _read_again(self, name: str) -> None:
+        is_cast = name in self._cast and name not in self._lessons.kept_casts
+        (self._lessons.kept_casts if is_cast else self._lessons.mixed).add(name)
+        raise ReadAgain
 
     def _usual_type(self, name: str) -> Type | None:
         column = self._other.columns.get(name)
