@@ -12,7 +12,7 @@ from treec.checker.findings import SEVERITIES, Checker, Finding
 from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.errors import TreecError, counted, suggest
 from treec.options import LearningOptions
-from treec.rules.ast import Place, RuleSet
+from treec.rules.ast import Pattern, Place, RuleSet, Scorecard, labels_of
 from treec.rules.spelling import quote, spell
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ def check(
 
         with open_dataset(*data) as dataset:
             measured = measure(loaded.ast, dataset, LearningOptions.of({"target": options.get("target")}).target)
-        result.findings.extend(f for f in _on_data(loaded.ast, measured, checker.dead) if f.code in codes)
+        dead_places = {finding.place for finding in result.findings if finding.code == "dead-rule"}
+        result.findings.extend(f for f in _on_data(loaded.ast, measured, checker.dead, dead_places) if f.code in codes)
         notices = (*result.notices, *dataset.sheet.notices)
         result = replace(
             result, fit=measured.fit, data_source=dataset.sheet.source, notices=notices, caveats=loaded.caveats
@@ -51,7 +52,9 @@ def _codes(select: Collection[str]) -> tuple[str, ...]:
     return tuple(codes)
 
 
-def _on_data(rules: RuleSet, measured: Measurement, dead: Collection[int]) -> Iterator[Finding]:
+def _on_data(
+    rules: RuleSet, measured: Measurement, dead: Collection[int], dead_places: Collection[Place | None]
+) -> Iterator[Finding]:
     for column, rows, line, example in measured.breaches:
         message = f"the declaration of `{column.name}` is broken by {counted(rows, 'row')} of the data"
         message += f"; the first is line {line}" if line else ""
@@ -59,9 +62,21 @@ def _on_data(rules: RuleSet, measured: Measurement, dead: Collection[int]) -> It
     for at, rule in enumerate(rules.rules):
         if rule.test is not None and not measured.fit.by_rule[at].rows and at not in dead:
             yield Finding("unused-rule", f"{rules.labels[at]} never fires: it decides no row of the data", rule.place)
+    for definition in rules.definitions:
+        counts = measured.fit.by_definition.get(definition.name, ())
+        for rule, label, rows in zip(definition.rules, labels_of(definition.rules), counts, strict=False):
+            if rule.test is not None and not rows and rule.place not in dead_places:
+                verb = "adds to" if isinstance(definition.expression, Scorecard) else "decides"
+                message = f"{label} of `{definition.name}` never fires: it {verb} no row of the data"
+                yield Finding("unused-rule", message, rule.place)
     for condition, value, nearest in measured.absent:
-        message = f"`{condition.column}` is never {quote(value)} in the data, which has {quote(nearest)}"
+        never = f"never {condition.affix}" if isinstance(condition, Pattern) else "is never"
+        message = f"`{condition.column}` {never} {quote(value)} in the data, which has {quote(nearest)}"
         yield Finding("unseen-value", message, condition.place)
+    for column, values in measured.unlisted:
+        shown = ", ".join(map(quote, values[:5])) + (f" and {len(values) - 5:,} more" if values[5:] else "")
+        message = f"the data has {shown} in `{column.name}`; what its order does not list fails every comparison"
+        yield Finding("unlisted-value", message, column.place)
     for at, outcome, other, in_data in measured.variants:
         whose = "the data has" if in_data else "an earlier rule gives"
         message = f"{rules.labels[at]} gives {spell(outcome)}, and {whose} {spell(other)}: only the spelling differs"

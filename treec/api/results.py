@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from treec.api.rules import Rules
 from treec.checker.alignment import Mismatch
@@ -12,7 +12,7 @@ from treec.checker.diff import Change
 from treec.checker.findings import Finding
 from treec.checker.space import Row
 from treec.emit.render import render
-from treec.rules.ast import Caveat, Input, Outcome
+from treec.rules.ast import Caveat, Definition, Input, Outcome, labels_of
 from treec.rules.expressions import Expression
 from treec.rules.spelling import LARGEST_EXACT_INTEGER, cell_text
 
@@ -65,6 +65,15 @@ class Check:
         return result | {"findings": findings, "caveats": _json_caveats(self.caveats)} | scope | fit
 
 
+class Shift(NamedTuple):
+    """The rows whose answer rises and falls, and the extremes of the new answer less the old."""
+
+    rising: int
+    falling: int
+    least: float
+    greatest: float
+
+
 @dataclass(frozen=True, repr=False)
 class Diff:
     """Iterate over it for the changes."""
@@ -99,6 +108,19 @@ class Diff:
     @property
     def equivalent(self) -> bool:
         return self.complete and not self.changes and not self.mismatches
+
+    @property
+    def shift(self) -> Shift | None:
+        """Which way real rows move, and how far, where the answer is a computed number."""
+        if not (self.new.ast.passed_on and self.old.ast.passed_on):
+            return None
+        moves = (self.moves or {}).items()
+        steps = [(b - a, n) for (a, b), n in moves if isinstance(a, int | float) and isinstance(b, int | float)]
+        if not steps:
+            return None
+        # Rounded, since 0.3 - 0.1 is not quite 0.2.
+        least, greatest = (float(f"{step:.12g}") for step, _ in (min(steps), max(steps)))
+        return Shift(sum(n for step, n in steps if step > 0), sum(n for step, n in steps if step < 0), least, greatest)
 
     def as_json(self) -> dict[str, Any]:
         changes = [
@@ -140,12 +162,25 @@ def _json_caveats(caveats: Sequence[Caveat]) -> list[dict[str, Any]]:
     ]
 
 
+def _json_definition(definition: Definition, fit: Fit) -> dict[str, Any]:
+    by_rule = zip((*labels_of(definition.rules), None), fit.by_definition.get(definition.name, ()), strict=False)
+    result: dict[str, Any] = {"name": definition.name, "rules": [{"rule": rule, "rows": n} for rule, n in by_rule]}
+    if spread := fit.spreads.get(definition.name):
+        result |= {"missing": spread.missing, "quantiles": list(map(_json_value, spread.quantiles))}
+    return result
+
+
 def _json_fit(fit: Fit, rules: Rules) -> dict[str, Any]:
     labels = [*rules.ast.labels, None]
     return {
         "rows": fit.rows,
         "accuracy": fit.accuracy,
         "rules": [{"rule": label, **by_rule._asdict()} for label, by_rule in zip(labels, fit.by_rule, strict=True)],
+        "definitions": [
+            _json_definition(definition, fit)
+            for definition in rules.ast.definitions
+            if definition.name in (*fit.by_definition, *fit.spreads)
+        ],
         "confusion": [
             {"actual": _json_value(actual), "predicted": _json_value(predicted), "rows": rows}
             for (actual, predicted), rows in fit.confusion.items()

@@ -33,6 +33,7 @@ SEVERITIES = {
     "unreachable-outcome": "warning",
     "unused-rule": "warning",
     "unseen-value": "warning",
+    "unlisted-value": "warning",
     "outcome-spelling": "warning",
 }
 MOST_CONFLICTS = 1000

@@ -16,7 +16,7 @@ from treec.io.checksum import BLANK_CHECKSUM, with_checksum
 from treec.io.files import InputFile
 from treec.options import EmittingOptions
 from treec.rules import spelling
-from treec.rules.ast import GAP, Outcome, Rule, RuleSet
+from treec.rules.ast import GAP, Outcome, Rule, RuleSet, labels_of
 from treec.rules.describe import bounds_of, describe
 from treec.rules.expressions import Expression
 from treec.rules.fingerprint import fingerprint
@@ -165,6 +165,7 @@ def _environment(sandboxed: bool = False) -> Environment:
     environment.policies["json.dumps_kwargs"] = {"default": cell_text}
     environment.globals.update(
         bounds_of=bounds_of,
+        labels_of=labels_of,
         phrase_of=phrase,
         terms_of=terms,
         cells=spelling,

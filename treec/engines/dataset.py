@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -21,7 +22,7 @@ from treec.evaluate.dataset import (
     Sample,
     TooManyGroups,
     Total,
-    columns_of,
+    inputs_of,
     most_rows,
 )
 from treec.evaluate.local import LocalDataset
@@ -34,6 +35,8 @@ from treec.table.columns import Table
 _MOST_VALUES = 10 * MAX_CLASSES
 # Points are round, so even a long score has some thousands of values.
 _MOST_SCORES = 200_000
+# PostgreSQL selects at most 1,664 columns.
+_MOST_SUMS = 1000
 # Only infinity is greater, and not every engine can spell that.
 _LARGEST = "1.797e308"
 
@@ -62,8 +65,8 @@ class EngineDataset:
         self.dialect: str | None = table.engine.name
         self.table, self._engine, self._options = table, table.engine, options
         self._first_rows = LocalDataset(table.sheet, options, keep_blank_rows=True)
-        # For each column that rows were grouped by, the value of each cell that the engine gave.
-        self._values: dict[Input | Classes, dict[Any, Outcome]] = {}
+        # For each column or definition that rows were grouped by, the value of each cell that the engine gave.
+        self._values: dict[Key, dict[Any, Outcome]] = {}
 
     def read_as_text(self, names: Collection[str]) -> None:
         self.table.read_as_text(names)
@@ -79,6 +82,14 @@ class EngineDataset:
             totals[group] = Total(totals[group].rows + int(rows), totals[group].weight + float(summed))
         return {group: totals[group] for group in sorted(totals, key=lambda g: [(v is not None, v) for v in g])}
 
+    def count_holding(self, rules: RuleSet) -> list[int]:
+        tests, counts = self.table.holding(rules), list[int]()
+        for start in range(0, len(tests), _MOST_SUMS):
+            terms = {f"treec_holds_{at}": test for at, test in enumerate(tests[start : start + _MOST_SUMS])}
+            _, *sums = zip(*(row for _, row in self.sums([rules], terms, list(terms), None)), strict=True)
+            counts += (int(sum(parts)) for parts in sums)
+        return counts
+
     def sums(
         self, keys: Sequence[Key], terms: Mapping[str, str], sums: Sequence[str], weight: str | None
     ) -> list[tuple[Group, Sequence[Any]]]:
@@ -87,7 +98,7 @@ class EngineDataset:
         named = {f"treec_{at}": f"CASE WHEN {test} THEN 1 ELSE 0 END" for at, test in enumerate(checks.values())}
         grouped = ", ".join(f"treec_key_{at}" for at in range(len(keys)))
         summed = "".join(f", sum({each})" for each in (*named, *sums))
-        limit = _MOST_VALUES * max(1, sum(len(key.answers) for key in keys if isinstance(key, RuleSet)))
+        limit = _MOST_VALUES * max(1, sum(len(key.rules) + 1 for key in keys if isinstance(key, RuleSet)))
         limit = _MOST_SCORES if any(isinstance(key, Computed) for key in keys) else limit
         scan = self._scan(keys, {**named, **terms})
         rows = self._engine.rows(f"SELECT {grouped}, count(*){summed} FROM {scan} GROUP BY {grouped} LIMIT {limit}")
@@ -104,6 +115,9 @@ class EngineDataset:
         for at, key in enumerate(keys):
             if isinstance(key, Input | Classes):
                 self._values[key] = self._read_cells(key, [_cell(row[at]) for row in rows])
+            elif isinstance(key, Computed):
+                kind = key.rules.columns[key.name].type
+                self._values[key] = {(cell := _cell(row[at])): _computed(cell, kind) for row in rows}
         first_sum = len(keys) + 1 + len(checks)
         return [(self._group(keys, row[: len(keys)]), (row[len(keys)], *row[first_sum:])) for row in rows]
 
@@ -150,9 +164,7 @@ class EngineDataset:
 
     def _checks(self, keys: Sequence[Key], weight: str | None) -> dict[str, str]:
         """What would be an error in a file, and a test for the rows that have it."""
-        tested = [
-            c for key in keys if isinstance(key, RuleSet | Computed) for c in columns_of(key) if isinstance(c, Input)
-        ]
+        tested = [column for key in keys if isinstance(key, RuleSet | Computed) for column in inputs_of(key)]
         tested += [Input(weight, Type.NUMBER)] if weight else []
         checks = {
             f"`{column.name}` are not plain {column.type.compared_as}s": test
@@ -165,6 +177,9 @@ class EngineDataset:
         return checks
 
     def _too_many_groups(self, keys: Sequence[Key]) -> TreecError:
+        for key in (key for key in keys if isinstance(key, Computed)):
+            message = f"`{key.name}` has too many different values to count in an engine"
+            return TooManyGroups(message, hint="give --answer for a definition that has fewer, or use a file of rows")
         name = next((key.name for key in keys if isinstance(key, Input | Classes)), None)
         if name is None:
             return TooManyGroups("the rows fall into too many groups to count", source=self.sheet.source)
@@ -179,7 +194,7 @@ class EngineDataset:
 
     def _group(self, keys: Sequence[Key], cells: Sequence[Any]) -> Group:
         return tuple(
-            self._values[key].get(_cell(cell)) if isinstance(key, Input | Classes) else cell
+            self._values[key].get(_cell(cell)) if isinstance(key, Input | Classes | Computed) else cell
             for key, cell in zip(keys, cells, strict=True)
         )
 
@@ -192,7 +207,7 @@ class EngineDataset:
             by_value[group[at]][group] = rate
         key, name = keys[at], f"treec_key_{at}"
         inner = {value: self._rate(keys, own, default, at + 1) for value, own in by_value.items()}
-        if isinstance(key, Input | Classes):
+        if isinstance(key, Input | Classes | Computed):
             literal = self._engine.dialect.outcome
             whens = "".join(
                 f" WHEN {name} {'IS NULL' if cell is None else f'= {literal(cell)}'} THEN {inner[value]}"
@@ -202,6 +217,15 @@ class EngineDataset:
         else:  # named only once, since an engine may work out the deciding rule again at each mention
             whens = f" {name}" + "".join(f" WHEN {value:d} THEN {rate}" for value, rate in inner.items())
         return f"CASE{whens} ELSE {default:.6e} END"
+
+
+def _computed(cell: Any, kind: Type) -> Outcome:
+    """SQLite gives a date as text."""
+    if cell is None:
+        return None
+    if kind is Type.DATE:
+        return date.fromisoformat(str(cell)[:10])
+    return int(cell) if kind is Type.INTEGER else float(cell)
 
 
 def _cell(value: Any) -> Any:

@@ -22,7 +22,7 @@ from treec.io.sources import open_sheet
 from treec.options import ReadingOptions
 from treec.rules.ast import DecimalMark, Input, RuleSet, Type
 from treec.rules.spelling import BOOLEANS, ISO_DATE, LARGEST_EXACT_INTEGER, PLAIN_NUMBER
-from treec.table.numbers import decimal_mark
+from treec.table.reading import likely_mark
 
 _FIRST_ROWS = 1000
 _IS_TOO_LONG = f"{{c}} >= {LARGEST_EXACT_INTEGER} OR {{c}} <= -{LARGEST_EXACT_INTEGER}"
@@ -86,6 +86,11 @@ class EngineTable:
         """SQL for the index of the deciding rule."""
         return rule_index(*self._over_operands(rules))
 
+    def holding(self, rules: RuleSet) -> list[str]:
+        """For each rule, SQL that is 1 where it holds, and else 0."""
+        typed, dialect, operands = self._over_operands(rules)
+        return [f"1 - {rule_index(replace(typed, rules=(rule,)), dialect, operands)}" for rule in rules.rules]
+
     def value(self, rules: RuleSet, name: str) -> str:
         """SQL for the value of a definition."""
         return value_of(name, *self._over_operands(rules))
@@ -120,8 +125,7 @@ class EngineTable:
 
     @cached_property
     def _decimal_mark(self) -> str | None:
-        texts = [cells.head(200) for batch in self._batches for cells in batch.cells if cells.dtype == pl.String]
-        return self._options.decimal or (decimal_mark(pl.concat(texts), self.sheet.separator) if texts else ".")
+        return self._options.decimal or likely_mark(self.sheet)
 
     def _as_stored(self, column: Input, is_untyped: bool) -> Input:
         """The declaration that fits `_operand`, which has done any reading of text already."""

@@ -36,7 +36,7 @@ class Fractional:
 
 @dataclass(frozen=True)
 class Computed:
-    """The value of one of some rules' definitions."""
+    """The value of a score or a `let`."""
 
     rules: RuleSet
     name: str
@@ -83,6 +83,9 @@ class Dataset(Protocol):
     def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
         """The total of each group that has rows, in one scan."""
 
+    def count_holding(self, rules: RuleSet) -> list[int]:
+        """For each rule, the rows on which it holds, whether or not an earlier one does."""
+
     def sample(
         self, keys: Sequence[Key], rates: Mapping[Group, float], names: Sequence[str], *, default: float = 0, limit: int
     ) -> Sample:
@@ -93,11 +96,13 @@ class Dataset(Protocol):
 
 
 def columns_of(key: Key) -> Iterable[Input | Classes]:
-    if isinstance(key, Computed):
-        return key.rules.used_columns.values()
-    if isinstance(key, RuleSet):
-        return key.used_columns.values()
+    if isinstance(key, RuleSet | Computed):
+        return inputs_of(key)
     return [key.column if isinstance(key, Fractional) else key]
+
+
+def inputs_of(key: RuleSet | Computed) -> Iterable[Input]:
+    return (key.rules if isinstance(key, Computed) else key).used_columns.values()
 
 
 def most_rows(sheet: Sheet) -> int:

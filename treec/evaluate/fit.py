@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -39,6 +39,22 @@ class Misjudged(NamedTuple):
     row: dict[str, Outcome]
 
 
+class Spread(NamedTuple):
+    """The values of a score or a `let`, over the rows that have one."""
+
+    rows: int
+    missing: int
+    # The least, the quartiles and the greatest. Each is the value of some row.
+    quantiles: tuple[Value, ...]
+
+    @classmethod
+    def of(cls, rows: Mapping[Any, int]) -> Spread:
+        values = sorted(value for value in rows if value is not None)
+        up_to = np.cumsum([0, *(rows[value] for value in values)])
+        ranks = np.searchsorted(up_to[1:], up_to[-1] * np.linspace(0, 1, 5)) if values else ()
+        return cls(int(up_to[-1]), rows.get(None, 0), tuple(values[rank] for rank in ranks))
+
+
 @dataclass(frozen=True)
 class Fit:
     # Each rule's outcome, and last None, for the gap.
@@ -46,6 +62,10 @@ class Fit:
     # Rows by the index of their deciding rule and by their class, which is None if they have no label.
     counts: dict[tuple[int, Outcome], Count]
     misjudged: tuple[Misjudged, ...] = ()
+    # By score: the rows that each rule adds to. By earlier output: those that each decides, and last the gap's.
+    by_definition: Mapping[str, list[int]] = field(default_factory=dict)
+    # Of each score, and of a `let` that is the answer. Such an answer has no outcomes, and its rows no classes.
+    spreads: Mapping[str, Spread] = field(default_factory=dict)
 
     @classmethod
     def of(cls, rules: RuleSet, deciding: Array, target: Coded, weights: Array | None = None) -> Fit:
@@ -66,7 +86,7 @@ class Fit:
             (rule, actual[0] if actual else None): int(total.weight) if total.weight % 1 == 0 else total.weight
             for (rule, *actual), total in totals.items()
         }
-        return cls(rules.answers, counts)
+        return cls((None, None) if rules.passed_on else rules.answers, counts)
 
     @cached_property
     def rows(self) -> Count:

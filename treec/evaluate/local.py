@@ -11,10 +11,11 @@ import polars as pl
 
 from treec.errors import TreecError
 from treec.evaluate.dataset import Classes, Computed, Fractional, Group, Key, Sample, Total, columns_of
-from treec.evaluate.evaluator import Coding, deciding_rules, values_of, with_definitions
+from treec.evaluate.evaluator import Coding, Evaluator, deciding_rules, values_of, with_definitions
 from treec.io.sheet import Batch, Sheet
 from treec.options import ReadingOptions
 from treec.rules.ast import Input, RuleSet, Type
+from treec.rules.lower import lower_rules
 from treec.table.columns import Array, Coded, Column, Table
 from treec.table.reading import read_table
 
@@ -46,6 +47,10 @@ class LocalDataset:
             group: Total(len(rows), len(rows) if weights is None else float(weights[rows].sum()))
             for group, rows in self._groups(keys)
         }
+
+    def count_holding(self, rules: RuleSet) -> list[int]:
+        evaluator = Evaluator(with_definitions(rules, self.read(columns_of(rules))))
+        return [int(evaluator.rows(formula).sum()) for formula in lower_rules(rules)]
 
     def sample(
         self, keys: Sequence[Key], rates: Mapping[Group, float], names: Sequence[str], *, default: float = 0, limit: int
@@ -82,7 +87,7 @@ class LocalDataset:
     def _coded(self, key: Key) -> Coding:
         table = self.read(columns_of(key))
         if isinstance(key, RuleSet):
-            return deciding_rules(key, table), range(len(key.answers))
+            return deciding_rules(key, table), range(len(key.rules) + 1)
         if isinstance(key, Computed):
             return values_of(with_definitions(key.rules, table).columns[key.name], key.rules.columns[key.name].type)
         (column,) = table.columns.values()

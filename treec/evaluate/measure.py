@@ -5,13 +5,36 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from treec.evaluate.dataset import Classes, Dataset, Fractional, Group, Key, Total
-from treec.evaluate.fit import Fit, Misjudged
-from treec.evaluate.near_misses import AbsentValue, NearMisses, OutcomeVariant, absent_values, outcome_variants
+from treec.errors import TreecError
+from treec.evaluate.dataset import Classes, Computed, Dataset, Fractional, Group, Key, Total
+from treec.evaluate.fit import Fit, Misjudged, Spread
+from treec.evaluate.near_misses import (
+    AbsentValue,
+    NearMisses,
+    OutcomeVariant,
+    UnlistedValues,
+    absent_values,
+    outcome_variants,
+    unlisted_values,
+)
 from treec.evaluate.scoring import ready_for
 from treec.io.sheet import Sheet
 from treec.notices import Notice
-from treec.rules.ast import Compare, Input, IsMissing, Member, Op, Outcome, Rule, RuleSet, Test, Type
+from treec.rules.ast import (
+    Compare,
+    Definition,
+    Input,
+    IsMissing,
+    Member,
+    Op,
+    Outcome,
+    Rule,
+    RuleSet,
+    Scorecard,
+    Test,
+    Type,
+)
+from treec.rules.definitions import answering
 from treec.rules.spelling import fold, spell
 
 _MOST_MISJUDGED = 10
@@ -33,6 +56,7 @@ class Measurement:
     fit: Fit
     breaches: list[Breach]
     absent: list[AbsentValue]
+    unlisted: list[UnlistedValues]
     variants: list[OutcomeVariant]
 
 
@@ -40,9 +64,16 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
     """Count the rows that each rule decides and gets right, and find where the rules and the data disagree."""
     rules = ready_for(rules, dataset.sheet)
     sheet, present = dataset.sheet, {fold(name) for name in dataset.sheet.names if name not in dataset.sheet.opaque}
-    inputs = [column for name, column in rules.columns.items() if name in rules.used_columns or fold(name) in present]
+    inputs = [
+        column
+        for name, column in rules.columns.items()
+        if name in rules.used_columns or (fold(name) in present and not isinstance(column, Definition))
+    ]
     dataset.read_as_text([c.name for c in inputs if c.type is Type.TEXT and c.name not in rules.untyped])
-    target = target or _likely_target(rules, sheet)
+    if rules.passed_on and target:
+        message = f"the answer, `{rules.passed_on.name}`, is computed, and has no outcomes to compare with `{target}`"
+        raise TreecError(message, hint="leave out --target, or give --answer for an `output`")
+    target = None if rules.passed_on else target or _likely_target(rules, sheet)
     classes = [Classes(target, rules.outcome_type, rules.outcomes)] if target else []
     (near_misses := NearMisses(rules)).look_in(dataset.read([*inputs, *classes]))
     sheet.notices.extend(near_misses.notices.values())
@@ -56,6 +87,7 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
     wrong = [(rule, actual) for rule, actual in fit.counts if actual not in (None, fit.outcomes[rule])]
     examples = _examples(dataset, keys, wrong, list(rules.used_columns.values()), _MOST_MISJUDGED)
     fit = replace(fit, misjudged=tuple(Misjudged(line, actual, rule, row) for (rule, actual), line, row in examples))
+    fit = _with_definitions(fit, rules, dataset)
 
     breaches: list[Breach] = []
     for column, own in promises.items():
@@ -68,6 +100,7 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
         fit,
         breaches,
         absent_values(rules, dataset),
+        unlisted_values(rules, dataset),
         outcome_variants(rules, _spellings(sheet, target, rules) if target else ()),
     )
 
@@ -78,9 +111,31 @@ def moves(old: RuleSet, new: RuleSet, dataset: Dataset) -> Counter[tuple[Outcome
     used = [column for rules in (old, new) for name, column in rules.used_columns.items() if name not in rules.untyped]
     dataset.read_as_text([column.name for column in used if column.type is Type.TEXT])
     moved = Counter[tuple[Outcome, Outcome]]()
-    for (before, after), total in dataset.aggregate([old, new]).items():
-        moved[old.answers[before], new.answers[after]] += total.rows
+    keys = [_answer_key(old), _answer_key(new)]
+    for group, total in dataset.aggregate(keys).items():
+        before, after = (k.answers[v] if isinstance(k, RuleSet) else v for k, v in zip(keys, group, strict=True))
+        moved[before, after] += total.rows
     return moved
+
+
+def _with_definitions(fit: Fit, rules: RuleSet, dataset: Dataset) -> Fit:
+    """Each is counted on its own, since together they could make a group of every row."""
+    by_definition, spreads = {}, {}
+    for definition in (d for d in rules.definitions if d.rules or d is rules.passed_on):
+        name, view = definition.name, answering(rules, definition.name)
+        rows = {value: total.rows for (value,), total in dataset.aggregate([_answer_key(view)]).items()}
+        if not view.passed_on:
+            by_definition[name] = [rows.get(at, 0) for at in range(len(view.answers))]
+            continue
+        spreads[name] = Spread.of(rows)
+        if isinstance(definition.expression, Scorecard) and definition.rules:
+            tests = tuple(Rule(rule.test, None) for rule in definition.rules)
+            by_definition[name] = dataset.count_holding(replace(view, rules=tests, definitions=view.definitions[:-1]))
+    return replace(fit, by_definition=by_definition, spreads=spreads)
+
+
+def _answer_key(rules: RuleSet) -> Key:
+    return Computed(rules, rules.passed_on.name) if rules.passed_on else rules
 
 
 def _spellings(sheet: Sheet, target: str, rules: RuleSet) -> list[str]:

@@ -1,6 +1,6 @@
 """Text is compared exactly, so find the values and outcomes that were probably meant to be the same."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from treec.evaluate.dataset import Dataset, TooManyGroups
 from treec.notices import Notice
-from treec.rules.ast import Condition, Input, RuleSet, Type, Value
+from treec.rules.ast import Between, Compare, Condition, Input, Pattern, Relation, RuleSet, Type, Value, columns_of
 from treec.rules.spelling import fold
 from treec.table.columns import Coded, Table
 
@@ -17,11 +17,21 @@ _MOST_VALUES_COMPARED = 10_000
 
 
 class AbsentValue(NamedTuple):
-    """A value that a rule tests and the data never holds, and the nearest that the data holds and no rule tests."""
+    """A value that a rule tests and the data never holds, and the nearest that the data holds and no rule tests.
+
+    Or a pattern that no value has, and a value that has it but for case or spacing.
+    """
 
     condition: Condition
     value: str
     nearest: str
+
+
+class UnlistedValues(NamedTuple):
+    """Texts of the data that a column's order leaves out, and that so fail every comparison by it."""
+
+    column: Input
+    values: list[str]
 
 
 class OutcomeVariant(NamedTuple):
@@ -39,23 +49,53 @@ def absent_values(rules: RuleSet, dataset: Dataset) -> list[AbsentValue]:
     return [absent for column in texts for absent in _absent_from(column, rules, dataset)]
 
 
-def _absent_from(column: Input, rules: RuleSet, dataset: Dataset) -> Iterator[AbsentValue]:
-    conditions = [condition for condition in rules.conditions if condition.column == column.name]
-    tested = {str(value): condition for condition in reversed(conditions) for value in condition.constants}
+def unlisted_values(rules: RuleSet, dataset: Dataset) -> list[UnlistedValues]:
+    compared = {name for condition in rules.conditions if _is_by_order(condition) for name in columns_of(condition)}
+    ordered = [column for name, column in rules.used_columns.items() if column.order and name in compared]
+    found = ((column, _held(column, dataset, lambda _: False) or set()) for column in ordered)
+    return [UnlistedValues(c, unlisted) for c, held in found if (unlisted := sorted(held.difference(c.order)))]
+
+
+def _is_by_order(condition: Condition) -> bool:
+    return isinstance(condition, Between) or (isinstance(condition, Compare | Relation) and condition.op.is_order)
+
+
+def _held(column: Input, dataset: Dataset, is_enough: Callable[[set[str]], bool]) -> set[str] | None:
+    """The column's texts, or None if an engine has too many. It is not scanned if its first rows hold enough."""
     at_hand = dataset.read([column]).columns[column.name]
     assert isinstance(at_hand, Coded)
     held = {*map(str, at_hand.levels)}
-    if tested.keys() - held and not dataset.is_local:
+    if not dataset.is_local and not is_enough(held):
         try:
             held = {value for (value,) in dataset.aggregate([column]) if value is not None}
         except TooManyGroups:
-            return
-    untested = (
-        {fold(value): value for value in sorted(held - tested.keys())} if len(held) <= _MOST_VALUES_COMPARED else {}
-    )
+            return None
+    return held.difference(column.sentinels)
+
+
+def _absent_from(column: Input, rules: RuleSet, dataset: Dataset) -> Iterator[AbsentValue]:
+    conditions = [condition for condition in rules.conditions if condition.column == column.name]
+    # A bound need not be in the data for its test to hold.
+    tested = {str(value): c for c in reversed(conditions) if not _is_by_order(c) for value in c.constants}
+    patterns = [condition for condition in dict.fromkeys(conditions) if isinstance(condition, Pattern)]
+
+    def unmatched(held: set[str]) -> list[Pattern]:
+        return [pattern for pattern in patterns if not any(pattern.affix.is_in(text, pattern.text) for text in held)]
+
+    held = _held(column, dataset, lambda first: tested.keys() <= first and not unmatched(first)) or set()
+    for pattern in unmatched(held):
+        if nearest := min((text for text in held if _nearly_has(text, pattern)), default=None):
+            yield AbsentValue(pattern, pattern.text, nearest)
+    others = sorted(held.difference(tested, column.order)) if len(held) <= _MOST_VALUES_COMPARED else []
+    untested = {fold(value): value for value in others}
     for value in sorted(tested.keys() - held):
-        for nearest in get_close_matches(fold(value), untested, n=1, cutoff=0.6 if held & tested.keys() else 0):
-            yield AbsentValue(tested[value], value, untested[nearest])
+        for near in get_close_matches(fold(value), untested, n=1, cutoff=0.6 if held & tested.keys() else 0):
+            yield AbsentValue(tested[value], value, untested[near])
+
+
+def _nearly_has(text: str, pattern: Pattern) -> bool:
+    """Only case and the spaces around the text are let go: a space in a pattern may be all that it asks for."""
+    return pattern.affix.is_in(text.strip().casefold(), pattern.text.casefold())
 
 
 def outcome_variants(rules: RuleSet, classes: Iterable[Value] = ()) -> list[OutcomeVariant]:
@@ -71,24 +111,34 @@ def outcome_variants(rules: RuleSet, classes: Iterable[Value] = ()) -> list[Outc
 
 
 class NearMisses:
-    """Notices of cells that differ from a rule's value only in case or spacing, one for each column."""
+    """Notices of cells that miss a rule's value or pattern only by case or spacing, one for each column."""
 
     def __init__(self, rules: RuleSet) -> None:
         self.notices: dict[str, Notice] = {}
-        self._listed: dict[str, set[str]] = {}
-        for condition in rules.conditions:
-            self._listed.setdefault(condition.column, set()).update(
-                c for c in condition.constants if isinstance(c, str)
-            )
+        self._listed = {name: set(map(str, column.order)) for name, column in rules.used_columns.items()}
+        self._patterns: dict[str, list[Pattern]] = {name: [] for name in self._listed}
+        for condition in (condition for condition in rules.conditions if condition.column in self._listed):
+            self._listed[condition.column].update(c for c in condition.constants if isinstance(c, str))
+            self._patterns[condition.column] += [condition] if isinstance(condition, Pattern) else []
         self._folded = {name: {fold(text): text for text in sorted(texts)} for name, texts in self._listed.items()}
 
     def look_in(self, table: Table) -> None:
         for name, column in table.columns.items():
-            if isinstance(column, Coded) and self._listed.get(name) and name not in self.notices:
+            is_tested = self._listed.get(name) or self._patterns.get(name)
+            if isinstance(column, Coded) and is_tested and name not in self.notices:
                 for code, level in enumerate(map(str, column.levels[:1000]), 1):
-                    near = None if level in self._listed[name] else self._folded[name].get(fold(level))
-                    if near and (rows := np.flatnonzero(column.values == code)).size:
+                    if (missed := self._missed(name, level)) and (rows := np.flatnonzero(column.values == code)).size:
                         where = f"first on line {table.lines[rows[0]]}: `{name}`"
-                        message = f'{where} is "{level}", which is not "{near}": text is compared exactly'
+                        message = f'{where} is "{level}", which {missed}: text is compared exactly'
                         self.notices[name] = Notice("near-miss", message, name)
                         break
+
+    def _missed(self, name: str, text: str) -> str | None:
+        if text not in self._listed[name] and (near := self._folded[name].get(fold(text))):
+            return f'is not "{near}"'
+        patterns = self._patterns[name]
+        # Rules that ask for both spellings have missed neither.
+        had = {(p.affix, p.text.casefold()) for p in patterns if p.affix.is_in(text, p.text)}
+        for p in (p for p in patterns if (p.affix, p.text.casefold()) not in had and _nearly_has(text, p)):
+            return f'does not {p.affix.infinitive} "{p.text}"'
+        return None

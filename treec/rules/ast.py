@@ -100,6 +100,10 @@ class Affix(StrEnum):
     SUFFIX = "ends with"
     SUBSTRING = "contains"
 
+    @property
+    def infinitive(self) -> str:
+        return self.replace("starts", "start").replace("ends", "end").removesuffix("s")
+
     def is_in(self, text: str, part: str) -> bool:
         if self is Affix.SUBSTRING:
             return part in text

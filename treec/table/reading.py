@@ -98,11 +98,11 @@ def _read_alone(batch: Batch, requests: list[Request], sheet: Sheet) -> Table | 
 def _requests(
     sheet: Sheet, wanted: Mapping[str, Input | Type | None], options: ReadingOptions, target: str | None = None
 ) -> list[Request]:
-    positions, mark = sheet.positions(list(wanted)), options.decimal or _likely_mark(sheet)
+    positions, mark = sheet.positions(list(wanted)), options.decimal or likely_mark(sheet)
     return [request_for(name, at, wanted[name], sheet, options, mark, name == target) for name, at in positions.items()]
 
 
-def _likely_mark(sheet: Sheet) -> DecimalMark | None:
+def likely_mark(sheet: Sheet) -> DecimalMark | None:
     """The decimal mark that the sheet's first rows point to."""
     head = next(sheet.batches(), None)
     texts = [] if head is None else [column.head(200) for column in head.cells if not column.dtype.is_numeric()]
