@@ -24,6 +24,11 @@ def _word(value: Any) -> str:
     return str(value)
 
 
+def _one_word(value: Any) -> str:
+    """Of a flag that may be repeated for another job."""
+    return _word(value[0] if isinstance(value, list | tuple) and len(value) == 1 else value)
+
+
 def _words(value: Any) -> tuple[str, ...]:
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
     if not all(isinstance(item, str | int | float | PathLike) for item in items):
@@ -161,7 +166,7 @@ class ReadingOptions(Options):
 
 @dataclass(frozen=True)
 class LearningOptions(Options):
-    target: str | None = _option(_word)
+    target: str | None = _option(_one_word)
     ignore: tuple[str, ...] = _option(_words, ())
     only: tuple[str, ...] = _option(_words, ())
     type: Mapping[str, Type] = _option(_types, {})
@@ -191,6 +196,14 @@ class LearningOptions(Options):
 
 
 @dataclass(frozen=True)
+class DecisionTableOptions(Options):
+    """The same names as for learning, but a decision table may have several columns of outcomes."""
+
+    target: tuple[str, ...] = _option(_words, ())
+    ignore: tuple[str, ...] = _option(_words, ())
+
+
+@dataclass(frozen=True)
 class EmittingOptions(Options):
     dialect: str | None = _option(_word)
     plain: bool = _switch()
@@ -208,6 +221,8 @@ class EmittingOptions(Options):
 class BuildingOptions(Options):
     # The definition that is taken for the answer.
     answer: str | None = _option(_word)
+    # The rule file whose declarations a decision table or SQL takes.
+    inputs: Any = _option(lambda rules: rules)
     decision_table: bool = _switch()
     output: tuple[Path, ...] = _option(lambda paths: tuple(map(Path, _words(paths))), ())
     force: bool = _switch()

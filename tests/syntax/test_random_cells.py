@@ -33,7 +33,7 @@ TEXTS = ["far west", "A+", "R&D", "n/a", "Smith (Jr)", "O'Brien", "Tier 1", "B-5
 def holds(cell, values):
     """Whether the cell takes each value, by the generated Python; None if the cell is refused."""
     try:
-        rules, _ = read_decision_table("a.csv", ["x", "out"], [[cell, "true"], ["-", "false"]], [2, 3], None)
+        rules, _ = read_decision_table("a.csv", ["x", "out"], [[cell, "true"], ["-", "false"]], [2, 3])
     except TreecError as error:
         assert error.line == 2 and error.hint, cell
         return None
@@ -88,7 +88,7 @@ def test_a_jumble_with_a_sign_in_it_is_never_text():
         parts.insert(rng.randint(0, len(parts)), f"a{rng.choice(signs)}1"[rng.randint(0, 1) :])
         cell = "".join(["b", *parts] if parts[0].startswith(" ") else parts).strip()
         try:
-            rules, _ = read_decision_table("a.csv", ["x", "out"], [[cell, "1"]], [2], None)
+            rules, _ = read_decision_table("a.csv", ["x", "out"], [[cell, "1"]], [2])
         except TreecError:
             continue
         texts = [value for condition in rules.conditions for value in condition.constants if isinstance(value, str)]

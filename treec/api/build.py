@@ -46,7 +46,7 @@ def build(source: str | None, given: Mapping[str, Any], command: str, progress: 
     rules = load(_rules_from(data, options, given, progress), answer=building.answer)
     progress("writing", None)
     texts = {path: rules.render(target, emitting, command) for path, target in files.items()}
-    printed = [_tree_of(rules, LearningOptions.of(options)), "" if files else rules.render(targets[0], emitting)]
+    printed = [_tree_of(rules, options), "" if files else rules.render(targets[0], emitting)]
     writer.write(texts)
     summary = rules.summary()
     if "sql" in targets:
@@ -66,19 +66,21 @@ def _rules_from(data: Any, options: Mapping[str, Any], given: Mapping[str, Any],
     if not is_written and not BuildingOptions.of(options).decision_table:
         from treec.api.learn import learn_with
 
+        refuse_others({"inputs": options.get("inputs")}, (), "learning; a decision table needs --decision-table")
         return learn_with(data, options, progress)
     for_reading = [] if is_written else [*names_in(ReadingOptions), "target", "ignore"]
     refuse_others(given, [*names_in(BuildingOptions, EmittingOptions), *for_reading], "rules that are only compiled")
     if not is_written:
         return load_decision_table(data, options)
-    rules = load(data, dialect=options.get("dialect"))
+    rules = load(data, dialect=options.get("dialect"), inputs=options.get("inputs"))
     if not is_runnable(rules.ast):  # it may still be written as SQL
         return rules
     # All outputs get one meaning.
     return replace(rules.with_caveats_told(), ast=runnable(rules.ast, "compile"))
 
 
-def _tree_of(rules: Rules, options: LearningOptions) -> str:
+def _tree_of(rules: Rules, given: Mapping[str, Any]) -> str:
+    options = LearningOptions.of(given if rules.training else {})
     if not (rules.training and rules.training.tree and (options.tree or options.trace)):
         return ""
     return render("tree.j2", training=rules.training, rules=rules.ast, trace=options.trace, tree=options.tree)

@@ -11,7 +11,7 @@ from treec.api.results import Check
 from treec.checker.findings import SEVERITIES, Checker, Finding
 from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.errors import TreecError, counted, suggest
-from treec.options import LearningOptions
+from treec.options import DecisionTableOptions
 from treec.rules.ast import Pattern, Place, RuleSet, Scorecard, labels_of
 from treec.rules.spelling import quote, spell
 
@@ -25,7 +25,9 @@ def check(
     """Find gaps, dead rules and more, over all possible rows. With a table, or `db=` and its name, measure the fit."""
     selected = _codes(select)
     codes = selected or tuple(SEVERITIES)
-    (loaded,), data = load_for([rules], table, options, for_data=["target"])
+    # Several targets can only be a decision table's. The data's known outcomes are then under its answer's name.
+    *others, target = DecisionTableOptions.of({"target": options.get("target")}).target or [None]
+    (loaded,), data = load_for([rules], table, options, for_data=[] if others else ["target"])
     checker = Checker(loaded.ast, Budget(budget))
     result = Check(loaded, checker.findings(codes), selected, () if loaded.training else loaded.notices)
     if data is not None:
@@ -33,7 +35,7 @@ def check(
         from treec.evaluate.measure import measure
 
         with open_dataset(*data) as dataset:
-            measured = measure(loaded.ast, dataset, LearningOptions.of({"target": options.get("target")}).target)
+            measured = measure(loaded.ast, dataset, None if others else target)
         dead_places = {finding.place for finding in result.findings if finding.code == "dead-rule"}
         result.findings.extend(f for f in _on_data(loaded.ast, measured, checker.dead, dead_places) if f.code in codes)
         notices = (*result.notices, *dataset.sheet.notices)

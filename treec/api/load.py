@@ -15,8 +15,8 @@ from treec.limits import MAX_RULE_FILE_CHARACTERS
 from treec.notices import Notice
 from treec.options import (
     BuildingOptions,
+    DecisionTableOptions,
     EmittingOptions,
-    LearningOptions,
     ReadingOptions,
     named,
     names_in,
@@ -24,6 +24,7 @@ from treec.options import (
 )
 from treec.rules.ast import RuleSet, Source
 from treec.rules.definitions import answering
+from treec.syntax.lending import Declarations, lent_to_sql
 
 RulesLike: TypeAlias = Rules | InputFile | str | PathLike[str]
 
@@ -58,11 +59,26 @@ def load_for(
     return loaded, (data, ReadingOptions.of(given)) if has_data else None
 
 
+def declarations_of(options: Mapping[str, Any]) -> Declarations | None:
+    """Those that `inputs` lends."""
+    lender = BuildingOptions.of(options).inputs
+    if lender is None or isinstance(lender, Rules):
+        return None if lender is None else Declarations.of(lender.ast)
+    if not isinstance(lender, str | PathLike) or (file := InputFile(lender)).format not in (None, Format.RULES):
+        raise TreecError(f"--inputs takes a .rules file, not `{lender}`")
+    from treec.syntax.language.reader import read_declarations
+
+    return read_declarations(file.read_text(MAX_RULE_FILE_CHARACTERS), file.name)
+
+
 def _load_all(paths: Sequence[RulesLike], options: Mapping[str, Any]) -> list[Rules]:
     """SQL is vague about the case of names and about types, so it takes them from the other rules where it can."""
     files = [path if isinstance(path, Rules | InputFile) else InputFile(path) for path in paths]
     has_table = any(isinstance(file, InputFile) and file.format and file.format.is_table for file in files)
-    refuse_others(options, ["answer", "dialect", *_FOR_DECISION_TABLES * has_table], "these rules")
+    borrows = has_table or any(isinstance(file, InputFile) and file.format is Format.SQL for file in files)
+    refuse_others(
+        options, ["answer", "dialect", *["inputs"] * borrows, *_FOR_DECISION_TABLES * has_table], "these rules"
+    )
     read = [_read(file, options) for file in files]
     if answer := BuildingOptions.of(options).answer:
         read = [replace(each, ast=answering(each.ast, answer)) if isinstance(each, Rules) else each for each in read]
@@ -105,9 +121,12 @@ def _read_sql(source: Source, options: Mapping[str, Any], other: RuleSet) -> Rul
     name = header.dialect if header else name or ("postgres" if is_postgres_view(source.text) else None)
     dialect = dialect_named(name, plain=name == STANDARD) if name else None
     gives = header.gives if header else other.outcome_type if other.rules and other.query is None else None
-    rules = with_caveats(read_case(source, semantics_of(dialect), gives, other), Budget())
+    declarations = declarations_of(options)
+    rules = read_case(source, semantics_of(dialect), gives, declarations.beside(other) if declarations else other)
+    rules, unlent = lent_to_sql(rules, declarations) if declarations else (rules, [])
+    rules = with_caveats(rules, Budget())
     assumptions = rules.query.assumptions if rules.query else ()
-    notices = tuple(Notice(each.kind, f"in {source.name}, {each}", each.column) for each in assumptions)
+    notices = tuple(Notice(each.kind, f"in {source.name}, {each}", each.column) for each in (*assumptions, *unlent))
     engine = dialect.name if dialect and dialect.name != STANDARD else None
     return Rules(rules, Origin("compiled from SQL"), notices=notices, dialect=engine)
 
@@ -116,8 +135,9 @@ def load_decision_table(data: Any, options: Mapping[str, Any]) -> Rules:
     from treec.io.sources import open_sheet
     from treec.syntax.decision_table.reader import read_decision_table
 
-    sheet, roles = open_sheet(data, ReadingOptions.of(options)), LearningOptions.of(options)
+    sheet, roles = open_sheet(data, ReadingOptions.of(options)), DecisionTableOptions.of(options)
     rows, lines = sheet.text_rows()
-    target, ignored = roles.target and sheet.own_name(roles.target), list(map(sheet.own_name, roles.ignore))
-    rules, notices = read_decision_table(sheet.source, sheet.names, rows, lines, target, ignored)
+    targets, ignored = (list(map(sheet.own_name, names)) for names in (roles.target, roles.ignore))
+    declarations = declarations_of(options)
+    rules, notices = read_decision_table(sheet.source, sheet.names, rows, lines, targets, ignored, declarations)
     return Rules(rules, Origin("compiled from a decision table"), notices=(*sheet.notices, *notices))

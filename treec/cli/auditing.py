@@ -34,7 +34,7 @@ def _write_report(write: Callable[[str], None] | None, result: Any) -> None:
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="RULES...")
 @flags.data
-@click.option("--target", metavar="COL", help="The data's column of known outcomes. Default: the one `output` names.")
+@flags.target("The data's known outcomes (default: what `output` names); or a decision table's, repeatable.")
 @click.option("--select", multiple=True, metavar="CODE", help="Look only for this finding, such as gap. Repeatable.")
 @flags.as_json
 @flags.report
@@ -87,6 +87,7 @@ def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool
 @flags.assume_declared
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="List at most N changes. Default: 100.")
 @flags.budget
+@flags.target()
 @flags.loading
 @flags.reading
 @flags.database
@@ -115,6 +116,7 @@ def diff(old: str, new: str, as_json: bool, output: str | None, force: bool, **o
 @flags.outputs
 @flags.assume_declared
 @flags.budget
+@flags.target()
 @flags.loading
 @flags.plain
 @flags.force
@@ -146,6 +148,7 @@ def simplify(rules: str, output: tuple[str, ...], plain: bool, force: bool, **op
 @click.option("--db", metavar="URL", help="Run the SQL in this database. Default: SQLite, in memory.")
 @click.option("--table", metavar="NAME", help="With --plain: count the rows of this table that plain SQL misreads.")
 @click.option("-o", "--output", metavar="FILE.csv", help="Save the rows, with the expected answers.")
+@flags.target()
 @flags.loading
 @flags.plain
 @flags.nest

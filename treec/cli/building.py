@@ -13,7 +13,7 @@ from treec.cli import console, flags
 @click.command()
 @click.argument("source", required=False)
 @flags.outputs
-@click.option("--target", metavar="COL", help="The column to predict. Default: the last.")
+@flags.target("The column to predict. Default: the last. A decision table may have several.")
 @click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out. Repeatable.")
 @click.option("--only", multiple=True, metavar="COL", help="Use just these columns. Repeatable.")
 @click.option("--type", multiple=True, metavar="COL=TYPE", help="Read a column as number, text, date or boolean.")
@@ -42,6 +42,7 @@ from treec.cli import console, flags
 @click.option("--cv", metavar="K", help="Estimate accuracy on unseen rows by K-fold cross-validation.")
 @click.option("--decision-table", is_flag=True, help="Each row of SOURCE is a rule, with cells such as <18 and 18..65.")
 @flags.answer
+@flags.inputs
 @flags.dialect
 @flags.plain
 @flags.nest
@@ -82,6 +83,7 @@ def build(source: str | None, **options: Any) -> None:
 @click.option("-o", "--output", metavar="FILE", help="Write the CSV here. Default: standard output.")
 @flags.force
 @flags.added_columns
+@flags.target()
 @flags.loading
 @flags.reading
 def predict(rules: str, data: str, output: str | None, force: bool, **options: Any) -> None:

@@ -20,6 +20,10 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def target(meaning: str = "A decision table's column of outcomes. Repeatable.") -> Decorator:
+    return click.option("--target", multiple=True, metavar="COL", help=meaning)
+
+
 def given(flags: dict[str, Any]) -> dict[str, Any]:
     """Those that are on the command line, so that the rest can come from a spec."""
     return {name: value for name, value in flags.items() if value is not None and value is not False and value != ()}
@@ -60,9 +64,11 @@ added_columns = together(
     click.option("--as", "as_name", metavar="NAME", help="The name of the answer's column. Default: prediction."),
     click.option("--reasons", metavar="N", help="Add a column for each of the first N reasons."),
 )
+inputs = click.option("--inputs", metavar="FILE.rules", help="Lend its declarations to a decision table or to SQL.")
 # How rules are read.
 loading = together(
     answer,
+    inputs,
     dialect,
     click.option("--ignore", multiple=True, metavar="COL", help="Leave out a column of a decision table."),
 )

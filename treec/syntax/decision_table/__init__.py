@@ -1,7 +1,8 @@
 """A policy kept in a spreadsheet: a row for each rule, in order, with cells such as `<18`, `18..65` and `a, b`.
 
 `roles` tells the columns apart, `cells` is the grammar of a cell, `plain_text` says which bare words can be nothing but
-a value, and `reader` makes rules of it all. A cell that is neither in the grammar nor plain text is refused.
+a value, `column` makes tests of one input's cells, and `reader` makes rules of it all. A cell that is neither in the
+grammar nor plain text is refused.
 """
 
 import re

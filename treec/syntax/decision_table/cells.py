@@ -27,6 +27,9 @@ _SIGNS = ORDERS | {"=>": Op.GE, "=<": Op.LE}
 _BOUND = re.compile(rf"({'|'.join(_SIGNS)})\s*(.+)", _FLAGS)
 _RANGE = re.compile(rf"([\[(\]]?)\s*({_QUOTED}|[^\"“]*?\d)\s*(?:\.\.(?!\.)|…)\s*({_QUOTED}|\S*\d)\s*([\])\[]?)", _FLAGS)
 _BETWEEN = re.compile(r"between\s+(\S*\d)\s+and\s+(\S*\d)", _FLAGS)
+# The same, of texts that have an order.
+_TEXT_RANGE = re.compile(r"([\[(\]]?)\s*(.+?)\s*(?:\.\.(?!\.)|…)\s*(.+?)\s*([\])\[]?)", _FLAGS)
+_TEXT_BETWEEN = re.compile(r"between\s+(.+?)\s+and\s+(.+)", _FLAGS)
 _BRACKETED = re.compile(r"(?:(not)\s*|(not\s+)?in\s*)\((.+)\)", _FLAGS)
 # `not` before a bare word is left to that word, since `not started` may be a value.
 _NEGATED = re.compile(r'(?:!=|<>|≠|not\s+(?=missing$|between\s|[-<>≤≥\d\["“]))\s*(.+)', _FLAGS)
@@ -79,6 +82,27 @@ def parse_cell(text: str, column: str) -> Cell:
     return Cell(_alternatives(test, column))
 
 
+def with_text_ranges(cell: Cell) -> Cell:
+    """In a column of ordered text, `B..D` and `between B and D` are ranges, though their ends are not numbers."""
+
+    def reread(item: Alternative) -> Alternative:
+        if not item.is_value or is_quoted(item.words[0]):
+            return item
+        return _range(item.words[0], _TEXT_BETWEEN, _TEXT_RANGE) or item
+
+    return cell._replace(alternatives=tuple(map(reread, cell.alternatives)))
+
+
+def _range(text: str, between: re.Pattern[str], dotted: re.Pattern[str]) -> Alternative | None:
+    if found := between.fullmatch(text):
+        return Alternative(found.groups(), (Op.GE, Op.LE))
+    if found := dotted.fullmatch(text):
+        opening, low, high, closing = found.groups()
+        ops = Op.GE if opening in ("", "[") else Op.GT, Op.LE if closing in ("", "]") else Op.LT
+        return Alternative((low, high), ops)
+    return None
+
+
 def _without_subject(text: str, column: str) -> str:
     test = r"[<>=≤≥≠]|!=|(?<=[\s?])(?:is\s+(?:not\s+)?missing$|(?:not\s+)?(?:in\s*\(|between\s)|(?-i:is|not)\s)"
     return re.sub(rf"^(?:\?|{re.escape(column)})\s*(?={test})", "", text, flags=_FLAGS)
@@ -98,16 +122,10 @@ def _alternative(text: str, column: str) -> Alternative:
     text = _without_subject(text, column)
     if text.lower() == "missing":
         return Alternative()
-    if found := _BETWEEN.fullmatch(text):
-        return Alternative(found.groups(), (Op.GE, Op.LE))
     parts = [_BOUND.fullmatch(_without_subject(part, column)) for part in _split(text, r"\sand\s")]
     if (bounds := [part for part in parts if part]) and all(parts):
         return Alternative(tuple(bound[2] for bound in bounds), tuple(_SIGNS[bound[1]] for bound in bounds))
-    if found := _RANGE.fullmatch(text):
-        opening, low, high, closing = found.groups()
-        ops = Op.GE if opening in ("", "[") else Op.GT, Op.LE if closing in ("", "]") else Op.LT
-        return Alternative((low, high), ops)
-    return Alternative((re.sub(r"^==?\s*(?=[^=])", "", text),), (Op.EQ,))
+    return _range(text, _BETWEEN, _RANGE) or Alternative((re.sub(r"^==?\s*(?=[^=])", "", text),), (Op.EQ,))
 
 
 def _split(text: str, separator: str) -> list[str]:

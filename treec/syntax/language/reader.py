@@ -10,7 +10,7 @@ from threading import Lock
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from treec.io.cache import grammar_cache
-from treec.rules.ast import Definition, Rule, RuleSet, Source, Statement
+from treec.rules.ast import Definition, Input, MatchAny, Output, Rule, RuleSet, Source, Statement
 from treec.rules.definitions import with_each_rule
 from treec.rules.fingerprint import fingerprint
 from treec.rules.statistics import read_statistics
@@ -18,6 +18,7 @@ from treec.syntax.language.assembly import assemble, names_of
 from treec.syntax.language.builder import Builder
 from treec.syntax.language.comments import attach_comments
 from treec.syntax.language.explain import explain_syntax
+from treec.syntax.lending import Declarations
 from treec.syntax.mistakes import Mistake
 from treec.syntax.typecheck import typecheck
 
@@ -49,6 +50,23 @@ def read_let(text: str, name: str) -> Definition:
         raise mistake.within(source) from None
     assert isinstance(let, Definition)
     return replace(let, place=None)
+
+
+def read_declarations(text: str, name: str) -> Declarations:
+    """Those of a rule file, which here need have no rules."""
+    source = Source(name, re.sub(r"\r\n?", "\n", text))
+    try:
+        statements, _, _ = _parser().parse(source.text)
+        if any(isinstance(statement, Rule) for statement in statements):
+            return Declarations.of(read_rules(text, name))
+        for statement in (s for s in statements if type(s) not in (Input, Output, MatchAny)):
+            raise Mistake("only `input`, `output` and `match any` can be lent", statement.place, "delete this line")
+    except Mistake as mistake:
+        raise mistake.within(source) from None
+    inputs = [statement for statement in statements if isinstance(statement, Input)]
+    typecheck(RuleSet((Rule(None, None),), tuple(inputs), source=source))
+    outputs = [statement for statement in statements if isinstance(statement, Output)]
+    return Declarations(name, inputs, outputs, any(isinstance(statement, MatchAny) for statement in statements))
 
 
 class _RulesParser:
