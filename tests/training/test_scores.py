@@ -175,3 +175,15 @@ def test_the_classifier_s_probabilities_come_from_its_points(risks):
     model = ScoreClassifier().fit(X, risks["y"])
     odds = 2 ** (np.array(model.rules_.predict(X)) / 20)
     assert model.predict_proba(X)[:, 1] == pytest.approx(odds / (1 + odds))
+
+
+def test_some_dozens_of_whole_numbers_are_a_measure_unless_they_are_codes_or_a_tariff():
+    random = np.random.default_rng(0)
+    a, b = random.integers(0, 5, (2, 1000))
+    targets = {
+        "measure": (10 * a + random.normal(0, 6, 1000)).round().astype(int),
+        "codes": random.permutation(25)[np.where(random.random(1000) < 0.4, 5 * a + b, random.integers(0, 25, 1000))],
+        "tariff": 10 * a + b,
+    }
+    methods = [treec.learn(pl.DataFrame({"a": a, "b": b, "y": y})).training.method for y in targets.values()]
+    assert methods == ["score", "compact", "compact"]

@@ -41,7 +41,12 @@ def needs_classes(options: LearningOptions, kept: RuleSet) -> str | None:
 
 
 def refuse_for_list(options: LearningOptions) -> None:
-    _refuse(options, _FOR_SCORES, "a list of rules", "--event CLASS learns a score, and so does a continuous target")
+    _refuse(
+        options,
+        _FOR_SCORES,
+        "a list of rules",
+        "--event CLASS learns a score for a class, and --method score one for a number",
+    )
 
 
 def kept_score(kept: RuleSet) -> Definition | None:

@@ -10,18 +10,26 @@ import numpy as np
 
 from treec.errors import TreecError, counted
 from treec.io.sheet import Batch, Sheet
+from treec.learner.binning import Binned
+from treec.learner.compact.windowing import learn_list
+from treec.learner.grower import TreeSettings, grow
+from treec.learner.sampling import shuffled
 from treec.limits import MAX_CLASSES
 from treec.options import ReadingOptions
+from treec.progress import silent
 from treec.rules.ast import Type
 from treec.rules.spelling import cell_text
 from treec.table.columns import Coded, Column, Table
 from treec.table.reading import read_table
 from treec.training.identifiers import Identifier, suspects
 from treec.training.methods import needs_classes
+from treec.training.preparing import examples_of
 from treec.training.task import Task
 
 _HEAD = 2000  # rows; enough to show most continuous targets, and to rule most columns out as likely ones
 _FEW_CLASSES, _MOST_LISTED = 10, 6
+_FEW_NUMBERS = 20  # so few whole numbers are always classes
+_ORDERLY, _ROUGH_BINS = 3, 16  # two arbitrary halves of some codes seldom differ so many times in information gain
 _LOOKUP_ROWS = 100  # a smaller table with a new answer in every row may be a lookup table
 # The 15 digits of a score must hold its points, and their fractions.
 _LEAST_SPREAD, _LARGEST = 1e-8, 1e13
@@ -54,6 +62,8 @@ def require_target(table: Table, task: Task) -> None:
             raise no_target(f"`{name}` looks like an identifier", table, task, f"if it is none, give --target {name}")
     if not isinstance(target, Coded):
         return _require_number(table, task)
+    if not is_continuous and _may_be_number(task) and _is_measure(table, task):
+        raise IsNumber
     if is_continuous:
         if _may_be_number(task) and target.type is not Type.DATE:
             raise IsNumber
@@ -86,6 +96,30 @@ def _may_be_number(task: Task) -> bool:
     return is_open and not task.options.event and not task.is_target_typed
 
 
+def _is_measure(table: Table, task: Task) -> bool:
+    """Whether some dozens of numbers, each common enough to be a class, are a measure such as an age or a percentage.
+
+    Codes are not, since their order means nothing. Nor are the fees of a tariff, which a list can give exactly.
+    """
+    target = task.classes_in(table)
+    if target.type.compared_as is not Type.NUMBER or len(target.levels) <= _FEW_NUMBERS:
+        return False
+    keys = suspects(table, task.inputs, len(table))
+    inputs = Table({name: table.columns[name] for name in sorted(task.inputs) if name not in keys}, table.lines)
+    rows = shuffled(examples_of(inputs, target, {}))[:_HEAD]
+    sample = examples_of(inputs.take(rows), target.take(rows), {})
+    binned, features = Binned(sample, _ROUGH_BINS), np.arange(len(inputs.columns))
+    # The inputs tell a measure's high values from its low ones far better than its odd values from its even ones.
+    by_half, by_turns = (
+        grow(binned, labels.astype(np.intp), sample.weights, features, TreeSettings(True, most_splits=1)).gains
+        for labels in (sample.labels > min(np.median(sample.labels), sample.labels.max() - 1), sample.labels % 2)
+    )
+    if by_half is None or by_turns is None or np.nan_to_num(by_half).max() <= _ORDERLY * np.nan_to_num(by_turns).max():
+        return False
+    wrong = np.count_nonzero(learn_list(sample, np.inf, silent).predict(sample.inputs) != sample.labels)
+    return bool(2 * wrong > len(sample) - sample.class_weights.max())
+
+
 def _require_number(table: Table, task: Task) -> None:
     values = table.columns[task.target].values
     if (is_wild := np.abs(values) >= _LARGEST).any():
@@ -111,6 +145,6 @@ def _is_continuous(target: Coded) -> bool:
     # Amounts such as `$12` and `893,17` stay text as classes.
     are_amounts = all(re.fullmatch(r"\W{0,2}(?!0\d)\d[\d.,\s]*\W{0,2}", str(level)) for level in target.levels)
     has_fractions = target.type is Type.NUMBER and any(isinstance(v, float) and v % 1 for v in target.levels)
-    if not (target.type.is_ordered or are_amounts) or classes <= (10 if has_fractions else 20):
+    if not (target.type.is_ordered or are_amounts) or classes <= (10 if has_fractions else _FEW_NUMBERS):
         return False
     return has_fractions * classes > 30 or rows < 5 * classes or classes > 100

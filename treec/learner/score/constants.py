@@ -21,8 +21,9 @@ LEAST_ROWS = 5  # on either side of a rule; fewer are outliers, and not a patter
 # The ridge, as the spread that points are expected to have
 RATE_SPREAD = 0.5  # in log odds: few single conditions more than double the odds
 NUMBER_SPREAD = 0.14  # tuned, in standard deviations of the target: several steps follow a slope better than one does
-# Or this share of the points' own size, if that is more, so that it does not pay to split a strong rule in two.
-RATE_OWN_SPREAD, NUMBER_OWN_SPREAD = 1.0, 0.5
+OWN_SPREAD = (
+    0.5  # or this share of the points' own size, if more, so that it does not pay to split a strong rule in two
+)
 
 # Fitting points
 NEWTON_STEPS = 30  # only a backstop: two or three are usual
@@ -56,4 +57,4 @@ ROUNDING_ERROR = (
 
 # Bands
 BAND_CUTS = 400  # places tried for a cut; more would move a band by a fraction of a percent of the rows
-LEAST_BAND = 0.5  # of an equal share of the rows; a smaller band's rate would be too uncertain to print
+LEAST_BAND = 0.25  # of an equal share of the rows; a smaller band's rate would be too uncertain to print

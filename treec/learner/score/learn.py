@@ -79,7 +79,7 @@ def learn_score(examples: Examples, goal: Goal, progress: Progress) -> Score:
         constants.ROUNDING_SLACK * loss.dispersion(solution.scores),
         constants.ROUNDING_SHARE * price * len(final) / len(sample),
     )
-    rules = _with_round_thresholds(rules, final, loss, solution.scores, slack)
+    rules = _with_round_thresholds(rules, final, loss, solution.scores, slack, goal.least_rows)
     rules, solution = _fitted(_common_enough(rules, examples, goal.least_rows), final, loss)
 
     error = unit * math.sqrt(max(solution.deviance / len(final), constants.SLIGHT))
@@ -132,7 +132,7 @@ def _fitted(rules: list[Summand], examples: Examples, loss: Loss) -> tuple[list[
 
 
 def _with_round_thresholds(
-    rules: list[Summand], examples: Examples, loss: Loss, scores: Array, slack: float
+    rules: list[Summand], examples: Examples, loss: Loss, scores: Array, slack: float, least_rows: int
 ) -> list[Summand]:
     """Each threshold in turn goes to the roundest place that loses at most `slack` against the best."""
     evaluator, moved = Evaluator(examples.inputs), []
@@ -146,12 +146,15 @@ def _with_round_thresholds(
                 tests[at] = In(
                     test.name, settled(test.values, column.take(rows), gains[rows], np.ones(len(rows)), slack)
                 )
-        moved.append(rule._replace(formula=join(All, tests)))
+        new = rule._replace(formula=join(All, tests))
+        moved.append(new if _common_enough([new], examples, least_rows) else rule)
         scores = scores + rule.points * evaluator.rows(moved[-1].formula)
     return moved
 
 
 def _common_enough(rules: list[Summand], examples: Examples, least_rows: int) -> list[Summand]:
+    if not least_rows:
+        return rules
     evaluator = Evaluator(examples.inputs)
     copies = np.ones(len(examples)) if examples.stands_for is None else examples.stands_for
-    return [rule for rule in rules if not least_rows or copies[evaluator.rows(rule.formula)].sum() >= least_rows]
+    return [rule for rule in rules if copies[evaluator.rows(rule.formula)].sum() >= least_rows]

@@ -21,9 +21,8 @@ class Loss(ABC):
     weights: Array
     # What rules that are not to change add to each row's score.
     offsets: Array
-    # See `constants`.
+    # The spread that points are expected to have, and the share of the deviance that pays for being e times as long.
     spread: ClassVar[float]
-    own_spread: ClassVar[float]
     length_penalty: ClassVar[float]
 
     @abstractmethod
@@ -39,7 +38,7 @@ class Loss(ABC):
 
     def ridge(self, solution: Solution) -> float:
         """What the square of a rule's points costs."""
-        own = self.own_spread**2 * np.square(solution.points[1:]).sum() / max(len(solution.points) - 1, 1)
+        own = constants.OWN_SPREAD**2 * np.square(solution.points[1:]).sum() / max(len(solution.points) - 1, 1)
         return self.dispersion(solution.scores) / max(self.spread**2, float(own))
 
     @cached_property
@@ -52,7 +51,7 @@ class Loss(ABC):
 class Logistic(Loss):
     """Targets are 1 for the event and 0 for the rest, and scores are log odds."""
 
-    spread, own_spread, length_penalty = constants.RATE_SPREAD, constants.RATE_OWN_SPREAD, constants.RATE_PENALTY
+    spread, length_penalty = constants.RATE_SPREAD, constants.RATE_PENALTY
 
     def by_row(self, scores: Array) -> Array:
         deviance: Array = (
@@ -71,8 +70,7 @@ class Logistic(Loss):
 class Squared(Loss):
     """Targets are numbers with a variance of 1, and scores are estimates of them."""
 
-    spread, own_spread = constants.NUMBER_SPREAD, constants.NUMBER_OWN_SPREAD
-    length_penalty = constants.NUMBER_PENALTY
+    spread, length_penalty = constants.NUMBER_SPREAD, constants.NUMBER_PENALTY
 
     def by_row(self, scores: Array) -> Array:
         deviance: Array = self.weights * np.square(self.targets - scores)
