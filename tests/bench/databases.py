@@ -75,3 +75,18 @@ def databases():
         theirs = run(peer("mllib_tree", url_of(name), folder)).seconds if name == "spark" else None
         comparison = [theirs, ours.seconds / theirs] if theirs else ["", ""]
         row(name, f"{millions}M", ours, scans, rules.conditions, f"{right.mean():.3%}", rare, *comparison)
+
+
+def planted_in_duckdb(seed=1, lists=6, millions=20):
+    """Random lists with 5% noise, of which the last has 50 classes, each on a table that stays in the engine."""
+    heading("list", "classes", "treec", "conditions", "planted", "agreement")
+    for at in range(1000 * seed, 1000 * seed + lists):
+        classes = 50 if at == 1000 * seed + lists - 1 else 2 + at % 3
+        rules = planted.random_rules(at, 49, 50, 0.001) if classes == 50 else planted.random_rules(at, classes=classes)
+        for part in range(millions):
+            table = planted.labelled(1_000_000, rules, noise=0.05, seed=100 * at + 2 * part)
+            table.write_parquet(f"{part:02}.parquet", compression="lz4")
+        ours = run(timing.treec("build", "--db", url_of("duckdb"), "--table", f"{Path.cwd()}/*.parquet"))
+        learned = treec.parse(Path("stdout.txt").read_text())
+        sizes = learned.conditions, treec.parse(rules).conditions
+        row(at, classes, ours, *sizes, f"{planted.agreement(learned, rules):.3%}")

@@ -1,9 +1,11 @@
 """The default learner: how short and how right its rules are, and how fast it finds them."""
 
 import csv
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
+import numpy as np
 import polars as pl
 
 import treec
@@ -51,6 +53,57 @@ def _quality_row(name, figures):
         *(f"{figure:.1f}" for figure in figures[4:6]),
         f"{figures[6]:.3f}",
     )
+
+
+def steadiness(folder, seed=1):
+    """The lists of five folds, with four random columns added to each table."""
+    heading("data set", "accuracy", "conditions", "longest over shortest", "lists that test a random column")
+    results = []
+    for path in tables_in(folder):
+        table = planted.with_random_columns(pl.read_csv(path, infer_schema=False), seed)
+        fold = pl.int_range(pl.len()) % 5
+        lists = [treec.learn(table.filter(fold != k)) for k in range(5)]
+        accuracy = fmean(_scores(rules, table.filter(fold == k))[0] for k, rules in enumerate(lists))
+        sizes = [max(rules.conditions, 1) for rules in lists]
+        fooled = sum(any(name.startswith("random") for name in rules.ast.used_columns) for rules in lists)
+        results.append((accuracy, max(sizes) / min(sizes), fooled))
+        row(path.stem, f"{accuracy:.4f}", " ".join(map(str, sizes)), *results[-1][1:])
+    accuracies, spreads, fooled = zip(*results, strict=True)
+    row("all", f"{fmean(accuracies):.4f}", "", geometric_mean(spreads), sum(fooled))
+
+
+def planted_lists(seed=1):
+    """Random lists on 20,000 to 300,000 rows with 5% noise. One comes back if it agrees on 99.9% of fresh rows."""
+    heading("lists", "tried", "came back", "at their own length or less", "least agreement")
+    for name, count, rules_of in [
+        ("6 rules, 2 to 4 classes", 30, lambda at: planted.random_rules(at, classes=2 + at % 3)),
+        ("49 rules, 50 classes", 10, lambda at: planted.random_rules(at, 49, 50, least_share=0.001)),
+        ("50 classes that are bands", 10, planted.bands),
+    ]:
+        results = []
+        for at in range(1000 * seed, 1000 * seed + count):
+            rules, rows = rules_of(at), int(20_000 * 15 ** np.random.default_rng(at).random())
+            learned = treec.learn(planted.labelled(rows, rules, 0.05, at))
+            results.append((planted.agreement(learned, rules), learned.conditions <= treec.parse(rules).conditions))
+        agreements, are_short = zip(*results, strict=True)
+        row(name, count, sum(each >= 0.999 for each in agreements), sum(are_short), f"{min(agreements):.3%}")
+
+
+def more_rows(seed=1):
+    """Which planted rules are found in ever more of one table's rows. The first decides one row in 300 to 3,000."""
+    sizes, fresh = (5000, 20_000, 40_000, 50_000, 200_000, 1_000_000), planted.inputs(500_000, seed=99)
+    heading("list", *(f"{rows:,} rows" for rows in sizes), "rules lost")
+    for at in range(1000 * seed, 1000 * seed + 8):
+        rare = f"if x6 < {4000 * 10 ** np.random.default_rng(at).random():.0f} and x9 > 94000 and c2 is v1 then k1\n"
+        rules = rare + planted.random_rules(at)
+        table, truth = planted.labelled(sizes[-1], rules, 0.05, at), treec.parse(rules)
+        numbered = "".join(f"{line.rsplit(' ', 1)[0]} {k}\n" for k, line in enumerate(rules.splitlines()))
+        deciding, expected = np.array(treec.parse(numbered).predict(fresh)), np.array(truth.predict(fresh))
+        found = []
+        for rows in sizes:
+            is_right = np.array(treec.learn(table.head(rows)).predict(fresh)) == expected
+            found.append({k for k in range(len(truth)) if is_right[deciding == k].mean() > 0.9})
+        row(at, *map(len, found), sum(len(fewer - more) for fewer, more in pairwise(found)))
 
 
 def small_tables(folder):

@@ -109,7 +109,7 @@ def test_exact_on_more_rows_than_the_search_sees():
 def test_exact_names_the_lines_that_contradict(cli, write):
     write("a.csv", "x,y\n1,a\n2,b\n3,a\n2,c\n")
     assert "line 3 gives b but line 5 gives c" in cli("build a.csv --exact", status=2).err
-    assert "--exact" in cli("build a.csv").err
+    assert "exact" not in cli("build a.csv").err
 
 
 def test_small_tables_and_full_grids_are_specifications():

@@ -63,3 +63,75 @@ def scored(rows, is_event, seed=0, **shape):
 def agreement(rules, planted=FIVE_RULES, rows=200_000, **shape):
     fresh = inputs(rows, seed=99, **shape)
     return (pl.Series(rules.predict(fresh)) == pl.Series(treec.parse(planted).predict(fresh))).mean()
+
+
+def random_rules(seed, rules=6, classes=3, least_share=0.005):
+    """A list over the columns of `inputs`. Each rule, and each of its tests, changes that share of the answers."""
+    random, table = np.random.default_rng(seed), inputs(20_000, seed=98)
+    found = []
+    while len(found) < rules:  # from the last rule to the first
+        columns = random.choice(table.columns, random.choice([1, 2, 2, 2, 3, 3]), replace=False)
+        label = len(found) + 1 if len(found) + 1 < classes else random.integers(classes)
+        tests = [_random_test(table[column], random) for column in columns]
+        share = np.logical_and.reduce([rows for _, rows in tests]).mean()
+        # A rule that only just matters would leave no room for those above it.
+        margin = 3 - 2 * len(found) / (rules - 1)
+        if share < 2 / rules and _least_effect([(tests, label), *found], 0) >= margin * least_share:
+            found.insert(0, (tests, label))
+    lines = (f"if {' and '.join(text for text, _ in tests)} then k{label}\n" for tests, label in found)
+    return "".join(lines) + "otherwise k0\n"
+
+
+def _random_test(column, random):
+    """A test as text, and the rows that pass it."""
+    if column.dtype == pl.String:
+        values = sorted(random.choice(column.unique().sort(), random.choice([1, 1, 2]), replace=False))
+        rows = column.is_in(values).to_numpy()
+        if len(values) > 1:
+            return f"{column.name} in ({', '.join(values)})", rows
+        is_negated = random.random() < 0.25
+        return f"{column.name} is {'not ' * is_negated}{values[0]}", rows ^ is_negated
+    cut = float(f"{column.quantile(random.uniform(0.1, 0.9)):.3g}")
+    values = column.to_numpy()
+    return (
+        (f"{column.name} < {cut:g}", values < cut)
+        if random.random() < 0.5
+        else (f"{column.name} > {cut:g}", values > cut)
+    )
+
+
+def _least_effect(rules, otherwise):
+    """The least share of the answers that dropping one rule or one test changes."""
+    covers = [np.logical_and.reduce([rows for _, rows in tests]) for tests, _ in rules]
+    is_open = np.logical_and.accumulate([np.ones_like(covers[0]), *(~rows for rows in covers)])
+    later, effects = np.full(len(covers[0]), otherwise), []
+    for at, (tests, label) in reversed(list(enumerate(rules))):
+        changes = is_open[at] & (later != label)
+        failures = sum(~rows for _, rows in tests)
+        effects += [changes & covers[at], *(changes & (failures == 1) & ~rows for _, rows in tests)]
+        later[covers[at]] = label
+    return min(np.count_nonzero(rows) for rows in effects) / len(later)
+
+
+def bands(seed, classes=50):
+    """A list whose classes are bands of one number, within each value of one text."""
+    random = np.random.default_rng(seed)
+    number, text = f"x{3 * random.integers(4)}", random.integers(2)
+    values = 2 + 2 * text
+    cuts = np.cumsum(random.uniform(0.5, 1.5, classes // values + 1))
+    cuts = (cuts / cuts[-1] * 980).round() * 100
+    lines = (
+        f"if c{text} is v{at % values} and {number} < {cuts[at // values]:g} then k{at}\n" for at in range(classes - 1)
+    )
+    return "".join(lines) + "otherwise rest\n"
+
+
+def with_random_columns(table, seed):
+    """With two numbers and two texts, of 5 and of 50 values, that say nothing. Their names start with `random`."""
+    random, rows = np.random.default_rng(seed), len(table)
+    columns = {
+        "random_real": random.normal(size=rows).round(4),
+        "random_whole": random.integers(0, 1000, rows),
+        **{f"random_of_{values}": [f"v{at}" for at in random.integers(0, values, rows)] for values in (5, 50)},
+    }
+    return pl.DataFrame(columns).cast(pl.String).hstack(table)

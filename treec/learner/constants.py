@@ -17,8 +17,8 @@ SPARSE_NODE = 8  # with this many bins for each cell, sorting the cells beats ma
 LEAST_BITS = 4  # in split penalties: a node with less to explain seldom pays for a split
 
 # Sampling
-WHOLE_ROWS = 40_000  # up to here, searching every row is as quick as a window and then a pass over the table
-WINDOW_ROWS = 20_000  # shows any rule of a thousandth of the rows; rarer ones are left to the next window
+WINDOW_ROWS = 40_000  # shows any rule of a thousandth of the rows; rarer ones are left to the next window
+EXACT_ROWS = 20_000  # an exact fit starts with fewer, since its window only grows
 WINDOW_COLUMNS = 64  # a step's time grows with the columns, and a short list uses far fewer
 MOST_WINDOWS = 4  # each costs a search and a pass over the table, and later ones seldom gain
 PLENTY_WRONG = 500  # a window with this many wrong rows has seen what there is to see of them
@@ -26,8 +26,19 @@ WINDOW_PRICE = 0.1  # of the root of the loss: what each condition that a later 
 RANKING_ROWS, RANKING_BINS = 4000, 16  # columns need only be ranked roughly
 RARE_STRATUM = 200  # rows; a smaller stratum is not thinned for ranking, or its columns would be missed
 
+# Passes over a window
+PASS_ROWS = 4000  # beyond two passes, one more for so many rows: a long list needs them, and only many rows show one
+PASS_GAIN = 0.5  # of the root of the loss; a pass that mends less has found no more than chance would
+TWINS = 0.98  # the squared rank correlation above which one column may well do for another
+
+# Smoothing
+SMOOTHING, SMOOTHED_ROWS = 0.45, 15_000  # tuned; under a half, so a row's own class stays its best; and none from here
+FOREST_FOLDS, MOST_VOTES, FOREST_ROWS = 3, 64, 80_000  # a vote takes a tree for each fold; all votes take so many rows
+FOREST_DEPTH, FOREST_TRIES = 16, 16  # deeper trees, or more splits tried at a node, predict no better
+LEAST_ODDS = 0.1  # of a split being tried on a column in doubt, which may yet matter beside others
+
 # Candidates
-TREES, ERROR_TREES = 7, 3  # tuned; the last few look only for the rows that an earlier list gets wrong
+TREES, ERROR_TREES, EXACT_TREES = 4, 2, 7  # tuned; the last two look for the rows that an earlier list gets wrong
 TREE_ROWS, TREE_SPLITS = 4000, 100  # a candidate need only be near a good rule, since it is refined on all rows
 SPLIT_PENALTY = 1.0  # minimum description length: a split must gain the bits that it takes to name it
 WRONG_COPIES, RARE_COPIES = 3, 10  # resampling a wrong or a rare row more often only fits its accidents
@@ -39,22 +50,26 @@ SURCHARGE, NEUTRAL_CHOICES = (
     0.4 / 6,
     8,
 )  # for each doubling of a column's cuts or values, which are chances to fit noise
+DOUBT_COST = 3  # tuned; for a column that says nothing on its own
+SURE_BITS, DOUBTFUL_BITS = 5, 3  # a random column seldom shows this evidence; and doubt is full at so many bits less
+OTHERWISE_COST, COLUMN_COST = 0.5, 0.5  # for a rarer class as `otherwise`, and for each column: enough to break ties
 PROHIBITIVE = 1e6  # finite, so that the search can still tell that shortening a list helps
 
 # The price of a condition
-FOLDS, HELD_OUT_ROWS = 4, 2000  # folds are tried until this many rows are held out, which is enough to compare lists
-PRICES = (0.55, 0.35, 0.22, 0.14, 0.09, 0.06)  # tuned; of the root of the loss, as which chance differences grow
-PILOT_PRICE, LEAST_PILOT_PRICE = 0.1, 2  # of the root of the rows: high, since the pilot only measures the noise
-LOSS_FLOOR = 10  # added under each root, so that conditions are not free on clean data
-LENGTH_PENALTY = 0.011  # tuned: the share of the rows that a list must gain in order to be e times as long
-SURE_GAIN = 3  # standard errors; a gain as large is beyond doubt, which caps that penalty on a large table
-TRIAL_ROUNDS, WORSE_PRICES = 2, 2  # trial lists need only be ranked, and a second worse price shows the trend
+PRICE = 0.18  # tuned; of the root of the rows for each condition
+NOISE_PRICE = 0.7  # of the root of the loss: on clean data there is little chance to guard against
+LEAST_PRICE, NOISY_PRICE = 0.65, 5  # tuned: what any condition can gain by chance, and more by the share of wrong rows
+FIRST_PRICE, PRICE_STEP, DESCENT_ROUNDS = 2, 0.6, 2  # the descent need only bring the broad rules in first
+LEAST_DISCOUNT = 0.5  # a sample stands for rows that will judge its rules again, so it may let more in
+LOSS_FLOOR = 10  # added under a root, so that conditions are not free on clean data
+LENGTH_PENALTY = 0.011  # tuned: the share of the rows that intervals must gain in order to be e times as long
 CLASS_SHARE, CLASS_ROWS = 1 / 20, 10  # a condition never costs more of its class, or noise would price out a rare one
 EXACT_PRICE = 1e-5  # no number of conditions outweighs one row
 EXACT_PRICES, EXACT_ROUNDS = (8, 2, 0.5), 4  # an exact fit finds the broad rules first, and then the exceptions
 
 # The search; all tuned
-EFFORT, STEP_CELLS = 3000, 40_000  # in steps of this many cells: a few tenths of a second
+EFFORT, STEP_CELLS = 700, 40_000  # for exploring, in steps of this many cells: a tenth of a second
+EFFORT_ROWS = 4000  # with more rows, which make each step dearer, the effort grows in proportion
 RULE_CELLS, MOVE_CELLS, CLASS_CELLS = 4000, 8000, 10_000  # NumPy's overhead, to try a rule, move one, or rank a class's
 MOST_ROUNDS = 100  # only a backstop: a climb ends when it stops gaining
 SHORTLIST, SHORTLIST_CLASSES, FAILURES = 100, 8, 2  # a round tries the best candidates, and ends when they stop paying
@@ -64,6 +79,19 @@ SAME_ROWS = 0.6  # a candidate that shares more of its rows with failed ones wou
 PATIENCE = 8  # fruitless perturbations in a row, once any has paid; until then, one of each kind
 PRICE_FACTORS, EXACT_DETOURS = (0.3, 0.7), (0.3, 2)  # a climb at another price leaves a local optimum
 DROP_SHARE, DROP_RULES, RULES_PER_DROP = 0.2, 1.5, 6  # enough to leave an optimum, and little enough to climb back
+
+# Rebuilding
+REBUILDING_CELLS, REBUILDING_STEPS = 60_000, 1200  # for each row: products allowed, and the cells that they count as
+ANSWER_CELLS = 50  # NumPy's overhead for each answer, in cases
+NARROW_BEAM, WIDE_BEAM, BEAM_ROWS = (
+    8,
+    24,
+    1000,
+)  # more rules are tried if the beam can stay wider; a prefix for such rows
+CASE_STAKES = (2, 50)  # in conditions; tries range between counting cases alike and counting their rows
+STAKE_UNITS = 64  # to a condition
+IMPURITY = 0.05  # a rule may take this share of other answers, as two thresholds for one boundary differ a little
+HALF_NEEDED = 1.5  # in doublings of the stakes that need it; gradual, so that a step towards dropping a term counts
 
 # Settling
 ROUNDING_SLACK = 5  # a threshold may give up a fifth of a condition's price to be rounder

@@ -18,7 +18,7 @@ class LearnedRule(NamedTuple):
 
 
 @dataclass(frozen=True)
-class DecisionList:
+class LearnedList:
     rules: list[LearnedRule]
     otherwise: int
 

@@ -23,6 +23,8 @@ class Examples:
     costs: Array
     # In a sample, how many rows of the whole table each row stands for. The weights already allow for it.
     stands_for: Array | None = None
+    # By class and row: utilities that allow for the rows' neighbours, in place of those that `costs` gives.
+    smoothed: Array | None = None
 
     def __len__(self) -> int:
         return len(self.labels)

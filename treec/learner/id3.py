@@ -9,7 +9,7 @@ import numpy as np
 
 from treec.learner import constants
 from treec.learner.binning import Binned, Feature
-from treec.learner.decision_list import DecisionList, LearnedRule
+from treec.learner.decision_list import LearnedList, LearnedRule
 from treec.learner.examples import Examples
 from treec.learner.grower import BinnedNode, TreeSettings, grow
 from treec.learner.objectives import cheapest_class
@@ -49,9 +49,9 @@ def learn_tree(examples: Examples) -> list[TreeNode]:
     return list(_described(root, binned))
 
 
-def leaves_as_rules(tree: list[TreeNode]) -> DecisionList:
+def leaves_as_rules(tree: list[TreeNode]) -> LearnedList:
     """A rule for each leaf. A value that no branch takes, missing or never seen there, gets the root's answer."""
-    return DecisionList([LearnedRule(node.path, node.label) for node in tree[1:] if node.is_leaf], tree[0].label)
+    return LearnedList([LearnedRule(node.path, node.label) for node in tree[1:] if node.is_leaf], tree[0].label)
 
 
 def _merge_idle_splits(root: BinnedNode, examples: Examples) -> None:

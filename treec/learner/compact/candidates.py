@@ -25,22 +25,23 @@ class Candidates:
         weights, width = binned.examples.weights, len(binned.features)
         if binned.examples.stands_for is not None:  # the trees see a sample as it is, with its rare classes enlarged
             weights = weights / binned.examples.stands_for / (weights / binned.examples.stands_for).mean()
+        trees = constants.EXACT_TREES if exact else constants.TREES
         self.paths: list[Conjunction] = []
         self._runs: list[list[int]] = []
         self._leaf_paths: list[Conjunction] = []
-        self._leaf_of = np.empty((constants.TREES, len(weights)), np.intp)
+        self._leaf_of = np.empty((trees, len(weights)), np.intp)
         share = min(1.0, constants.TREE_ROWS / len(weights))
         for tree, leaf_of in enumerate(self._leaf_of):
             settings, labels, features, drawn = _SMALL_TREE, binned.examples.labels, np.arange(width), weights
-            if tree % (constants.TREES - 1):
+            if tree % (trees - 1):
                 features = np.sort(random.permutation(width)[: width // 2 + 1])
             if exact and not tree:
                 settings = TreeSettings(two_way=True)
-            elif wrong is not None and tree >= constants.TREES - constants.ERROR_TREES:
+            elif wrong is not None and tree >= trees - constants.ERROR_TREES:
                 labels = np.where(wrong, labels + 1, 0)
                 copies = min(constants.WRONG_COPIES, constants.TREE_ROWS / 2 / wrong.sum())
                 drawn = random.poisson(np.where(wrong, copies, share)).astype(float)
-            elif binned.examples.stands_for is not None and tree == constants.TREES - 1:
+            elif binned.examples.stands_for is not None and tree == trees - 1:
                 sizes = np.bincount(labels)
                 rates = np.minimum(constants.RARE_COPIES, constants.TREE_ROWS / len(sizes) / sizes[labels])
                 drawn = random.poisson(rates).astype(float)

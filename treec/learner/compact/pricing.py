@@ -1,50 +1,51 @@
-"""Choose the price of a condition, by holding rows out.
+"""The price of a condition, by structural risk minimisation.
 
-On noisy data a cheap condition fits the noise; on intricate data a dear one loses real structure. So lists are fitted
-at falling prices on part of the rows and scored on the rest, and a longer list must win by enough to be worth reading.
+What a list gains by fitting chance grows as the root of its rows times its length. The price is the slope of that: dear
+for the first conditions of a large table, and cheaper in a list that has shown that it must be long. It is a smooth
+function of the data, so like tables give lists of like length.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from treec.learner import constants
-from treec.learner.compact.search import BinnedList, Search
+from treec.learner.compact.search import ClassPricing, Search
+from treec.learner.examples import Examples
 from treec.table.columns import Array
 
 
-class Pricing(NamedTuple):
-    price: float
-    # The lists that were fitted at that price.
-    starts: list[BinnedList]
+def price_of(size: int, stakes: Array, losses: Array) -> float:
+    """The price of a condition in a list of this size, given what each row could lose and what it does."""
+    chance = float((stakes * losses).sum())  # the variance of the loss; with equal weights, the loss itself
+    by_length = constants.PRICE * math.sqrt(np.square(stakes).sum() / (size + 1))
+    least = constants.LEAST_PRICE + constants.NOISY_PRICE * chance / len(losses)
+    return max(min(by_length, constants.NOISE_PRICE * math.sqrt(chance)), least)
 
 
-def choose_price(search: Search, labels: Array, all_rows: float) -> Pricing:
-    """The price that does best on held-out rows. `all_rows` is the size of the table that was sampled."""
-    utilities, rows = search.utilities, len(labels)
-    fold_of = np.empty(rows, np.intp)
-    fold_of[np.argsort(labels, kind="stable")] = np.arange(rows) % constants.FOLDS
-    folds = range(min(constants.FOLDS, math.ceil(constants.HELD_OUT_ROWS * constants.FOLDS / rows)))
-    trials = [search.on(fold_of != k) for k in folds]
-    is_held_out, share = fold_of < len(trials), 1 - 1 / constants.FOLDS
+def descend(search: Search) -> None:
+    """Climb at falling prices, so that broad rules come first, down to the price that the list's length calls for."""
+    examples = search.refiner.terms.binned.examples
+    stakes = examples.weights * examples.costs.max(axis=1)[examples.labels]
 
-    trials[0].climb(max(constants.LEAST_PILOT_PRICE, constants.PILOT_PRICE * math.sqrt(rows)), constants.TRIAL_ROUNDS)
-    lost = -utilities[trials[0].answers(trials[0].deciding()), np.arange(rows)]
-    noise = math.sqrt(max(lost.sum(), np.square(lost).sum()) + constants.LOSS_FLOOR)
-    penalty = min(constants.LENGTH_PENALTY, constants.SURE_GAIN * math.sqrt((lost.sum() + 1) / rows / all_rows))
+    def due() -> float:
+        return price_of(search.size, stakes, search.losses())
 
-    best, best_score, misses = Pricing(noise, []), -np.inf, 0
-    for step in constants.PRICES:
-        utility = 0.0
-        for fold, trial in enumerate(trials):
-            trial.climb(step * noise * math.sqrt(share), constants.TRIAL_ROUNDS)
-            held_out = np.flatnonzero(fold_of == fold)
-            utility += utilities[trial.answers(trial.deciding()[held_out]), held_out].sum()
-        size = sum(trial.cost for trial in trials) / len(trials)
-        score = utility / np.count_nonzero(is_held_out) - penalty * math.log(size + 1)
-        if score > best_score + constants.SAME_WORTH:
-            best, best_score, misses = Pricing(step * noise, [trial.state for trial in trials]), score, 0
-        elif score < best_score - constants.SAME_WORTH and (misses := misses + 1) == constants.WORSE_PRICES:
-            break
-    return best
+    price = (1 if search.rules else constants.FIRST_PRICE) * due()
+    search.climb(price, constants.DESCENT_ROUNDS)
+    while price * constants.PRICE_STEP > due():
+        search.climb(price := price * constants.PRICE_STEP, constants.DESCENT_ROUNDS)
+    search.climb(due(), constants.DESCENT_ROUNDS)
+
+
+def class_pricing(window: Examples, wrong: Array) -> ClassPricing:
+    """Lower prices for rare classes. A price guards against chance, and there is less in densely sampled rows."""
+    discounts = np.ones(len(window.classes))
+    if window.stands_for is not None:
+        rows = np.bincount(window.labels[wrong], minlength=len(discounts))
+        sparseness = np.bincount(window.labels[wrong], window.stands_for[wrong], len(discounts)) / np.maximum(rows, 1)
+        discounts[rows > 0] = np.sqrt(np.minimum(sparseness / window.stands_for.mean(), 1))[rows > 0]
+        discounts *= max(constants.LEAST_DISCOUNT, np.sqrt(len(window) / window.whole_size))
+    rows = np.bincount(window.labels, minlength=len(discounts))
+    shares = np.maximum(constants.CLASS_SHARE, constants.CLASS_ROWS / np.maximum(rows, 1))
+    return ClassPricing(discounts, window.class_weights * shares)

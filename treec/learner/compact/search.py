@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from treec.learner import constants
 from treec.learner.compact.candidates import Candidates
+from treec.learner.compact.demands import Demands
 from treec.learner.compact.refiner import Refiner
 from treec.learner.compact.terms import Conjunction
-from treec.learner.decision_list import DecisionList, LearnedRule
+from treec.learner.decision_list import LearnedList, LearnedRule
 from treec.table.columns import Array
 
 
@@ -40,21 +40,22 @@ class ClassPricing(NamedTuple):
 
 class Search:
     def __init__(
-        self, refiner: Refiner, candidates: Candidates, utilities: Array, class_pricing: ClassPricing, most_rules: float
+        self, refiner: Refiner, candidates: Candidates, utilities: Array, class_pricing: ClassPricing, demands: Demands
     ) -> None:
         """Start with no rules. `utilities` is by class and row."""
         self.refiner, self.candidates, self.utilities = refiner, candidates, utilities
-        self.class_pricing, self.most_rules = class_pricing, most_rules
+        self.class_pricing, self.demands = class_pricing, demands
         self.price, self.prices = 1.0, np.ones(len(utilities))
         self.rules: list[BinnedRule] = []
         self.otherwise = int(utilities.sum(axis=1).argmax())
-        self._rows = np.arange(utilities.shape[1])
-
-    def on(self, rows: Array) -> Search:
-        """A search from the same list that sees only the masked rows."""
-        search = Search(self.refiner, self.candidates, self.utilities * rows, self.class_pricing, self.most_rules)
-        search.state = self.state
-        return search
+        self._rows, examples = np.arange(utilities.shape[1]), refiner.terms.binned.examples
+        self._stands_for = np.ones(len(examples)) if examples.stands_for is None else examples.stands_for
+        # By class, in conditions: among lists of like worth, the commonest class is to come last.
+        self.otherwise_costs = np.full(
+            len(utilities), constants.OTHERWISE_COST if demands.otherwise is None else np.inf
+        )
+        commonest = np.bincount(examples.labels, self._stands_for).argmax()
+        self.otherwise_costs[commonest if demands.otherwise is None else demands.otherwise] = 0
 
     @property
     def state(self) -> BinnedList:
@@ -64,22 +65,22 @@ class Search:
     def state(self, state: BinnedList) -> None:
         self.rules, self.otherwise = list(state.rules), state.otherwise
 
-    def start_from(self, start: DecisionList) -> None:
+    def start_from(self, start: LearnedList) -> None:
         self.rules = [self.bind(self.refiner.terms.from_formula(formula), label) for formula, label in start.rules]
         self.otherwise = start.otherwise
 
-    def result(self) -> DecisionList:
+    def result(self) -> LearnedList:
         """The list as formulas. The most used columns come first in every rule, so that like rules read alike."""
         uses = Counter(term.feature for rule in self.rules for term in rule.terms)
         rules = []
         for rule in self.rules:
             terms = sorted(rule.terms, key=lambda term: (-uses[term.feature], term.feature))
             rules.append(LearnedRule(self.refiner.terms.to_formula(tuple(terms)), rule.label))
-        return DecisionList(rules, self.otherwise)
+        return LearnedList(rules, self.otherwise)
 
     @property
-    def cost(self) -> float:
-        return sum(rule.cost for rule in self.rules)
+    def size(self) -> int:
+        return sum(len(rule.terms) for rule in self.rules)
 
     def bind(self, terms: Conjunction, label: int) -> BinnedRule:
         rows = np.ones(len(self._rows), bool)
@@ -102,12 +103,27 @@ class Search:
         by_row: Array = self.utilities.take(self.answers(deciding) * len(self._rows) + self._rows)
         return by_row
 
+    def losses(self) -> Array:
+        return -self.utility(self.deciding())
+
     def worth(self) -> float:
         charged = sum(rule.cost * self.prices[rule.label] for rule in self.rules)
+        charged += self.otherwise_costs[self.otherwise] * self.prices.min()
         return float(self.utility(self.deciding()).sum() - charged)
 
-    def refine(self, terms: Conjunction, label: int, gains: Array) -> tuple[Conjunction, float]:
-        return self.refiner.refine(terms, gains, self.prices[label])
+    def refine(self, terms: Conjunction, label: int, gains: Array, reaching: Array) -> tuple[Conjunction, float]:
+        """A better rule for the rows `reaching` it, and its net gain; which is 0 if it would decide too few."""
+        gains, price = gains * reaching, self.prices[label]
+        refined, net = self.refiner.refine(terms, gains, price)
+        if not self.demands.least_rows or self._is_large(self.bind(refined, label).rows & reaching):
+            return refined, net
+        rule = self.bind(terms, label)
+        return terms, gains[rule.rows].sum() - price * rule.cost if terms and self._is_large(
+            rule.rows & reaching
+        ) else 0
+
+    def _is_large(self, rows: Array) -> bool:
+        return bool(self._stands_for[rows].sum() >= self.demands.least_rows)
 
     def climb(self, price: float, rounds: int = constants.MOST_ROUNDS) -> float:
         """Insert, refine and reorder until that no longer helps. Returns the list's worth."""
@@ -133,12 +149,14 @@ class Search:
             if (terms, label) in failed:
                 continue
             rows = np.flatnonzero(self.bind(terms, label).rows)
+            if self.demands.least_rows and not self._is_large(rows):
+                continue
             gains = self.utilities[label][rows] - current[rows]
             place, gain = _best_place(deciding[rows], gains, len(self.rules))
             self.refiner.spend(constants.RULE_CELLS + 2 * len(rows))
             if gain < constants.STALE_GAIN * promised or given_up[rows[gains > 0]].mean() > constants.SAME_ROWS:
                 continue
-            refined, net = self.refine(terms, label, (self.utilities[label] - current) * (deciding >= place))
+            refined, net = self.refine(terms, label, self.utilities[label] - current, deciding >= place)
             if net > constants.SLIGHT:
                 self.rules.insert(place, self.bind(refined, label))
                 deciding = self.deciding()
@@ -154,6 +172,8 @@ class Search:
         """Candidates by what they would gain at their best place, for the classes that lose most as things stand."""
         wrong = np.flatnonzero(current < 0)
         mendable = np.maximum(self.utilities[:, wrong] - current[wrong], 0).sum(axis=1) / self.prices
+        if self.demands.otherwise is not None:
+            mendable[self.demands.otherwise] = 0
         most = max(constants.SHORTLIST_CLASSES, len(mendable) // constants.SHORTLIST_CLASSES)
         neediest = np.argsort(-mendable, kind="stable")[:most]
         labels = [label for label in neediest if mendable[label] > 1]
@@ -177,13 +197,13 @@ class Search:
     def sweep(self) -> None:
         """From the last rule to the first: refine each on the rows whose answer it changes, or delete it."""
         deciding = self.deciding()
-        if (rest := deciding == len(self.rules)).any():
+        if self.demands.otherwise is None and (rest := deciding == len(self.rules)).any():
             self.otherwise = int(self.utilities[:, rest].sum(axis=1).argmax())
         later, nets = self.utilities[self.otherwise].copy(), []
         for index in reversed(range(len(self.rules))):
             rule = self.rules[index]
-            gains = (self.utilities[rule.label] - later) * (deciding >= index)
-            terms, net = self.refine(rule.terms, rule.label, gains)
+            gains = self.utilities[rule.label] - later
+            terms, net = self.refine(rule.terms, rule.label, gains, deciding >= index)
             self.refiner.spend(constants.RULE_CELLS + 2 * len(gains))
             if net <= constants.SLIGHT:
                 del self.rules[index]
@@ -194,7 +214,7 @@ class Search:
             nets.append(net)
             if not terms:
                 self.otherwise, self.rules[index:], nets = rule.label, [], []
-        if len(self.rules) > self.most_rules:
+        if len(self.rules) > self.demands.most_rules:
             del self.rules[int(np.argmin(nets[::-1]))]
             self.sweep()
 
@@ -214,35 +234,6 @@ class Search:
             order.insert(place if gain > gains[deciding >= index].sum() + constants.SLIGHT else index, moved)
             self.refiner.spend(constants.MOVE_CELLS + len(rows) * len(order) // 2)
         self.rules = [self.rules[index] for index in order[:-1]]
-
-    def explore(self, random: np.random.Generator) -> None:
-        """Perturb the list and climb again, keeping the best found, until the effort or the patience is spent."""
-        best, best_worth, price, fruitless = self.state, self.worth(), self.price, 0
-        kinds = (self._change_otherwise, self._drop_terms, self._change_price, self._drop_rules)
-        perturbations, patience = cycle(kinds), len(kinds)
-        while self.refiner.effort < constants.EFFORT and fruitless < patience and self.rules:
-            next(perturbations)(random)
-            worth, fruitless = self.climb(price), fruitless + 1
-            if worth > best_worth + constants.SLIGHT:
-                best, best_worth, fruitless, patience = self.state, worth, 0, constants.PATIENCE
-            self.state = best
-
-    def _change_price(self, random: np.random.Generator) -> None:
-        self.climb(self.price * random.uniform(*constants.PRICE_FACTORS), rounds=1)
-
-    def _change_otherwise(self, random: np.random.Generator) -> None:
-        self.otherwise = int(random.choice([rule.label for rule in self.rules]))
-        self.rules = [rule for rule in self.rules if rule.label != self.otherwise]
-
-    def _drop_rules(self, random: np.random.Generator) -> None:
-        share = max(constants.DROP_SHARE, constants.DROP_RULES / len(self.rules))
-        self.rules = [rule for rule in self.rules if random.random() > share]
-
-    def _drop_terms(self, random: np.random.Generator) -> None:
-        for at in random.integers(len(self.rules), size=1 + len(self.rules) // constants.RULES_PER_DROP):
-            terms, drop = self.rules[at].terms, random.integers(len(self.rules[at].terms))
-            if len(terms) > 1:
-                self.rules[at] = self.bind(terms[:drop] + terms[drop + 1 :], self.rules[at].label)
 
 
 def _best_place(deciding: Array, gains: Array, rules: int) -> tuple[int, float]:

@@ -8,8 +8,9 @@ import numpy as np
 
 from treec.evaluate.evaluator import Evaluator
 from treec.learner import constants
-from treec.learner.decision_list import DecisionList, LearnedRule
+from treec.learner.decision_list import LearnedList, LearnedRule
 from treec.learner.examples import Examples
+from treec.learner.objectives import savings
 from treec.learner.thresholds import settled
 from treec.rules.lower import All, Formula, In, complement, join, memberships
 from treec.rules.values import Ranges
@@ -19,7 +20,7 @@ from treec.table.columns import Array, Ordered
 _Gains = Callable[[Formula], tuple[Array, Array]]
 
 
-def settle(found: DecisionList, examples: Examples, prices: Array) -> DecisionList:
+def settle(found: LearnedList, examples: Examples, prices: Array) -> LearnedList:
     """Fix each threshold and make it round, then drop what no longer pays half its price, which is by class."""
     evaluator = Evaluator(examples.inputs)
     sparseness = np.broadcast_to(1.0, len(examples)) if examples.stands_for is None else examples.stands_for
@@ -46,20 +47,19 @@ def settle(found: DecisionList, examples: Examples, prices: Array) -> DecisionLi
 
 
 def _revised(
-    found: DecisionList,
+    found: LearnedList,
     examples: Examples,
     evaluator: Evaluator,
     revise: Callable[[list[In], _Gains, float], list[In]],
     prices: Array,
-) -> DecisionList:
+) -> LearnedList:
     """Revise the rules from the last to the first, each on the rows whose answer it would change."""
     deciding = evaluator.first_to_hold([formula for formula, _ in found.rules])
     later = np.full(len(examples), found.otherwise, np.min_scalar_type(len(examples.classes)))
 
     def gains_in(label: int, matter: Array, formula: Formula) -> tuple[Array, Array]:
         rows = np.flatnonzero(matter & evaluator.rows(formula))
-        savings = (examples.costs - examples.costs[:, [label]]).ravel()
-        return rows, savings.take(examples.labels[rows] * len(examples.classes) + later[rows]) * examples.weights[rows]
+        return rows, savings(examples, rows, label, later[rows])
 
     rules = []
     for index, (formula, label) in reversed(list(enumerate(found.rules))):

@@ -28,8 +28,7 @@ class TermScorer:
         is_value[self._starts] = False
         is_value[self._ends[[feature.has_pool for feature in binned.features]] - 1] = False
 
-        takes_list = np.array([feature.is_code or not feature.is_ordered for feature in binned.features])
-        self._listable = np.flatnonzero(is_value & takes_list[binned.feature_of])
+        self._listable = np.flatnonzero(is_value & terms.is_nameable)
         self._list_features, self._list_starts = np.unique(binned.feature_of[self._listable], return_index=True)
         # A number is listed only on its own, as `x is 3`.
         self._value_costs = np.where(binned.is_ordered, constants.PROHIBITIVE, terms.value_costs)
@@ -41,7 +40,7 @@ class TermScorer:
         self._cut_features = binned.feature_of[self._cuts]
 
         by_kind = [self._cut_features] * 2 + [self._list_features] * 2 + [np.arange(len(self._starts))] * 2
-        self._features = np.concatenate(by_kind)
+        self.features = np.concatenate(by_kind)
         self._kinds = np.repeat(np.arange(len(_Kind)), list(map(len, by_kind)))
 
     def worth(self, gains: Array, price: float) -> Array:
@@ -69,7 +68,7 @@ class TermScorer:
     def best(self, worth: Array, gains: Array, price: float) -> Term:
         """The best term on one histogram. Among neighbouring thresholds that are worth the same, the middle one."""
         best = int(np.argmax(worth >= worth.max() - constants.SAME_WORTH))
-        kind, index = _Kind(self._kinds[best]), int(self._features[best])
+        kind, index = _Kind(self._kinds[best]), int(self.features[best])
         feature, start = self.terms.binned.features[index], self._starts[index]
         gains, mask = gains[start : start + feature.size], np.zeros(feature.size, bool)
         if kind in (_Kind.BELOW, _Kind.ABOVE):
@@ -80,6 +79,7 @@ class TermScorer:
             mask[: cut + 1 + (int(is_as_good.argmin()) - 1) // 2] = True
         elif kind in (_Kind.IN, _Kind.NOT_IN):
             signed = (gains if kind is _Kind.IN else -gains)[1 : feature.size - feature.has_pool]
+            signed = np.where(self.terms.is_nameable[start + 1 :][: len(signed)], signed, -np.inf)
             order = np.argsort(-signed, kind="stable")[: self.terms.longest_list]
             mask[1 + order[: max(1, np.count_nonzero(signed > price * self._value_costs[index]))]] = True
         is_negated = kind in (_Kind.ABOVE, _Kind.NOT_IN, _Kind.NOT_MISSING)

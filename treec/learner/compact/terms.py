@@ -8,6 +8,7 @@ import numpy as np
 
 from treec.learner import constants
 from treec.learner.binning import Binned
+from treec.learner.compact.evidence import Evidence
 from treec.rules.lower import All, Formula, In, join, memberships
 from treec.rules.values import Choices, Ranges
 from treec.table.columns import Array
@@ -32,7 +33,9 @@ Conjunction = tuple[Term, ...]
 class Terms:
     """Makes each term once, and turns conjunctions into formulas and back."""
 
-    def __init__(self, binned: Binned, longest_list: int = constants.LONGEST_LIST) -> None:
+    def __init__(
+        self, binned: Binned, evidence: Evidence | None = None, longest_list: int = constants.LONGEST_LIST
+    ) -> None:
         self.binned = binned
         self.longest_list = longest_list
         self._made: dict[tuple[int, bytes, bool], Term] = {}
@@ -40,6 +43,10 @@ class Terms:
         doublings = np.log2(np.maximum((sizes - 1) / constants.FEW_VALUES, 1))
         self.value_costs = np.minimum(constants.VALUE_COST * (1 + doublings), 1)
         self.surcharges = constants.SURCHARGE * np.log2(np.maximum(sizes - 2, 1) / constants.NEUTRAL_CHOICES)
+        self.surcharges += constants.DOUBT_COST * evidence.doubts if evidence else 0
+        # By bin: whether `is` may name it. Without evidence to ask for, as in an exact fit, any code will do.
+        is_code = np.array([feature.is_code for feature in binned.features])[binned.feature_of]
+        self.is_nameable: Array = ~binned.is_ordered[binned.feature_of] | (evidence.is_special if evidence else is_code)
 
     def make(self, feature: int, mask: Array, inverted: bool = False) -> Term:
         key = (feature, mask.tobytes(), inverted)
@@ -48,6 +55,12 @@ class Terms:
             cost = self._cost(feature, mask, inverted) + self.surcharges[feature]
             self._made[key] = Term(feature, mask, cost, rows, inverted)
         return self._made[key]
+
+    def opposite(self, term: Term) -> Term:
+        """The term that the other values pass, and missing ones only if the term is about nothing else."""
+        mask = ~term.mask
+        mask[0] &= not mask[1:].any()
+        return self.make(term.feature, mask, not (term.inverted or self.binned.is_ordered[term.feature]))
 
     def from_formula(self, formula: Formula) -> Conjunction:
         """A conjunction as terms, with each bound of a range free to move on its own."""
@@ -65,9 +78,10 @@ class Terms:
         return join(All, [self._test(term, terms) for term in terms])
 
     def _test(self, term: Term, among: Conjunction) -> In:
-        """A term as a test. Exclusions from one column are joined, since what they leave may be the shorter list."""
+        """A term as a test. One column's exclusions are joined, and a code's bounds: what they leave may be shorter."""
         feature = self.binned.features[term.feature]
-        masks = [t.mask for t in among if t is term or (t.feature == term.feature and t.inverted and term.inverted)]
+        alike = [t for t in among if t.feature == term.feature and (feature.is_code or (t.inverted and term.inverted))]
+        masks = [t.mask for t in (term, *alike)]
         return In(feature.name, feature.values_in(np.logical_and.reduce(masks), term.inverted))
 
     def _cost(self, feature: int, mask: Array, inverted: bool) -> float:

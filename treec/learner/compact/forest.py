@@ -1,0 +1,83 @@
+"""Smooth each row's class by its neighbours': the rows that share its leaf in extremely randomised trees.
+
+A row that its neighbours contradict is probably noise. It then counts for less, so that no rule is bent to reach it.
+"""
+
+import numpy as np
+
+from treec.learner import constants
+from treec.learner.binning import Binned
+from treec.learner.objectives import utilities, x_log_x
+from treec.table.columns import Array
+
+
+def smoothed(binned: Binned, doubts: Array, random: np.random.Generator) -> Array | None:
+    """Each row's utilities, mixed with its neighbours'; None if the rows are so many that each can speak for itself."""
+    examples = binned.examples
+    share = constants.SMOOTHING * (1 - len(examples) / constants.SMOOTHED_ROWS)
+    if share <= 0 or len(examples) < constants.FOREST_FOLDS:
+        return None
+    own, votes = utilities(examples), _neighbours(binned, 1 - doubts + constants.LEAST_ODDS, random)
+    mixed: Array = (1 - share) * own + share * sum(own[:, rows] for rows in votes) / len(votes)
+    mixed -= mixed.max(axis=0)
+    return mixed
+
+
+def _neighbours(binned: Binned, odds: Array, random: np.random.Generator) -> Array:
+    """By vote and row, a row from its leaf in a tree that was grown without it. All trees grow together, by levels."""
+    labels, (size, width) = binned.examples.labels, binned.cells.shape
+    folds, cells = constants.FOREST_FOLDS, binned.cells.ravel()
+    votes = int(np.clip(constants.FOREST_ROWS // size, 1, constants.MOST_VOTES))
+    fold_of = random.permuted(np.tile(np.arange(size) % folds, (votes, 1)), axis=1)
+    # The rows that grow the trees, in order of node and class; and those held out, with the node that each is in.
+    by_class = np.argsort(labels, kind="stable")
+    trees = [by_class[each[by_class] != fold] for each in fold_of for fold in range(folds)]
+    rows, sizes = np.concatenate(trees), np.array(list(map(len, trees)))
+    held, held_nodes = np.arange(votes * size), (fold_of + folds * np.arange(votes)[:, None]).ravel()
+    found = np.empty(votes * size, np.intp)
+    for depth in range(constants.FOREST_DEPTH + 1):
+        starts = np.cumsum(sizes) - sizes
+        is_open = (labels[rows[starts]] != labels[rows[starts + sizes - 1]]) & (depth < constants.FOREST_DEPTH)
+        goes_on = is_open[held_nodes]
+        leaves = held_nodes[~goes_on]
+        found[held[~goes_on]] = rows[starts[leaves] + random.integers(sizes[leaves])]
+        held, held_nodes = held[goes_on], held_nodes[goes_on]
+        is_open &= np.bincount(held_nodes, minlength=len(sizes)) > 0
+        if not is_open.any():
+            break
+        rows, sizes, held_nodes = rows[is_open.repeat(sizes)], sizes[is_open], (np.cumsum(is_open) - 1)[held_nodes]
+
+        features, low, high = _best_splits(binned, odds, rows, sizes, random)
+        children = []
+        for members, nodes in ((rows, np.arange(len(sizes)).repeat(sizes)), (held % size, held_nodes)):
+            cell = cells.take(members * width + features[nodes])
+            children.append(nodes + len(sizes) * ((low[nodes] <= cell) & (cell <= high[nodes])))
+        passes = children[0] >= len(sizes)
+        rows, sizes = np.concatenate([rows[~passes], rows[passes]]), np.bincount(children[0], minlength=2 * len(sizes))
+        # A split that parts nothing leaves an empty child, whose held-out rows go to the other.
+        held_nodes = np.where(sizes[children[1]] > 0, children[1], (children[1] + len(sizes) // 2) % len(sizes))
+        held_nodes, sizes = (np.cumsum(sizes > 0) - 1)[held_nodes], sizes[sizes > 0]
+    return found.reshape(votes, size)
+
+
+def _best_splits(
+    binned: Binned, odds: Array, rows: Array, sizes: Array, random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """For each node, the best of a few splits at a random row's value: its feature, and the bins that pass."""
+    cells, width, starts = binned.cells.ravel(), binned.cells.shape[1], np.cumsum(sizes) - sizes
+    features = random.choice(width, (constants.FOREST_TRIES, len(sizes)), p=odds / odds.sum())
+    high = cells.take(rows[starts + (random.random(features.shape) * sizes).astype(np.intp)] * width + features)
+    low = np.where(binned.is_ordered[features], 0, high).astype(cells.dtype)
+    passes = cells.take(features.repeat(sizes, axis=1) + rows * width) - low.repeat(sizes, axis=1) <= (
+        high - low
+    ).repeat(sizes, axis=1)
+
+    opens = np.diff(binned.examples.labels[rows], prepend=-1) != 0
+    opens[starts] = True
+    runs = np.flatnonzero(opens)
+    firsts, bits = np.searchsorted(runs, starts), x_log_x(np.arange(sizes.max() + 1.0))
+    inside = np.add.reduceat(passes, runs, axis=1, dtype=np.int32)
+    outside, passing = np.diff(runs, append=len(rows)) - inside, np.add.reduceat(inside, firsts, axis=1)
+    left = bits[passing] + bits[sizes - passing] - np.add.reduceat(bits[inside] + bits[outside], firsts, axis=1)
+    best = left.round(6).argmin(axis=0), np.arange(len(sizes))
+    return features[best], low[best], high[best]

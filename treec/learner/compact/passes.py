@@ -1,0 +1,84 @@
+"""Search the rows of one window, in passes that each learn from the mistakes of the last."""
+
+from dataclasses import replace
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from treec.evaluate.evaluator import edges_of
+from treec.learner import constants
+from treec.learner.binning import Binned
+from treec.learner.compact.candidates import Candidates
+from treec.learner.compact.demands import Demands
+from treec.learner.compact.evidence import evidence_in
+from treec.learner.compact.exploring import IteratedSearch
+from treec.learner.compact.forest import smoothed
+from treec.learner.compact.pricing import class_pricing, descend
+from treec.learner.compact.refiner import Refiner
+from treec.learner.compact.settle import settle
+from treec.learner.compact.terms import Terms
+from treec.learner.decision_list import LearnedList
+from treec.learner.examples import Examples
+from treec.learner.objectives import utilities
+from treec.rules.values import Ranges
+from treec.table.columns import Array, Table
+
+
+class Searched(NamedTuple):
+    found: LearnedList
+    # The window, with the utilities that the search used.
+    window: Examples
+    # Of a condition, and what that comes to for each class.
+    price: float
+    prices: Array
+
+
+def search_window(window: Examples, start: LearnedList, demands: Demands) -> Searched:
+    """Each pass has bins that part at the list's thresholds, and trees and evidence that look at its wrong rows."""
+    random, pricing = np.random.default_rng(0), class_pricing(window, window.labels != start.predict(window.inputs))
+    for later_passes in reversed(range(passes := 2 + len(window) // constants.PASS_ROWS)):
+        binned, wrong = (
+            Binned(window, constants.BINS, _edges(start, window.inputs)),
+            window.labels != start.predict(window.inputs),
+        )
+        evidence = evidence_in(binned, 2 * window.labels + wrong)
+        if is_first := later_passes == passes - 1:
+            window = replace(window, smoothed=smoothed(binned, evidence.doubts, random))
+        terms = Terms(binned, evidence)
+        candidates = Candidates(terms, random, wrong if start.rules and wrong.any() else None)
+        refiner = Refiner(terms, needs_term=demands.otherwise is not None)
+        search = IteratedSearch(refiner, candidates, utilities(window), pricing, demands)
+        search.start_from(start)
+        before = search.losses().sum()
+        descend(search)
+        after = search.losses().sum()
+        if not later_passes or (not is_first and before - after <= constants.PASS_GAIN * np.sqrt(after)):
+            break
+        start = settle(search.result(), window, search.prices)
+    search.explore(random)
+    search.drop_columns()
+    return Searched(search.result(), window, search.price, search.prices)
+
+
+def _edges(found: LearnedList, inputs: Table) -> dict[str, list[float]]:
+    """The list's thresholds. Columns that put the rows in one order share them, so that either can do for both."""
+    own: dict[str, list[float]] = {}
+    for test in found.tests:
+        if isinstance(test.values, Ranges):
+            own.setdefault(test.name, []).extend(edges_of(test.values))
+    values = {name: inputs.columns[name].values for name in own}
+    ranks = {name: rank - rank.mean() for name in own for rank in [_ranks(values[name][: constants.RANKING_ROWS])]}
+    edges = {name: cuts[:] for name, cuts in own.items()}
+    for name, twin in permutations(own, 2):
+        product = (ranks[name] * ranks[twin]).sum()
+        if product**2 > constants.TWINS * np.square(ranks[name]).sum() * np.square(ranks[twin]).sum():
+            sides = (values[name] >= edge if product > 0 else values[name] < edge for edge in own[name])
+            edges[twin] += np.sort(values[twin])[
+                [np.count_nonzero(~np.isnan(values[twin]) & ~side) % len(side) for side in sides]
+            ].tolist()
+    return edges
+
+
+def _ranks(values: Array) -> Array:
+    return np.where(np.isnan(values), np.count_nonzero(~np.isnan(values)) / 2, np.searchsorted(np.sort(values), values))
