@@ -271,6 +271,7 @@ def answer_or_stop(engine, rules, value):
         ("if x is true then a if x is false then b otherwise c", ["true", "false", "1", "0", "2", "maybe", ""]),
         ('input x: date, zone "Asia/Tokyo" if x is 2024-01-31 then a otherwise b', ["2024-01-31T20:00:00Z"]),
         ("input x: date, zone UTC if x is 2024-01-31 then a otherwise b", ["2024-01-31 23:00:00-05:00"]),
+        ("input x: date, zone UTC if x is 2024-01-31 then a otherwise b", ["2024-01-31T23:59:59.999999Z"]),
     ],
 )
 def test_text_gets_pythons_answer_or_stops_the_query(engine, rules, cells):

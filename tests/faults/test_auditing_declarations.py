@@ -40,7 +40,7 @@ def test_a_bare_word_that_names_a_column_of_the_data_stops_the_run(command, cli,
     write("a.csv", "country,billing_country\nDE,DE\n")
     rules = treec.load(write("a.rules", "if country != billing_country then review otherwise pass"))
     error = cli(command, status=2).err
-    assert 'write "billing_country"' in error and "to compare the two columns" in error
+    assert 'write "billing_country"' in error and "input billing_country: text" in error
     assert rules.predict([{"country": "DE"}]) == ["review"]
     quoted = treec.load(write("a.rules", 'if country != "billing_country" then review otherwise pass'))
     assert quoted.fingerprint == rules.fingerprint and quoted.predict("a.csv") == ["review"]

@@ -69,3 +69,17 @@ def test_sql_server_drops_the_padding_of_fixed_width_text_alone():
 def test_the_tables_alias_is_no_columns_name():
     sql = treec.parse("if T > 1 and t_ > 1 then 1").emit("sql", dialect="bigquery", from_table="shop.loans")
     assert sqlglot.parse_one(sql, read="bigquery").find(sqlglot.exp.Table).alias.lower() not in ("t", "t_", "")
+
+
+@pytest.mark.parametrize(
+    ("zone", "cell"),
+    [("UTC", "2024-03-01 9:00:00"), ("UTC", "2024-03-01 10:00 PM"), ('"Europe/Berlin"', "2024-01-31T23:30:00z")],
+)
+def test_a_time_that_sqlite_cannot_place_stops_the_query(zone, cell):
+    with pytest.raises(sqlite3.OperationalError, match="cannot read x as a date in the zone"):
+        in_sqlite(f"input x: date, zone {zone} if x >= 2024-02-01 then new otherwise old", "TEXT", [cell])
+
+
+def test_the_last_instant_of_a_day_is_not_rounded_into_the_next():
+    rules = "input x: date, zone UTC if x >= 2024-02-01 then new otherwise old"
+    assert in_sqlite(rules, "TEXT", ["2024-01-31T23:59:59.999999Z", "2024-01-31 19:00:00.5-05:00"]) == ["old", "new"]

@@ -171,3 +171,28 @@ def test_sparse_records_cost_what_their_values_do(write):
     lines = (json.dumps({**row, "x": at % 2, "y": "ab"[at % 2]}) for at, row in enumerate(rows))
     said, megabytes = build_apart(write("a.jsonl", "\n".join(lines)))
     assert "if x " in said and "output y" in said and megabytes < 500
+
+
+def test_a_whole_number_is_one_class_with_or_without_its_point(write):
+    rules = treec.learn(write("a.csv", "x,y\n1,0\n2,0.0\n3,0\n7,1\n8,1.0\n9,1\n"))
+    assert rules.predict("a.csv") == [0, 0, 0, 1, 1, 1]
+
+
+def test_one_of_two_classes_is_never_taken_for_missing(write):
+    rules = treec.learn(write("a.csv", "age,result\n20,+\n-,+\n30,+\n60,-\n70,-\n"))
+    assert rules.predict("a.csv") == [*"+++--"]
+
+
+def test_a_header_that_is_like_its_cells_can_be_vouched_for(cli, write):
+    write("a.rules", 'if smoker is "smoker" then a otherwise b')
+    write("a.csv", "smoker,male\nsmoker,female\nnon-smoker,male\n")
+    assert "these same names" in cli("predict a.rules a.csv", status=2).err
+    assert cli("predict a.rules a.csv --columns smoker,male").out.splitlines()[1:] == [
+        "smoker,female,a,R1",
+        "non-smoker,male,b,otherwise",
+    ]
+
+
+def test_two_columns_of_no_known_type_must_be_declared(cli, write):
+    assert "declare the inputs" in cli(f"build {write('a.rules', 'if a != `b` then x')}", status=2).err
+    assert treec.parse("if a < `b` and `c` is `b` then x").predict([{"a": 9, "b": 10, "c": "10.0"}]) == ["x"]

@@ -150,3 +150,10 @@ def test_the_generated_python_scores_the_file_that_it_was_learned_from(text, cli
 def test_the_generated_python_says_what_it_took_for_the_header(write):
     result = scored_by_the_generated_python(write("a.rules", "if x < 5 then a"), write("d.csv", f"Loans\n\n{DATA}"))
     assert result.returncode == 1 and "no column 'x' among ['Loans']" in result.stderr
+
+
+def test_a_file_behind_standard_input_is_never_overwritten(write):
+    write("d.csv", DATA), write("t.j2", "hello")
+    line = f"{sys.executable} -m treec build - --template t.j2 -o d.csv --force < d.csv"
+    assert "never overwrites" in subprocess.run(line, shell=True, capture_output=True, text=True).stderr
+    assert Path("d.csv").read_text() == DATA

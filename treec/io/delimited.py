@@ -18,7 +18,7 @@ import polars as pl
 
 from treec.errors import TreecError, counted
 from treec.io.files import InputFile
-from treec.io.header import find_header, first_filled, given_names, require_names, titles_notice
+from treec.io.header import find_header, first_filled, given_names, repeats_names, require_names, titles_notice
 from treec.io.orange import as_declared, orange_header
 from treec.io.sheet import Batch, Sheet, check_width
 from treec.limits import MAX_LINE_CHARACTERS
@@ -70,7 +70,8 @@ def read_delimited(file: InputFile, options: ReadingOptions) -> Sheet:
             headers = ["", *headers]  # R gives its row names no header
         require_names([headers, *rows[first:]], file.name, lines[top])
     else:
-        headers, first = given_names(rows[top:], options, file.name, lines[top]), top
+        headers = given_names(rows[top:], options, file.name, lines[top])
+        first = top + repeats_names(rows[top], headers)
 
     layout = _Layout(file, options.encoding, dialect, headers, lines[first])
     notices = titles_notice(rows, top, lines[top])

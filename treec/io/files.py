@@ -36,8 +36,7 @@ class InputFile:
         self.is_gzipped = self.path.suffix.lower() == ".gz"
         # What was guessed in reading it as text.
         self.notices: list[Notice] = []
-        if not self.is_standard_input:
-            note_read(self.path)
+        note_read(Path("/dev/stdin") if self.is_standard_input else self.path)
 
     @classmethod
     def of(cls, source: object) -> Self | None:

@@ -80,7 +80,13 @@ def require_names(rows: Grid, source: str, line: int) -> None:
     alike = numbers + recurring
     if alike and unlike <= len(recurring) and len(alike) + bool(numbers) > unlike + undecided:
         message = f"this row should name the columns, but `{alike[0][:80]}` is like the cells below it"
-        raise TreecError(message, source=source, line=line, hint=NO_HEADER_HINT)
+        hint = f"{NO_HEADER_HINT}; if this is the header, give --columns with these same names"
+        raise TreecError(message, source=source, line=line, hint=hint)
+
+
+def repeats_names(row: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a first row is the header after all: it holds the very names that were given."""
+    return [cell.strip() for cell in row] == [name.strip() for name in names]
 
 
 def given_names(rows: Grid, options: ReadingOptions, source: str, line: int) -> list[str]:

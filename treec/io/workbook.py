@@ -18,7 +18,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from treec.errors import TreecError, suggest
 from treec.io.cells import Numeral, text_of
 from treec.io.files import InputFile
-from treec.io.header import find_header, first_filled, given_names, require_names, titles_notice
+from treec.io.header import find_header, first_filled, given_names, repeats_names, require_names, titles_notice
 from treec.io.sheet import Batch, Sheet, check_width
 from treec.notices import Notice
 from treec.options import ReadingOptions
@@ -99,8 +99,9 @@ def _sheet(page: _Page, options: ReadingOptions, source: str) -> Sheet:
     rows = [[texts.get((line, column), "") for column in columns] for line in lines]
     head = rows[:_HEAD_ROWS]
     if options.columns or options.no_header:
-        top = first = first_filled(head, source)
+        top = first_filled(head, source)
         headers = given_names(rows[top:], options, source, lines[top])
+        first = top + repeats_names(rows[top], headers)
     else:
         top = find_header(head, source)
         headers, first = rows[top], top + 1

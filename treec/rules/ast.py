@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 from enum import Enum, IntEnum, StrEnum
 from functools import cached_property
-from itertools import chain
+from itertools import permutations
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from treec.errors import TreecError
@@ -554,7 +554,16 @@ class RuleSet:
             types[first] = types.get(first) or types.get(second)
             types[second] = types.get(second) or types[first]
         operands = (name for definition in self.definitions if not definition.rules for name in definition.uses)
-        return types | {name: types.get(name) or Type.NUMBER for name in (*operands, *chain(*pairs))}
+        ordered = (
+            name for c in conditions if isinstance(c, Relation) and c.op.is_order for name in (c.column, c.other)
+        )
+        types |= {name: types.get(name) or Type.NUMBER for name in (*operands, *ordered)}
+        return types | {
+            name: types.get(name) or types.get(other) for pair in pairs for name, other in permutations(pair)
+        }
+
+    def has_type_by_use(self, name: str) -> bool:
+        return self._types_by_use.get(name) is not None
 
     @cached_property
     def untyped(self) -> frozenset[str]:

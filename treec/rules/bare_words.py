@@ -15,5 +15,5 @@ def require_unambiguous(rules: RuleSet, names: Iterable[str]) -> None:
         for word in condition.words if isinstance(condition, Compare | Member) else ():
             if fold(word) in columns - {fold(condition.column)}:
                 message = f"`{word}` is text here, and is also a column of the data"
-                hint = f"for the text, write {quote(word)}; for the column, put its name in backticks, as `{word}`"
+                hint = f"for the text, write {quote(word)}; for the column, declare both, as `input {word}: text`"
                 raise located(message, rules.source, condition.place, hint)

@@ -171,6 +171,9 @@ def _check_condition(condition: Condition, rules: RuleSet) -> None:
     if isinstance(condition, Pattern):
         _check_pattern(condition, column)
     if isinstance(condition, Relation):
+        if not (rules.inputs or rules.query or condition.op.is_order or rules.has_type_by_use(condition.column)):
+            hint = f"declare the inputs, as in `input {spell(column.name)}: text`"
+            raise Mistake(f"nothing says what type `{column.name}` and `{condition.other}` have", condition.place, hint)
         _check_relation(condition, column, rules.columns[condition.other])
     if isinstance(condition, Between) or (isinstance(condition, Compare | Relation) and condition.op.is_order):
         _require_order(column, condition)

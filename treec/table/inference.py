@@ -68,8 +68,8 @@ def _type_of_classes(text: TextColumn) -> Type:
 
 
 def _spelling_tells_apart(text: TextColumn) -> bool:
-    """Whether numerals are labels: two are one number, or 1.10 stands beside 1.2."""
-    numerals = {word.removesuffix(".0") if word in text.real_numbers else word for word in text.words}
+    """Whether numerals are labels: two are one number, or 1.10 stands beside 1.2. Programs write 1 as 1.0 unasked."""
+    numerals = {word.removesuffix(".0") for word in text.words}
     fractions = [word.partition(".")[2] for word in numerals]
     has_odd_zero = len(set(map(len, fractions))) > 1 and any(re.fullmatch("[0-9]+0", each) for each in fractions)
     return has_odd_zero or len(set(map(float, numerals))) < len(numerals)

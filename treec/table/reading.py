@@ -175,7 +175,9 @@ def _settle_markers(reads: list[_Read], sheet: Sheet, options: ReadingOptions) -
         if marker in used:
             for read in texts:
                 read.column = with_sentinels(read.column, [marker])
-            sheet.notices.append(Notice("marker", f"{where} is missing, as it is among the numbers or dates", first))
+            message = f"{where} is missing, as it is among the numbers or dates"
+            message += "; a --type for the target keeps it as a class" * any(read.request.is_target for read in texts)
+            sheet.notices.append(Notice("marker", message, first))
         elif not texts[0].request.declared:
             message = f"{where} was read as a value; if it means missing, give --missing={shlex.quote(marker)}"
             sheet.notices.append(Notice("marker-as-value", message, first))
@@ -187,6 +189,8 @@ def _undecided_markers(read: _Read) -> list[str]:
     if not isinstance(column, Coded) or column.type is not Type.TEXT:
         return []
     markers = sorted(marker for marker in read.markers if marker in column.levels)
+    if request.is_target and len(column.levels) - len(markers) < 2:  # as `-` beside `+`, it is one of the classes
+        return []
     if declared and request.is_target and declared.values is not None:
         return [marker for marker in markers if marker not in declared.values]
     return [] if declared or request.is_verbatim else markers
