@@ -34,7 +34,7 @@ ORDERS = ["<", "<=", ">", ">="]
 
 
 def kind_of(declaration):
-    return "grade" if "ordered" in declaration else declaration.partition(",")[0]
+    return "grade" if "ordered" in declaration else declaration.split()[0].rstrip(",")
 
 
 class Author:

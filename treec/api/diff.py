@@ -39,6 +39,7 @@ def diff(
         assume_declared=assume_declared,
         promises=comparison.promises,
         scope=comparison.scope_of(found) if _FEW_CHANGES < len(found) <= limit else None,
+        redefined=comparison.redefined(),
         notices=tuple(notice for rules in (before, after) if not rules.training for notice in rules.notices),
     )
     if data is None:

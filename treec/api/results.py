@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from treec.api.rules import Rules
 from treec.checker.alignment import Mismatch
-from treec.checker.diff import Change
+from treec.checker.changes import Change
 from treec.checker.findings import Finding
 from treec.checker.space import Row
 from treec.emit.render import render
@@ -57,6 +57,7 @@ class Check:
         findings = [
             {"code": f.code, "severity": f.severity, "line": f.line, "column": f.place and f.place.column}
             | {"message": f.message, "example": _json_row(f.example), "when": f.when, "possible": f.possible}
+            | ({"other_example": _json_row(f.other_example)} if f.other_example else {})
             for f in self.findings
         ]
         result = {"file": self.rules.name, "rules": len(self.rules), "conditions": self.rules.conditions}
@@ -95,6 +96,8 @@ class Diff:
     moves: dict[tuple[Outcome, Outcome], int] | None = None
     rows: int | None = None
     data_source: str | None = None
+    # The earlier definitions that may differ, each with the name that the new one has in a change's `when`.
+    redefined: dict[str, str] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Change]:
         return iter(self.changes)
@@ -126,6 +129,7 @@ class Diff:
         changes = [
             {"when": c.when, "old": _json_value(c.old), "new": _json_value(c.new)}
             | {"example": _json_row(c.example), "possible": c.possible, "of_label": c.of_label}
+            | {"of_reasons": c.of_reasons, "varies": c.varies}
             for c in self.changes
         ]
         moves = [{"old": _json_value(a), "new": _json_value(b), "rows": n} for (a, b), n in (self.moves or {}).items()]
@@ -133,6 +137,7 @@ class Diff:
             "equivalent": self.equivalent,
             "changes": changes,
             "complete": self.complete,
+            "redefined": self.redefined,
             "mismatches": list(map(vars, self.mismatches)),
             "caveats": _json_caveats(self.caveats),
             "promises": [column.name for column in self.promises],

@@ -19,13 +19,13 @@ from treec.emit.sql import plain_trial
 from treec.engines.connection import connect
 from treec.engines.runners import Explanation, run_javascript, run_python, run_sql
 from treec.errors import TreecError
-from treec.evaluate.evaluator import deciding_rules
+from treec.evaluate.evaluator import deciding_rules, values_of, with_definitions
 from treec.notices import Notice
 from treec.options import EmittingOptions, ReadingOptions, named
 from treec.rules.ast import DecimalMark, Input, Outcome, RuleSet, Type
 from treec.rules.runnable import runnable
 from treec.rules.spelling import cell_text, csv_text
-from treec.table.columns import table_of
+from treec.table.columns import Table, table_of
 
 # Missing has a second spelling, and it is the one that engines get wrong.
 _BLANKS: dict[Type, Outcome] = {Type.NUMBER: nan, Type.TEXT: ""}
@@ -102,7 +102,7 @@ def verify(
 
 def _on_boundary_rows(rules: Rules, db: str | None, sql: EmittingOptions, rows: list[Row]) -> Verification:
     ast, columns = rules.ast, rules.ast.used_columns
-    expected = [ast.explanations[rule] for rule in deciding_rules(ast, table_of(rows, columns)).tolist()]
+    expected = _explanations(ast, table_of(rows, columns))
     cases = list(zip(rows, expected, strict=True))
     if not sql.plain:
         blanks = {name: _BLANKS.get(column.type.compared_as) for name, column in columns.items()}
@@ -124,6 +124,13 @@ def _on_boundary_rows(rules: Rules, db: str | None, sql: EmittingOptions, rows: 
         if not _agree(answer, got)
     ]
     return Verification(ast, rows, expected, list(results), disagreements, notices=rules.notices)
+
+
+def _explanations(rules: RuleSet, table: Table) -> list[Explanation]:
+    if (answer := rules.passed_on) is None:
+        return [rules.explanations[rule] for rule in deciding_rules(rules, table).tolist()]
+    codes, values = values_of(with_definitions(rules, table).columns[answer.name], answer.type)
+    return [(values[code], answer.name) for code in codes.tolist()]
 
 
 def _agree(expected: Explanation, got: Explanation) -> bool:

@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import count
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
+from treec.checker.derived import Derivation, derivations, primed, renamed, with_sources_renamed
 from treec.errors import TreecError
-from treec.rules.ast import Blank, Definition, Input, Query, RuleSet, Type, names_in
+from treec.rules.ast import (
+    Blank,
+    Definition,
+    Input,
+    IsMissing,
+    Pattern,
+    Query,
+    Relation,
+    RuleSet,
+    Type,
+    columns_of,
+    names_in,
+)
 from treec.rules.blanks import with_blanks_missing
-from treec.rules.lower import ALWAYS, All, Formula, In, Some, lower_rules, memberships, rewritten
+from treec.rules.expressions import Column
+from treec.rules.lower import ALWAYS, All, Formula, In, lower_rules, memberships, rewritten
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 
 
@@ -32,12 +46,17 @@ class Alignment:
     new: list[Formula]
     # The rows that keep the promises, where `columns` cannot say so.
     promised: Formula = ALWAYS
+    derivations: dict[str, Derivation] = field(default_factory=dict)
+    # For each side, what its columns are called here. Definitions that differ have different names.
+    names: tuple[dict[str, str], ...] = ()
 
 
 def align(old: RuleSet, new: RuleSet) -> Alignment:
-    names = _definition_names(old, new)
+    computed = [derivations(rules).keys() for rules in (old, new)]
+    names = _free_names((old, new), computed)
     own = [
-        {names.get(c, name): replace(c, name=names.get(c, name)) for name, c in r.columns.items()} for r in (old, new)
+        {now: replace(r.columns[was], name=now) for was, now in n.items()}
+        for r, n in zip((old, new), names, strict=True)
     ]
     columns, promised = own[0] | own[1], []
     for name in (name for name in own[0] if name in own[1]):
@@ -49,16 +68,33 @@ def align(old: RuleSet, new: RuleSet) -> Alignment:
         return with_blanks_missing(column) if shared.blank and not column.blank else column
 
     lowered = []
-    for rules in (old, new):
-        renaming = {name: names.get(column, name) for name, column in rules.columns.items()}
-        inputs = tuple(as_read(column, columns[renaming[name]]) for name, column in rules.columns.items())
-        formulas = lower_rules(replace(rules, inputs=inputs, definitions=()))
-        lowered.append([_renamed(formula, renaming) for formula in formulas] if rules.definitions else formulas)
+    named: dict[tuple[Derivation, Type], str] = {}
+    for rules, renaming in zip((old, new), names, strict=True):
+        inputs = (as_read(c, columns[renaming[name]]) if name in renaming else c for name, c in rules.columns.items())
+        read = replace(rules, inputs=tuple(inputs), definitions=())
+        for name, derivation in derivations(read).items():
+            column = rules.columns[name]
+            key = with_sources_renamed(derivation, renaming), column.type.compared_as
+            renaming[name] = named.setdefault(key, primed(name, columns))
+            columns.setdefault(
+                renaming[name], Definition(renaming[name], key[1], order=column.order, expression=Column(name))
+            )
+        formulas = lower_rules(read)
+        lowered.append([renamed(formula, renaming) for formula in formulas] if rules.definitions else formulas)
     for name in own[0].keys() & own[1].keys():
-        if own[0][name].trimmed != own[1][name].trimmed:
+        if own[0][name].trimmed != own[1][name].trimmed and _is_plainly_tested(name, old, new):
             side = int(own[1][name].trimmed)
             lowered[side] = _untrimmed(lowered[side], own[side][name], [*lowered[0], *lowered[1]])
-    return Alignment(columns, lowered[0], lowered[1], All(tuple(promised)))
+            columns[name] = replace(columns[name], trimmed=False)
+    derived = {name: derivation for (derivation, _), name in named.items()}
+    return Alignment(columns, lowered[0], lowered[1], All(tuple(promised)), derived, tuple(names))
+
+
+def _is_plainly_tested(name: str, *sides: RuleSet) -> bool:
+    """Whether nothing tests the column but the answer's rules, and those only against constants."""
+    ties = (c for rules in sides for c in rules.conditions if isinstance(c, Relation | Pattern))
+    uses = (definition.uses for rules in sides for definition in rules.definitions if definition.rules)
+    return not any(name in names for names in chain(map(columns_of, ties), uses))
 
 
 def mismatches(old: RuleSet, new: RuleSet) -> Iterator[Mismatch]:
@@ -66,7 +102,10 @@ def mismatches(old: RuleSet, new: RuleSet) -> Iterator[Mismatch]:
     for name in (name for name in old.columns if name in new.columns):
         # SQL is given numbers and dates, and never their text.
         aspects = {"zone"} if old.query or new.query else {*old.columns[name].spelling, *new.columns[name].spelling}
-        is_used = [name in names_in(rules.rules) for rules in (old, new)]
+        is_used = [name in rules.used_columns or name in names_in(rules.rules) for rules in (old, new)]
+        if old.columns[name].trimmed != new.columns[name].trimmed and not _is_plainly_tested(name, old, new):
+            side = "old" if old.columns[name].trimmed else "new"
+            yield Mismatch("reading", f"only the {side} rules trim `{name}`", name)
         for aspect in sorted(aspects) if any(is_used) else ():
             was, now = (rules.columns[name].spelling.get(aspect) for rules in (old, new))
             if was != now:
@@ -89,22 +128,20 @@ def mismatches(old: RuleSet, new: RuleSet) -> Iterator[Mismatch]:
         yield Mismatch("query", "the parts of the query stand in another order")
 
 
-def _definition_names(old: RuleSet, new: RuleSet) -> dict[Input, str]:
-    """One name for each expression of one type, which no column and no other expression has."""
-    taken = {name for rules in (old, new) for name, c in rules.columns.items() if not isinstance(c, Definition)}
+def _free_names(sides: Sequence[RuleSet], computed: Sequence[Collection[str]]) -> list[dict[str, str]]:
+    """Inputs keep their names. Each expression of SQL, of one type, gets one that nothing else has."""
+    taken = {name for rules in sides for name, c in rules.columns.items() if not isinstance(c, Definition)}
     by_value: dict[Any, str] = {}
-    names: dict[Input, str] = {}
-    for definition in (*old.definitions, *new.definitions):
-        free = next(name for primes in count() if (name := definition.name + "′" * primes) not in taken)
-        names[definition] = by_value.setdefault((definition.expression, definition.type), free)
-        taken.add(names[definition])
-    return names
 
+    def name_of(column: Input) -> str:
+        if not isinstance(column, Definition):
+            return column.name
+        name = by_value.setdefault((column.expression, column.type), primed(column.name, taken))
+        taken.add(name)
+        return name
 
-def _renamed(formula: Formula, names: Mapping[str, str]) -> Formula:
-    if isinstance(formula, In):
-        return In(names[formula.name], formula.values)
-    return (All if isinstance(formula, All) else Some)(tuple(_renamed(part, names) for part in formula.parts))
+    pairs = zip(sides, computed, strict=True)
+    return [{name: name_of(c) for name, c in rules.columns.items() if name not in skipped} for rules, skipped in pairs]
 
 
 def _shared(first: Input, second: Input, old: RuleSet, new: RuleSet) -> tuple[Input, ValueSet | None]:
@@ -119,7 +156,9 @@ def _shared(first: Input, second: Input, old: RuleSet, new: RuleSet) -> tuple[In
     else:
         column = second if second.has_promise else first
     both = tuple(value for value in first.sentinels if value in second.sentinels)
-    column = replace(column, sentinels=both, blank=max(first.blank, second.blank))
+    column = replace(
+        column, sentinels=both, blank=max(first.blank, second.blank), trimmed=first.trimmed or second.trimmed
+    )
     if column.type.compared_as not in (Type.NUMBER, Type.TEXT):
         column = replace(column, blank=Blank.MISSING)
     # What is missing to one side alone is a value to the other, and no promise about values rules it out.
@@ -129,7 +168,7 @@ def _shared(first: Input, second: Input, old: RuleSet, new: RuleSet) -> tuple[In
 
 def _is_typed(column: Input, rules: RuleSet) -> bool:
     """A column that is only ever tested for being missing is text for want of anything better."""
-    has_values = any(condition.constants for condition in rules.conditions if condition.column == column.name)
+    has_values = any(column.name in columns_of(c) for c in rules.conditions if not isinstance(c, IsMissing))
     return column.type is not Type.TEXT or has_values or bool(column.sentinels)
 
 

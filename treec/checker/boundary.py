@@ -2,37 +2,124 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
-from treec.checker.boxes import ordinary
+from treec.checker.axis import Axis
+from treec.checker.boxes import most_present
+from treec.checker.derived import view_of
 from treec.checker.model import Model
 from treec.checker.solver import Budget
-from treec.checker.space import Axis, Region, Row, intersection
-from treec.rules.ast import And, Condition, Not, Or, Outcome, RuleSet, Test, Type, Value
+from treec.checker.space import Region, Row, intersection
+from treec.rules.ast import (
+    And,
+    Compare,
+    Condition,
+    Definition,
+    IsMissing,
+    Not,
+    Op,
+    Or,
+    Outcome,
+    Pattern,
+    Relation,
+    RuleSet,
+    Scorecard,
+    Test,
+    Type,
+    Value,
+    columns_of,
+    conditions_of,
+)
+from treec.rules.expressions import Points
+
+# They bring out division by zero, integer division, and the sign of a quotient.
+_OPERANDS = (None, 0.0, 2.0, 7.0, -3.0, 0.1)
 
 
 def boundary_rows(rules: RuleSet, keep_promises: bool, budget: Budget) -> list[Row]:
-    """A row that reaches each live rule and the gap; and for each condition, a row that varies its column."""
-    model = Model(rules, keep_promises, budget)
-    axes = {axis.name: axis for axis in model.space.axes}
+    """A row that reaches each live rule and the gap; and for each condition, rows that vary what it tests."""
+    views = [view_of(rules, definition) for definition in rules.definitions if definition.rules]
+    found = [row for view in (*views, rules) for row in _rows_for(view, keep_promises, budget)]
+    operands = {name for definition in rules.definitions if not definition.rules for name in definition.uses}
+    for name in (name for name, c in rules.used_columns.items() if name in operands and c.type is not Type.DATE):
+        found += [{**base, name: value} for base in (found[0], found[-1]) for value in _OPERANDS]
     rows: dict[tuple[Outcome, ...], Row] = {}
-    for at, test in enumerate([*(rule.test for rule in rules.rules), None]):
-        variants = [_row_in(model, at, model.list.regions[at])]
-        for condition, region in _where_each_counts(model, test, Region({})) if test else ():
-            base = _row_in(model, at, region)
-            values = _trial_values(condition.constants, axes[condition.column])
-            allowed = (value for value in values if not keep_promises or rules.columns[condition.column].allows(value))
-            variants += [{**base, condition.column: value} for value in allowed]
-        for row in variants:
-            used = {name: row[name] for name in rules.used_columns}
+    for row in found:
+        used = {name: row[name] for name in rules.used_columns}
+        if not keep_promises or all(rules.columns[name].allows(value) for name, value in used.items()):
             rows.setdefault(tuple(used.values()), used)
     return list(rows.values())
 
 
+def _rows_for(rules: RuleSet, keep_promises: bool, budget: Budget) -> Iterator[Row]:
+    tests = [rule.test for rule in rules.rules]
+    own = (condition for test in tests if test for condition in conditions_of(test))
+    # A definition cannot be set, so a row is searched for that brings it to each of these.
+    aims = {c: _aims(c, rules) for c in own if any(isinstance(rules.columns[n], Definition) for n in columns_of(c))}
+    model = Model(rules, keep_promises, budget, [aim for each in aims.values() for aim in each])
+    is_score = any(isinstance(rule.result, Points) for rule in rules.rules)
+    for at, test in enumerate([*tests, None]):
+        rule = 0 if is_score else at
+        yield _row_in(model, rule, model.list.regions[at])
+        for condition, region in _where_each_counts(model, test, Region({})) if test else ():
+            base = _row_in(model, rule, region)
+            if condition in aims:
+                yield from (_row_in(model, rule, region & model.region(aim)) for aim in aims[condition])
+            else:
+                yield from ({**base, **change} for change in _trials(condition, base, model))
+
+
+def _aims(condition: Condition, rules: RuleSet) -> list[Test]:
+    name, column = condition.column, rules.columns[condition.column]
+    ops = (Op.EQ, Op.LT, Op.GT) if column.type.is_ordered else (Op.EQ, Op.NE)
+    if isinstance(condition, Relation):
+        return [IsMissing(name), IsMissing(condition.other), *(replace(condition, op=op) for op in ops)]
+    aims: list[Test] = [IsMissing(name), condition, Not(condition)]
+    aims += [Compare(name, op, value) for value in condition.constants for op in ops]
+    if isinstance(column, Definition) and isinstance(score := column.expression, Scorecard):
+        totals = (
+            round(value * score.scale)
+            for value in condition.constants
+            if isinstance(value, float) and abs(value) < 1e15
+        )
+        aims += [Compare(name, Op.EQ, (total + step) / score.scale) for total in totals for step in (-1, 1)]
+    return aims
+
+
+def _trials(condition: Condition, base: Row, model: Model) -> Iterator[Row]:
+    """Changes to a row that bring a condition on inputs to its edges."""
+    name, constants = condition.column, condition.constants
+    if isinstance(condition, Relation):
+        yield {condition.other: None}
+        constants = tuple(value for value in [base[condition.other]] if value is not None)
+    elif isinstance(condition, Pattern):
+        text = condition.text
+        # The last two would match if `%` or `_` were a wildcard.
+        constants = (
+            text,
+            f"x{text}",
+            f"{text}x",
+            f"x{text}x",
+            text[1:],
+            text[:-1],
+            *(text.replace(sign, "x") for sign in "%_"),
+        )
+    constants += model.rules.columns[name].order
+    axis = model.space.axes[model.space.axis_of[name]]
+    yield from ({name: value} for value in _trial_values(tuple(filter(lambda value: value != "", constants)), axis))
+
+
 def _row_in(model: Model, rule: int, region: Region) -> Row:
     """One that gets as far as the rule, if any does."""
-    point = ordinary(model.space, region, lambda part: model.reaching(rule, part))
-    return model.space.row(point or model.list.any_point(region) or model.space.corner({}))
+    space = model.space
+    with space.replaying():
+        point = most_present(space, region, lambda part: model.reaching(rule, part)) or model.list.any_point(region)
+    row = space.row(point)
+    # Few engines can hold what a `let` needs in order to overflow.
+    if row is None or (space.is_tied and any(isinstance(v, float) and abs(v) > 1e300 for v in row.values())):
+        return space.row(space.corner({})) or {}
+    return row
 
 
 def _where_each_counts(model: Model, test: Test, region: Region) -> Iterator[tuple[Condition, Region]]:

@@ -1,7 +1,7 @@
 """From a point to something a person can read: an ordinary-looking row, and the widest box around it."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 from treec.checker.space import Box, Point, Region, Space, intersection
@@ -10,7 +10,17 @@ Search: TypeAlias = Callable[[Region], Point | None]
 
 
 def ordinary(space: Space, region: Region, search: Search) -> Point | None:
-    """A point that `search` finds in the region, with no value missing that need not be."""
+    """A point that `search` finds in the region: that of a whole row, if one can be found."""
+    if not space.is_tied:
+        return most_present(space, region, search)
+    if (point := search(region)) is None:
+        return None
+    with space.replaying():
+        return most_present(space, region, search) or point
+
+
+def most_present(space: Space, region: Region, search: Search) -> Point | None:
+    """With no value missing that need not be."""
     point = search(region & space.all_present)
     if point is None and (point := search(region)) is not None:
         for axis, present in space.all_present.box.items():
@@ -20,25 +30,28 @@ def ordinary(space: Space, region: Region, search: Search) -> Point | None:
     return point
 
 
-def covering_boxes(space: Space, find: Search, stranger_in: Search) -> Iterator[Box]:
+def covering_boxes(space: Space, find: Search, stranger_in: Search, axes: Sequence[int] | None = None) -> Iterator[Box]:
     """Wide boxes that hold only points that `find` finds, and between them all. Those with no missing value lead."""
     told: list[Region] = []
     for scope in space.scopes:
         while (point := find(intersection([scope, *map(space.outside, told)]))) is not None:
-            told.append(Region(widest_box(space, point, stranger_in)))
+            told.append(Region(widest_box(space, point, stranger_in, axes)))
             yield told[-1].box
 
 
-def widest_box(space: Space, point: Point, stranger_in: Search) -> Box:
-    """A box around the point in which `stranger_in` finds nothing, and which cannot grow on any side."""
-    box = {axis: 1 << cell for axis, cell in enumerate(point)}
+def widest_box(space: Space, point: Point, stranger_in: Search, axes: Sequence[int] | None = None) -> Box:
+    """A box around the point in which `stranger_in` finds nothing, and which cannot grow on any side.
+
+    It bounds none but the `axes`, on which the point's cells must be enough to keep strangers out.
+    """
+    box = {axis: 1 << point[axis] for axis in (space.tested if axes is None else axes)}
 
     def is_clear(axis: int, mask: int) -> bool:
         return stranger_in(Region({**box, axis: mask})) is None
 
     # Whole columns first, since each that goes is a condition fewer.
-    for at, axis in enumerate(space.axes):
-        if is_clear(at, axis.everything):
+    for at in list(box):
+        if is_clear(at, space.axes[at].everything):
             del box[at]
     for at in list(box):
         axis, cell = space.axes[at], point[at]

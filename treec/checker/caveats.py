@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from treec.checker.alignment import Alignment
-from treec.checker.diff import Change, differences
+from treec.checker.changes import Change
+from treec.checker.derived import derivations
+from treec.checker.diff import differences
 from treec.checker.solver import Budget
 from treec.rules.ast import Blank, Caveat, RuleSet
 from treec.rules.blanks import with_blanks_missing
@@ -18,7 +20,7 @@ def with_caveats(rules: RuleSet, budget: Budget) -> RuleSet:
     # treec's own SQL has none, and one search shows that.
     suspects = names if next(_changes(rules, formulas, names, budget), None) else []
     found = ((name, next(_changes(rules, formulas, [name], budget), None)) for name in suspects)
-    caveats = tuple(Caveat(name, change.example, change.old, change.new) for name, change in found if change)
+    caveats = tuple(Caveat(name, change.example or {}, change.old, change.new) for name, change in found if change)
     return replace(rules, query=replace(rules.query, caveats=caveats))
 
 
@@ -28,4 +30,6 @@ def _changes(rules: RuleSet, formulas: list[Formula], names: Collection[str], bu
     if as_treec == formulas:
         return iter(())
     columns = {name: replace(c, blank=Blank.TESTED) if name in names else c for name, c in rules.columns.items()}
-    return differences(Alignment(columns, formulas, as_treec), rules.rules, rules.rules, False, budget)
+    return differences(
+        Alignment(columns, formulas, as_treec, derivations=derivations(rules)), rules.rules, rules.rules, False, budget
+    )

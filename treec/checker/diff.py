@@ -3,38 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import reduce
+from itertools import chain
 from operator import or_
 
 import numpy as np
 
 from treec.checker.alignment import Alignment, align
 from treec.checker.boxes import ordinary, widest_box
+from treec.checker.changes import Change, VaryingChanges, condition_of
+from treec.checker.reasons import has_reasons
 from treec.checker.rule_list import RuleList, answer_of
 from treec.checker.solver import Budget
-from treec.checker.space import Point, Region, Row, Space, intersection
-from treec.rules.ast import Blank, Caveat, Definition, Gap, Outcome, Rule, RuleSet, Test, always, mentions
+from treec.checker.space import Point, Region, Space, intersection
+from treec.rules.ast import Blank, Caveat, Definition, Gap, Rule, RuleSet, columns_of, mentions
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
-from treec.rules.lower import ALWAYS, All, Formula, In, lower, memberships
+from treec.rules.lower import ALWAYS, All, Formula, In, conjuncts, lower
 from treec.rules.phrase import phrase
-
-
-@dataclass(frozen=True)
-class Change:
-    """Every row for which `when` holds gets `old` from the old rules and `new` from the new."""
-
-    when: str
-    old: Outcome | Expression
-    new: Outcome | Expression
-    example: Row
-    # The same as `when`. None is every row.
-    test: Test | None = field(repr=False)
-    # It takes a SQL expression to vary freely, which the columns inside it may not allow.
-    possible: bool = False
-    # The outcome stays, and `old` and `new` are the labels in a query's `rule` column.
-    of_label: bool = False
 
 
 class Comparison:
@@ -44,16 +31,33 @@ class Comparison:
         self.promises = [column for column in self._aligned.columns.values() if keep_promises and column.has_promise]
 
     def changes(self) -> Iterator[Change]:
-        """Between them, they cover every row whose answer differs; or, if there is none, whose label does."""
+        """Between them, they cover every row whose answer or reasons differ; or, if there is none, whose label does."""
         old, new = self._sides
+        varying = VaryingChanges(self._sides, self._aligned, self._keep_promises, self._budget)
+        if old.passed_on or new.passed_on:
+            changes = varying.of_values()
+        else:
+            changes = differences(self._aligned, old.rules, new.rules, self._keep_promises, self._budget)
+        if any(map(has_reasons, self._sides)) and not (old.query or new.query):
+            changes = chain(changes, varying.of_reasons())
         is_same = True
-        for change in differences(self._aligned, old.rules, new.rules, self._keep_promises, self._budget):
+        for change in changes:
             is_same = False
             yield change
         old, new = map(_labelling, self._sides)
         if is_same and old.rules and new.rules and (old.query or new.query):
             for change in differences(align(old, new), old.rules, new.rules, self._keep_promises, self._budget):
                 yield replace(change, of_label=True)
+
+    def redefined(self) -> dict[str, str]:
+        """The earlier definitions that may differ between the sides, each with the name that the new one goes by."""
+        (old, new), answers = self._aligned.names, [rules.passed_on for rules in self._sides]
+        earlier = (d.name for d in self._sides[1].definitions if d not in answers)
+        return {
+            name: new[name]
+            for name in earlier
+            if new[name] in self._aligned.derivations and old.get(name, new[name]) != new[name]
+        }
 
     def caveats(self) -> list[Caveat]:
         """What the changes leave out: blanks that SQL never asks for, and that the other side takes for missing."""
@@ -69,8 +73,11 @@ class Comparison:
     def scope_of(self, changes: Sequence[Change]) -> str | None:
         """What the tests of some changes have in common, column by column."""
         columns = self._aligned.columns
-        parts = (memberships(lower(c.test, columns)) if c.test and not c.of_label else iter(()) for c in changes)
-        boxes = [{part.column: part.values for part in each} for each in parts]
+        known = [
+            c.test if c.test and not c.of_label and columns.keys() >= {*columns_of(c.test)} else None for c in changes
+        ]
+        parts = (conjuncts(lower(test, columns)) if test else () for test in known)
+        boxes = [{part.column: part.values for part in each if isinstance(part, In)} for each in parts]
         shared = [name for name in boxes[0] if all(name in box for box in boxes)]
         unions = {name: reduce(or_, (box[name] for box in boxes)) for name in shared}
         bounds = [In(name, values) for name, values in unions.items() if replace(~values, missing=False)]
@@ -94,7 +101,7 @@ def differences(
     results = [None if isinstance(r.result, Gap) else r.result for r in (*old, ending, *new, ending)]
     numbers: dict[Formula, int] = {}
     twins = np.array([numbers.setdefault(formula, len(numbers)) for formula in formulas])
-    space = Space(aligned.columns, [*numbers, aligned.promised], keep_promises)
+    space = Space(aligned.columns, [*numbers, aligned.promised], keep_promises, aligned.derivations)
     promised = space.region(aligned.promised if keep_promises else ALWAYS)
     distinct = [space.region(formula) for formula in numbers]
     both = RuleList(space, [distinct[n] for n in twins], map(answer_of, results), budget)
@@ -108,13 +115,12 @@ def differences(
         return None
 
     def change(box: Region, example: Point, rules: tuple[int, int]) -> Change:
-        test, (was, now) = describe(space.formula(box.box)) if box.box else None, (results[rule] for rule in rules)
-        when = phrase(test or always(next(iter(aligned.columns), "anything")), names)
-        is_possible = mentions(test, computed) or isinstance(was, Expression) or isinstance(now, Expression)
-        return Change(when, was, now, space.row(example), test, is_possible)
+        (when, test), (was, now) = condition_of(box.box, space, aligned), (results[rule] for rule in rules)
+        row = space.row(example)
+        is_computed = mentions(test, computed) or isinstance(was, Expression) or isinstance(now, Expression)
+        return Change(when, was, now, row, test, is_computed or row is None)
 
-    names = RuleSet((), tuple(aligned.columns.values()))
-    computed = {name for name, column in aligned.columns.items() if isinstance(column, Definition)}
+    computed = {name for name, c in aligned.columns.items() if isinstance(c, Definition)} - aligned.derivations.keys()
     told: list[Region] = []
     for scope in space.scopes:
         for rule in range(len(old) + 1):

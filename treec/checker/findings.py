@@ -4,18 +4,31 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from treec.checker.boxes import Search, ordinary
+from treec.checker.derived import derivations, view_of
 from treec.checker.model import MOST_BOXES, Model
+from treec.checker.monotone import Refutation, refutation
 from treec.checker.rule_list import answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Row
-from treec.rules.ast import GAP, Place, Placed, RuleSet, mentions
+from treec.rules.ast import (
+    GAP,
+    DecisionList,
+    Definition,
+    Monotone,
+    Place,
+    Placed,
+    RuleSet,
+    Scorecard,
+    labels_of,
+    mentions,
+)
 from treec.rules.blanks import NAN
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
@@ -37,6 +50,7 @@ SEVERITIES = {
     "outcome-spelling": "warning",
 }
 MOST_CONFLICTS = 1000
+_UNSETTLED = "the assertion is not proved, though nothing was found that breaks it"
 
 
 @dataclass(frozen=True)
@@ -47,8 +61,10 @@ class Finding:
     example: Row | None = None
     # A gap's condition, in the rule language.
     when: str | None = None
-    # It takes a SQL expression to vary freely, which the columns inside it may not allow.
+    # It takes a SQL expression or a `let` to have a value that the columns inside it may not allow.
     possible: bool = False
+    # For a monotone claim: `example` with more of the input.
+    other_example: Row | None = None
 
     @property
     def severity(self) -> str:
@@ -61,12 +77,27 @@ class Finding:
 
 class Checker:
     def __init__(self, rules: RuleSet, budget: Budget) -> None:
-        self._rules, self._model = rules, Model(rules, True, budget)
+        self._rules, self._budget, self._model = rules, budget, Model(rules, True, budget)
         self._space, self._list = self._model.space, self._model.list
         self._written = [at for at, rule in enumerate(rules.rules) if rule.result is not GAP]
-        self._computed = {definition.name for definition in rules.definitions}
+        self._computed = {definition.name for definition in rules.definitions} - derivations(rules).keys()
 
     def findings(self, codes: Collection[str] = SEVERITIES) -> list[Finding]:
+        """Those of every definition."""
+        found: list[Finding] = []
+        for definition in self._rules.definitions:
+            if isinstance(definition.expression, Scorecard) and {"dead-rule", "redundant-rule"}.intersection(codes):
+                found += (f for f in _idle_rules(self._rules, definition, self._budget) if f.code in codes)
+            elif isinstance(definition.expression, DecisionList):
+                own = Checker(view_of(self._rules, definition), self._budget)._of_answer(codes)
+                found += (replace(f, message=f"in `{definition.name}`, {f.message}") for f in own)
+        found += () if self._rules.passed_on else self._of_answer(codes)
+        for claim in self._rules.monotone if "failed-assertion" in codes else ():
+            if (refuted := refutation(self._rules, claim, self._budget)) is not None:
+                found.append(_failed_claim(claim, refuted))
+        return found
+
+    def _of_answer(self, codes: Collection[str]) -> list[Finding]:
         searches = {
             "gap": self._gaps,
             "dead-rule": self._dead_rules,
@@ -90,27 +121,26 @@ class Checker:
         for number, box in enumerate(self._model.boxes_of(self._list.giving(GAP))):
             example = self._row(Region(box), self._list.any_point)
             # At the inner SQL CASE that lacks an ELSE, or else at the last rule.
-            place = self._rules.rules[
-                min(self._list.first(self._space.corner(box)) or 0, len(self._rules.rules) - 1)
-            ].place
+            first = self._list.first(self._list.any_point(Region(box)) or []) or 0
+            place = self._rules.rules[min(first, len(self._rules.rules) - 1)].place
             if number == MOST_BOXES:
                 message = f"there are more gaps than these {MOST_BOXES}; an `otherwise` closes them all"
-                yield Finding("gap", message, place, example, possible=bool(self._computed))
+                yield Finding("gap", message, place, example, possible=bool(self._computed) or example is None)
                 return
             test = describe(self._space.formula(box)) if box else None
             when = phrase(test, self._rules) if test else None
             message = f"no rule decides when {when}" if when else "no rule decides any row"
             if example and None in example.values():
                 message += " (only rows with a missing value)"
-            yield Finding("gap", message, place, example, when, mentions(test, self._computed))
+            yield Finding("gap", message, place, example, when, mentions(test, self._computed) or example is None)
 
     def _dead_rules(self) -> Iterator[Finding]:
         for at in sorted(self.dead):
             rule = self._rules.rules[at]
             if rule.test is None:
                 continue
-            example = self._row(self._list.regions[at], self._list.any_point)
-            if example is None:
+            example = None
+            if self._list.any_point(self._list.regions[at]) is None:
                 reason = "no row can pass its test" + (", given the declarations" if self._has_promises else "")
             else:
                 hiding, example = self._hiding(at)
@@ -118,13 +148,15 @@ class Checker:
                 reason = f"{_listing([self._name(other, True) for other in hiding])} {verb} that it holds for"
             yield Finding("dead-rule", f"{self._name(at)} never decides: {reason}", rule.place, example)
 
-    def _hiding(self, dead: int) -> tuple[list[int], Row]:
+    def _hiding(self, dead: int) -> tuple[list[int], Row | None]:
         """Rules that hide a dead one, and a row of it that one of them decides."""
-        hiding, example = [dead], None
-        while example is None:  # if the last of them decides none of its rows, the rules before that one hide it too
+        hiding, point = [dead], None
+        while point is None:  # if the last of them decides none of its rows, the rules before that one hide it too
             hiding = self._list.hiding(dead, before=hiding[-1])
-            example = self._row(self._list.regions[dead], self._list.search(~np.isin(self._list.index, hiding)))
-        return hiding, example
+            point = ordinary(
+                self._space, self._list.regions[dead], self._list.search(~np.isin(self._list.index, hiding))
+            )
+        return hiding, self._space.row(point)
 
     def _conflicts(self) -> Iterator[Finding]:
         conflicts = self._each_conflict() if self._rules.match_any else iter(())
@@ -141,12 +173,13 @@ class Checker:
                 self._list.near(regions[at], (self._list.index < at) & (answers != answers[at])) if rule.test else ()
             )
             for other in rivals:
-                if (example := self._row(regions[at] & regions[other], self._list.any_point)) is not None:
+                if (point := ordinary(self._space, regions[at] & regions[other], self._list.any_point)) is not None:
+                    example = self._space.row(point)
                     message = (
                         f"{self._name(at)} gives {spell(rule.outcome)} and {self._name(other, True)} gives "
                         f"{spell(rules[other].outcome)} for the same row, but under `match any` order must not matter"
                     )
-                    yield Finding("conflict", message, rule.place, example)
+                    yield Finding("conflict", message, rule.place, example, possible=example is None)
 
     def _failed_assertions(self) -> Iterator[Finding]:
         for claim in self._rules.assertions:
@@ -155,8 +188,9 @@ class Checker:
                 matches |= self._list.giving(GAP)
             point = ordinary(self._space, self._model.region(claim.test), self._list.search(matches ^ claim.negated))
             if point is not None:
-                message = f"the assertion fails: {self._verdict_on(point)}"
-                yield Finding("failed-assertion", message, claim.place, self._space.row(point))
+                example = self._space.row(point)
+                message = _UNSETTLED if example is None else f"the assertion fails: {self._verdict_on(point)}"
+                yield Finding("failed-assertion", message, claim.place, example, possible=example is None)
 
     def _redundant_rules(self) -> Iterator[Finding]:
         for at in self._written:
@@ -172,7 +206,7 @@ class Checker:
     def _redundant_conditions(self) -> Iterator[Finding]:
         # A nested SQL CASE repeats its outer conditions in several rules, and they cannot be dropped from just one.
         uses = Counter(condition.place for condition in self._rules.conditions)
-        if self._rules.count > 200:
+        if self._model.count > 200:
             self._model.freeze(self.dead)
         for at in self._written:
             test = self._rules.rules[at].test
@@ -193,8 +227,7 @@ class Checker:
                 yield Finding("unreachable-outcome", f"no row can get the outcome {spell(outcome)}", output.place)
 
     def _row(self, region: Region, search: Search) -> Row | None:
-        point = ordinary(self._space, region, search)
-        return None if point is None else self._space.row(point)
+        return self._space.row(ordinary(self._space, region, search))
 
     def _verdict_on(self, point: Point) -> str:
         at = self._list.first(point)
@@ -209,6 +242,29 @@ class Checker:
     @cached_property
     def _has_promises(self) -> bool:
         return any(column.has_promise for column in self._rules.inputs)
+
+
+def _idle_rules(rules: RuleSet, score: Definition, budget: Budget) -> Iterator[Finding]:
+    """The rules of a score that never add anything."""
+    model = Model(view_of(rules, score), True, budget)
+    for at, (rule, label) in enumerate(zip(score.rules, labels_of(score.rules), strict=True)):
+        if model.list.any_point(model.list.regions[at]) is None:
+            given = ", given the declarations" * any(column.has_promise for column in rules.inputs)
+            message = f"in `{score.name}`, {label} never adds its points: no row can pass its test{given}"
+            yield Finding("dead-rule", message, rule.place)
+        elif not rule.points:
+            yield Finding("redundant-rule", f"in `{score.name}`, {label} can go: it adds 0", rule.place)
+
+
+def _failed_claim(claim: Monotone, refuted: Refutation) -> Finding:
+    if not refuted.rows:
+        return Finding("failed-assertion", _UNSETTLED, claim.place, possible=True)
+    (less, more), (was, now) = refuted
+    message = (
+        f"the assertion fails: as `{claim.column}` goes from {spell(less[claim.column])} to "
+        f"{spell(more[claim.column])}, `{claim.target}` goes from {spell(was)} to {spell(now)}"
+    )
+    return Finding("failed-assertion", message, claim.place, less, other_example=more)
 
 
 def _listing(names: list[str]) -> str:

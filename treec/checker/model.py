@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from treec.checker.boxes import covering_boxes
+from treec.checker.derived import derivations
 from treec.checker.rule_list import Flags, RuleList, answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection
-from treec.rules.ast import GAP, And, Condition, Not, Or, RuleSet, Test, all_of, any_of, conditions_of
+from treec.rules.ast import GAP, And, Condition, Not, Or, Relation, RuleSet, Test, all_of, any_of, conditions_of
 from treec.rules.lower import Formula, lower
 
 MOST_BOXES = 20
 
 
 class Model:
-    def __init__(self, rules: RuleSet, keep_promises: bool, budget: Budget) -> None:
+    def __init__(self, rules: RuleSet, keep_promises: bool, budget: Budget, also: Iterable[Test] = ()) -> None:
+        """It has regions for the tests of the answer, for those `also` given, and for their parts."""
         self.rules = rules
+        tests = [*(rule.test for rule in rules.rules if rule.test), *(claim.test for claim in rules.assertions)]
+        self.count = sum(rule.test is not None for rule in rules.rules)
         # By condition, not by rule: `x > 1 and x > 5` lowers to one bound, but the other is needed when that one goes.
-        claimed = (condition for claim in rules.assertions for condition in conditions_of(claim.test))
-        formulas: dict[Test, Formula] = dict.fromkeys((*rules.conditions, *claimed))  # type: ignore[assignment]
-        for condition in formulas:
-            formulas[condition] = lower(condition, rules.columns)
-        self.space = Space(rules.columns, formulas.values(), keep_promises)
+        conditions = dict.fromkeys(condition for test in (*tests, *also) for condition in conditions_of(test))
+        formulas: dict[Test, Formula] = {condition: lower(condition, rules.columns) for condition in conditions}
+        # Where texts have an order, a comparison of two is false in more ways than it is true.
+        denials = [lower(Not(each), rules.columns) for each in conditions if isinstance(each, Relation)]
+        self.space = Space(rules.columns, [*formulas.values(), *denials], keep_promises, derivations(rules))
         self._regions = {condition: self.space.region(formula) for condition, formula in formulas.items()}
         self._boxes: dict[bytes, list[Box]] = {}
         self._leftovers: list[Box] | None = None
@@ -34,6 +38,15 @@ class Model:
         regions = [self.region(rule.test) for rule in rules.rules]
         self.list = RuleList(self.space, [*regions, Region({})], [*answers, GAP], budget)
         self._deciders = np.ones(len(regions) + 1, bool)
+        self._kinds = self.list.answers
+        if any(rule.because for rule in rules.rules):
+            self.tell_apart([rule.because for rule in rules.rules])
+
+    def tell_apart(self, reasons: Iterable[Hashable]) -> None:
+        """From now on, one rule can stand in for another only if it has the same one of these too."""
+        codes: dict[Hashable, int] = {}
+        kinds = zip(self.list.answers.tolist(), [*reasons, None], strict=True)
+        self._kinds = np.array([codes.setdefault(kind, len(codes)) for kind in kinds])
 
     def region(self, test: Test | None) -> Region:
         if test is None:
@@ -56,7 +69,7 @@ class Model:
         A region that misses those rows needs no proof that earlier rules cover it, and in a partition most regions do.
         """
         self._deciders = ~np.isin(self.list.index, list(dead))
-        boxes = self.boxes_of(self.list.index >= self.rules.count)
+        boxes = self.boxes_of(self.list.index >= self.count)
         self._leftovers = boxes if len(boxes) <= MOST_BOXES else None
 
     def reaching(self, rule: int, region: Region) -> Point | None:
@@ -74,13 +87,15 @@ class Model:
 
     def is_indifferent(self, rule: int, region: Region, among: Flags | bool = True) -> bool:
         """Whether the rows of the region get the same answer if the rule holds for them and if it does not."""
-        index, agreeing = self.list.index, self._agreeing(rule)
+        index, agreeing = self.list.index, self._kinds == self._kinds[rule]
         if self.list.surprise(region, agreeing | (index < rule), (index != rule) & among):
             return False
         if self.rules.match_any is None:
             return True
         # Where order must not matter, an earlier rule is no shelter: to overlap it would be a conflict.
-        rivals = self.list.near(region, ~agreeing & (index < len(self.rules.rules)))
+        rivals = self.list.near(
+            region, (self.list.answers != self.list.answers[rule]) & (index < len(self.rules.rules))
+        )
         own = self.list.regions[rule]
         return not any(
             self.rules.rules[rival].test and self.list.any_point(region & self.list.regions[rival], [own])
@@ -93,7 +108,7 @@ class Model:
         regions = [self.region(part) for part in parts]
         for at, part in enumerate(parts):
             others = intersection(regions[:at] + regions[at + 1 :])
-            for condition, rest in _without_each(part):
+            for condition, rest in without_each(part):
                 if rest is None and len(parts) == 1:
                     continue
                 if self.is_same(rule, regions[at], self.region(rest), others):
@@ -105,27 +120,23 @@ class Model:
         gained = intersection((within, new, self.space.outside(old)))
         deciders = self._deciders.copy()
         if self._leftovers is not None and not any(_overlap(box, gained.box) for box in self._leftovers):
-            deciders[self.rules.count :] = False
+            deciders[self.count :] = False
         if not self.is_indifferent(rule, gained, deciders):
             return False
         return not (new.box or new.choices) or self.is_indifferent(rule, within & old & self.space.outside(new))
-
-    def _agreeing(self, rule: int) -> Flags:
-        agreeing: Flags = self.list.answers == self.list.answers[rule]
-        return agreeing
 
 
 def _overlap(first: Box, second: Box) -> bool:
     return all(mask & second.get(axis, -1) for axis, mask in first.items())
 
 
-def _without_each(test: Test) -> Iterator[tuple[Condition, Test | None]]:
+def without_each(test: Test) -> Iterator[tuple[Condition, Test | None]]:
     if isinstance(test, Not):
-        yield from ((condition, rest and replace(test, part=rest)) for condition, rest in _without_each(test.part))
+        yield from ((condition, rest and replace(test, part=rest)) for condition, rest in without_each(test.part))
     elif isinstance(test, And | Or):
         join = all_of if isinstance(test, And) else any_of
         for at, part in enumerate(test.parts):
-            for condition, rest in _without_each(part):
+            for condition, rest in without_each(part):
                 yield condition, join(*test.parts[:at], *([rest] if rest else []), *test.parts[at + 1 :])
     else:
         yield test, None

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from treec.checker.axis import lowest
+from treec.checker.smt import TheorySolver
 from treec.checker.solver import Budget, Solver
-from treec.checker.space import Point, Region, Space, lowest
+from treec.checker.space import Point, Region, Space
 from treec.rules.ast import Gap, Result, type_of
 from treec.rules.expressions import Expression
 
@@ -109,8 +111,8 @@ class RuleList:
     def any_point(self, region: Region, outside: Sequence[Region] = ()) -> Point | None:
         if not all(region.box.values()):
             return None
-        if not region.choices and not outside:
-            return self.space.corner(region.box)
+        if not region.choices and not outside and (corner := self.space.corner(region.box)) in region:
+            return corner
         solver = self._solver_for(len(outside))
         return solver.find([solver.inside(region), *solver.outside_each(outside)])
 
@@ -135,6 +137,11 @@ class RuleList:
 
     def _solver_for(self, rules: int) -> Solver:
         """One solver serves questions of like size and keeps what it learns, until it is mostly clutter."""
+        if self.space.is_tied:  # to state the theory again would cost more than the clutter does
+            key = self.space.wants_rows
+            if key not in self._solvers:
+                self._solvers[key] = TheorySolver(self.space, self._budget)
+            return self._solvers[key]
         size = int(rules).bit_length() // 5
         if size not in self._solvers or self._solvers[size].size > 3000 + 12 * rules:
             self._solvers[size] = Solver(self.space, self._budget)

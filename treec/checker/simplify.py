@@ -2,14 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from treec.checker.model import Model
+from treec.checker.derived import view_of
+from treec.checker.model import Model, without_each
+from treec.checker.reasons import has_reasons
 from treec.checker.solver import Budget
-from treec.rules.ast import And, Not, Or, Rule, RuleSet, Test, all_of, any_of, conditions_of, size_of
+from treec.rules.ast import (
+    And,
+    DecisionList,
+    Definition,
+    Not,
+    Or,
+    Rule,
+    RuleSet,
+    Test,
+    all_of,
+    any_of,
+    conditions_of,
+    names_in,
+    size_of,
+)
 from treec.rules.describe import describe
 from treec.rules.lower import lower
+from treec.rules.reasons import grounds
 
 # Joining rules saves conditions, but past this a reader would rather have two rules.
 _LONGEST_JOINED = 12
@@ -18,25 +36,78 @@ _JOIN_REACH = 20
 
 def prune(rules: RuleSet, budget: Budget, kept: int = 0) -> RuleSet:
     """Without the rules and conditions that `check` would call needless. The first `kept` rules stay as they are."""
-    return _Editor(rules, False, budget, kept).repeat(_Editor.drop_rules, _Editor.drop_conditions).result()
+    return (
+        _Editor(rules, False, budget, _limits(rules, rules.rules)._replace(keeps_reasons=False), kept)
+        .repeat(_Editor.drop_rules, _Editor.drop_conditions)
+        .result()
+    )
 
 
 def simplify(rules: RuleSet, keep_promises: bool, budget: Budget) -> RuleSet:
+    """Every definition keeps its value, and if the file says `because`, every row its reasons."""
+    for at in range(len(rules.definitions)):
+        if (definition := rules.definitions[at]).rules:
+            shorten = _shortest if isinstance(definition.expression, DecisionList) else _without_idle_rules
+            view = view_of(rules, definition)
+            shorter = shorten(view, keep_promises, budget, _limits(rules, definition.rules))
+            definition = replace(definition, expression=replace(definition.expression, rules=shorter.rules))  # type: ignore[type-var]
+            definitions = (*rules.definitions[:at], definition, *rules.definitions[at + 1 :])
+            rules = _typed_as(replace(rules, definitions=definitions, closing_comments=shorter.closing_comments), rules)
+    return rules if rules.passed_on else _shortest(rules, keep_promises, budget, _limits(rules, rules.rules))
+
+
+class _Limits(NamedTuple):
+    """What the rest of a file asks of one list of rules."""
+
+    keeps_reasons: bool = False
+    # Names that only these rules use. A `let` that nothing uses is a mistake.
+    lets: frozenset[str] = frozenset()
+
+
+def _limits(rules: RuleSet, own: tuple[Rule, ...]) -> _Limits:
+    others = [d.uses for d in rules.definitions if d.rules is not own] + [names_in(rules.rules)] * (
+        rules.rules is not own
+    )
+    lets = frozenset(d.name for d in rules.definitions if not d.rules).difference(*others)
+    return _Limits(has_reasons(rules), lets.intersection(names_in(own)))
+
+
+def _shortest(rules: RuleSet, keep_promises: bool, budget: Budget, limits: _Limits) -> RuleSet:
     """The shortest that a few orders of work give. A rule that goes early cannot shelter a later one's conditions."""
     tidy, rules_, conditions, join = _Editor.tidy, _Editor.drop_rules, _Editor.drop_conditions, _Editor.join_rules
     attempts = [
-        _Editor(rules, keep_promises, budget).repeat(tidy, *steps).repeat(join, tidy, *steps).result()
+        _Editor(rules, keep_promises, budget, limits).repeat(tidy, *steps).repeat(join, tidy, *steps).result()
         for steps in ((rules_, conditions), (conditions, rules_))
     ]
     return min(rules, *attempts, key=lambda attempt: (attempt.size, len(attempt.rules)))
 
 
+def _without_idle_rules(score: RuleSet, keep_promises: bool, budget: Budget, limits: _Limits) -> RuleSet:
+    return _Editor(score, keep_promises, budget, limits).repeat(_Editor.tidy, _Editor.shorten_score).result()
+
+
 class _Editor:
-    def __init__(self, rules: RuleSet, keep_promises: bool, budget: Budget, kept: int = 0) -> None:
+    def __init__(self, rules: RuleSet, keep_promises: bool, budget: Budget, limits: _Limits, kept: int = 0) -> None:
         self._original, self._kept = rules, rules.rules[:kept]
         self._model = Model(rules, keep_promises, budget)
         self._rules = dict(enumerate(rules.rules[kept:], kept))
-        self._edits = 0
+        self._edits, self._limits = 0, limits
+        if limits.keeps_reasons:
+            self._model.tell_apart(map(self._grounds, rules.rules))
+
+    def _grounds(self, rule: Rule) -> Hashable:
+        scores, own = grounds(replace(self._original, rules=(rule,), inputs=tuple(self._original.columns.values())))[0]
+        return (frozenset(scores), own) if scores or own else None
+
+    def _may(self, changes: Mapping[int, Test | None], dropped: int | None = None) -> bool:
+        """Whether some rules may get these tests, and one go, within the limits."""
+        changed = {at: replace(self._rules[at], test=test) for at, test in changes.items()}
+        if self._limits.keeps_reasons and any(
+            self._grounds(r) != self._grounds(self._rules[at]) for at, r in changed.items()
+        ):
+            return False
+        left = (changed.get(at, rule) for at, rule in self._rules.items() if at != dropped)
+        return not self._limits.lets or self._limits.lets.issubset(names_in([*self._kept, *left]))
 
     def repeat(self, *steps: Callable[[_Editor], None]) -> _Editor:
         edits = -1
@@ -50,29 +121,52 @@ class _Editor:
         """`x > 1 and x > 5` becomes `x > 5`, and `c is a or c is b` a list."""
         for at, test in self._tests():
             plain = describe(lower(test, self._original.columns))
-            if size_of(plain) < size_of(test):
+            if size_of(plain) < size_of(test) and self._may({at: plain}):
                 self._set(at, plain)
 
     def drop_rules(self) -> None:
         for at in reversed(list(self._rules)):
-            if len(self._rules) > 1 and self._model.is_redundant(at):
+            if len(self._rules) > 1 and self._may({}, at) and self._model.is_redundant(at):
                 self._drop(at)
 
     def drop_conditions(self) -> None:
         for at, test in self._tests():
-            while needless := next(self._model.needless_conditions(at, test), None):
-                self._set(at, test := needless[1])
+            while shorter := next(
+                (t for _, t in self._model.needless_conditions(at, test) if self._may({at: t})), None
+            ):
+                self._set(at, test := shorter)
         at, last = next(reversed(self._rules.items()))
         is_plain = last.test is not None and last.name is None and self._original.match_any is None
-        if is_plain and self._model.is_same(at, self._model.list.regions[at], self._model.region(None)):
+        if (
+            is_plain
+            and self._may({at: None})
+            and self._model.is_same(at, self._model.list.regions[at], self._model.region(None))
+        ):
             self._set(at, None)
+
+    def shorten_score(self) -> None:
+        """Drop the rules that add nothing, and the conditions that make no difference to their own rule."""
+        model = self._model
+        for at, test in self._tests():
+            if not self._rules[at].points or model.list.any_point(model.list.regions[at]) is None:
+                if len(self._rules) > 1 and self._may({}, at):
+                    self._drop(at)
+                continue
+            for _, shorter in without_each(test):
+                was, now = model.region(test), model.region(shorter)
+                is_same = shorter and model.list.any_point(now, [was]) is model.list.any_point(was, [now]) is None
+                if is_same and self._may({at: shorter}):
+                    self._set(at, shorter)
+                    break
 
     def join_rules(self) -> None:
         """`a and b` and `a and c`, with one outcome, become `a and (b or c)`. A named rule keeps to itself."""
         earlier: dict[object, list[int]] = {}
         for at, test in self._tests():
             if self._rules[at].name is None:
-                alike = earlier.setdefault(self._rules[at].result, [])
+                alike = earlier.setdefault(
+                    (self._rules[at].result, self._limits.keeps_reasons and self._grounds(self._rules[at])), []
+                )
                 if not any(self._join(other, at, test) for other in reversed(alike[-_JOIN_REACH:])):
                     alike.append(at)
 
@@ -80,7 +174,7 @@ class _Editor:
         first_test = self._rules[first].test
         assert first_test is not None
         joined = _either(first_test, second_test, self._original)
-        if joined is None:
+        if joined is None or not self._may({first: joined}, second):
             return False
         if not self._model.is_same(first, self._model.list.regions[first], self._model.region(joined)):
             return False
@@ -114,10 +208,14 @@ class _Editor:
         ]
         left = (*self._kept, *map(_without_counts, self._rules.values()))
         shorter = replace(original, rules=left, closing_comments=(*original.closing_comments, *orphaned))
-        # Without declarations, a type is taken from use, and the use that gave it may be gone.
-        if any(column != original.columns[name] for name, column in shorter.columns.items()):
-            shorter = replace(shorter, inputs=tuple(original.columns.values()))
-        return _with_distinct_labels(shorter)
+        return _with_distinct_labels(_typed_as(shorter, original))
+
+
+def _typed_as(shorter: RuleSet, original: RuleSet) -> RuleSet:
+    """Without declarations, a type is taken from use, and the use that gave it may be gone."""
+    inputs = {name: column for name, column in original.columns.items() if not isinstance(column, Definition)}
+    is_retyped = any(column != inputs.get(name, column) for name, column in shorter.columns.items())
+    return replace(shorter, inputs=tuple(inputs.values())) if is_retyped else shorter
 
 
 def _without_counts(rule: Rule) -> Rule:

@@ -5,10 +5,11 @@ question left behind cannot affect a later one.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 
-from treec.checker.space import Point, Region, Space, runs
+from treec.checker.axis import runs
+from treec.checker.space import Point, Region, Space
 from treec.errors import TreecError
 
 DEFAULT_BUDGET = 5_000_000
@@ -35,11 +36,8 @@ class Budget:
 
 class Solver:
     def __init__(self, space: Space, budget: Budget) -> None:
-        from pysat.solvers import Minisat22
-
         self._space, self._budget = space, budget
-        self._sat = Minisat22()
-        self._add = self._sat.add_clause
+        self._add = self._start()
         self._variables = count(2)
         self._add([1])
         self._conflicts = 0
@@ -49,6 +47,13 @@ class Solver:
         self._outside: dict[Region, int] = {}
         self._options: dict[tuple[int, int], list[int]] = {}
         self.size = 0
+
+    def _start(self) -> Callable[[list[int]], None]:
+        """Start the engine, and give the means to add a clause to it."""
+        from pysat.solvers import Minisat22
+
+        self._sat = Minisat22()
+        return self._sat.add_clause  # type: ignore[no-any-return]
 
     def find(self, assumed: Sequence[int]) -> Point | None:
         """A point where all these literals hold."""
@@ -60,9 +65,13 @@ class Solver:
             self._budget.spend(self._conflicts - before)
         if not verdict:
             return None
-        model, point = self._sat.get_model(), [0] * len(self._space.axes)
+        model = self._sat.get_model()
+        return self._point(lambda variable: variable > len(model) or model[variable - 1] < 0)
+
+    def _point(self, is_false: Callable[[int], bool]) -> Point:
+        point = [0] * len(self._space.axes)
         for axis, (cells, variables) in self._ladders.items():
-            passed = bisect_left(variables, True, key=lambda v: v > len(model) or model[v - 1] < 0)
+            passed = bisect_left(variables, True, key=is_false)
             point[axis] = cells[passed - 1] if passed else 0
         return point
 

@@ -1,130 +1,31 @@
-"""All possible rows, as a finite grid of cells. A set of one column's cells is a bit mask."""
+"""All possible rows, as a finite grid of cells with an axis for each column, `Pair` and `Match`."""
 
 from __future__ import annotations
 
 import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date
-from itertools import chain, count, pairwise
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
-from treec.errors import TreecError
-from treec.rules.ast import Blank, Input, Outcome, Type
+from treec.checker.axis import Axis, lowest
+from treec.checker.derived import Derivation, Sum, computed, formulas_in
+from treec.checker.subjects import subjects_of
+from treec.rules.ast import Input, Outcome, Type
 from treec.rules.blanks import NAN
-from treec.rules.lower import All, Formula, In, join, memberships
-from treec.rules.values import Choices, Cut, Ranges, Span, ValueSet
+from treec.rules.expressions import Expression
+from treec.rules.lower import All, Formula, In, Match, Pair, Subject, join, memberships
+from treec.rules.values import Choices, Cut
 
 Box: TypeAlias = dict[int, int]
 Point: TypeAlias = list[int]
 Row: TypeAlias = dict[str, Outcome]
 
 
-class Axis:
-    """One column's cells. `examples` holds an ordinary-looking value from each; missing, if it may be, is the first."""
+class Replayed(list[int]):
+    """The point of a whole row, with the value on each axis as the rules compute it."""
 
-    def __init__(self, column: Input, sets: Iterable[ValueSet], keep_promises: bool) -> None:
-        self.name, self.type = column.name, column.type
-        promised = column if keep_promises else Input(column.name, column.type.compared_as, sentinels=column.sentinels)
-        self.examples: list[Any] = [] if promised.required else [None]
-        self._first_value = len(self.examples)
-        self._spans: list[Span] = []
-        self._has_other = False
-        # A blank has a cell only where SQL asks for it. Elsewhere it is like its neighbours, or else is missing.
-        self._has_blank = column.blank is Blank.TESTED
-        if column.type.is_ordered:
-            self._add_spans(promised, {cut for values in sets if isinstance(values, Ranges) for cut in values.cuts})
-        else:
-            self._add_choices(promised, {v for values in sets if isinstance(values, Choices) for v in values.listed})
-        self._cell_of = {value: cell for cell, value in enumerate(self.examples)}
-        self.everything = (1 << len(self.examples)) - 1
-        self.present = self.everything >> self._first_value << self._first_value
-
-    def _add_spans(self, column: Input, cuts: set[Cut]) -> None:
-        low, high = (None if v is None else Cut(v, after) for v, after in ((column.low, False), (column.high, True)))
-        cuts = cuts | {Cut(value, after) for value in column.sentinels for after in (False, True)}
-        has_nan = self._has_blank and not column.required and any(cut.value == NAN for cut in cuts)
-        cuts = {cut for cut in cuts if cut.value != NAN and (not low or cut > low) and (not high or cut < high)}
-        allowed: list[Any] = sorted(column.values or ())
-        for span in map(Span._make, pairwise([low, *sorted(cuts), high])):
-            # Values beside the rules' own bounds look more ordinary than the ends of a declared range.
-            own = Span(*(cut if cut in cuts else None for cut in span))
-            nearest: Iterable[Any] = chain(_values_near(own, column.type), _values_near(span, column.type))
-            if allowed:
-                nearest = allowed[_first_above(allowed, span.low, 0) :][:1]
-            value = next((value for value in nearest if _is_within(value, span, column.type)), None)
-            if value is not None and value not in column.sentinels:
-                self.examples.append(value)
-                self._spans.append(span)
-        if has_nan:
-            self.examples.append(NAN)
-            self._spans.append(Span(Cut(NAN, False), Cut(NAN, True)))
-
-    def _add_choices(self, column: Input, mentioned: set[Any]) -> None:
-        blank = [""] if "" in mentioned and self._has_blank and not column.required else []
-        if column.values or column.type is Type.BOOLEAN:
-            self.examples += [v for v in dict.fromkeys(column.values or (False, True)) if v not in column.sentinels]
-            self.examples += blank
-        else:
-            self._has_other = True
-            others = (f"other{number or ''}" for number in count())
-            other = next(other for other in others if other not in mentioned and other not in column.sentinels)
-            self.examples += [*sorted(mentioned - {"", *column.sentinels}), *blank, other]
-
-    def mask(self, values: ValueSet) -> int:
-        if isinstance(values, Choices):
-            mask = sum(1 << self._cell_of[value] for value in values.listed if value in self._cell_of)
-            mask = self.present & ~mask if values.inverted else mask
-        else:
-            mask = self.present if values.from_below else 0
-            for cut in values.cuts:
-                cell = _first_above(self.examples, cut, self._first_value)
-                mask ^= self.everything >> cell << cell
-        return mask | (self.everything ^ self.present if values.missing else 0)
-
-    def is_one_value(self, cell: int) -> bool:
-        return cell < self._first_value or self._spans[cell - self._first_value].is_point
-
-    def values(self, mask: int) -> ValueSet:
-        missing = bool(mask & ~self.present)
-        inside = [bool(mask >> cell & 1) for cell in range(self._first_value, len(self.examples))]
-        if not self.type.is_ordered:
-            inverted = self._has_other and inside[-1]
-            cells = zip(self.examples[self._first_value :], inside, strict=True)
-            listed = frozenset(value for value, is_inside in cells if is_inside != inverted)
-            return Choices(listed, inverted, missing, self.type is Type.BOOLEAN)
-        steps = zip(pairwise(inside), pairwise(self._spans), strict=True)
-        cuts = [above.low if now else below.high for (before, now), (below, above) in steps if before != now]
-        if self.examples[-1] is NAN and inside[-2:] in ([False, True], [True, False]):
-            cuts[-1:] = self._spans[-1]
-        return Ranges(tuple(filter(None, cuts)), inside[:1] == [True], missing)
-
-
-def _first_above(values: list[Any], cut: Cut | None, start: int) -> int:
-    return start if cut is None else (bisect_right if cut.after else bisect_left)(values, cut.value, start)
-
-
-def _is_within(value: Any, span: Span, kind: Type) -> bool:
-    low, high = span
-    is_whole = kind is not Type.INTEGER or value.is_integer()
-    return is_whole and (not low or Cut(value, False) >= low) and (not high or Cut(value, True) <= high)
-
-
-def _values_near(span: Span, kind: Type) -> Iterator[Any]:
-    """Values to try, the most ordinary first. If the span holds any value, it holds one of these."""
-    ends = [(cut.value, step) for cut, step in ((span.low, 1), (span.high, -1)) if cut]
-    yield from (value for value, _ in ends)
-    if kind is Type.DATE:
-        days = [day.toordinal() + step for day, step in ends] or [date(2024, 1, 1).toordinal()]
-        yield from (date.fromordinal(day) for day in days if 1 <= day <= date.max.toordinal())
-        return
-    ends = [(value, step) for value, step in ends if math.isfinite(value)]
-    yield from (float(math.floor(value) + 1 if step > 0 else math.ceil(value) - 1) for value, step in ends)
-    yield 0.0
-    if len(ends) == 2:
-        yield from (round(ends[0][0] / 2 + ends[1][0] / 2, digits) for digits in range(1, 18))
-    yield from (math.nextafter(value, step * math.inf) for value, step in ends)
+    values: dict[Subject, Any]
 
 
 @dataclass(eq=False, slots=True)
@@ -167,23 +68,38 @@ def union(regions: Sequence[Region]) -> Region:
 
 
 class Space:
-    def __init__(self, columns: Mapping[str, Input], formulas: Iterable[Formula], keep_promises: bool) -> None:
+    def __init__(
+        self,
+        columns: Mapping[str, Input],
+        formulas: Iterable[Formula],
+        keep_promises: bool,
+        derivations: Mapping[str, Derivation],
+    ) -> None:
         """The coarsest grid in which each of the `formulas`, and each of their parts, is a set of whole cells."""
-        sets: dict[str, list[ValueSet]] = {name: [] for name in columns}
-        for formula in formulas:
-            for test in memberships(formula):
-                if not isinstance(test.column, str):
-                    raise TreecError("the checker cannot yet reason about patterns, or about two columns")
-                sets[test.name].append(test.values)
-        self.axes = [Axis(column, sets[name], keep_promises) for name, column in columns.items()]
-        self._axis_of = {name: axis for axis, name in enumerate(columns)}
-        self.all_present = Region({at: a.present for at, a in enumerate(self.axes) if a.present != a.everything})
+        tests = [test for formula in formulas for test in memberships(formula)]
+        subjects = subjects_of(columns, tests, derivations)
+        self.subjects = list(subjects)
+        self.axis_of = {subject: at for at, subject in enumerate(subjects)}
+        self.inputs = [at for at, s in enumerate(subjects) if isinstance(s, str) and s not in derivations]
+        self.axes = [
+            Axis(column, sets, keep_promises or subject in derivations or not isinstance(subject, str))
+            for subject, (column, sets) in subjects.items()
+        ]
+        self.derivations = {self.axis_of[name]: d for name, d in derivations.items() if name in subjects}
+        # Whether some axes follow from others, so that not every point is that of a row.
+        self.is_tied = len(self.inputs) < len(self.axes)
+        # The axes that a finding can turn on.
+        self.tested = sorted({self.axis_of[test.column] for test in tests})
+        self.terms = {at: list(map(self.region, formulas_in(d))) for at, d in self.derivations.items()}
+        self.wants_rows = False
+        optional = (at for at in self.inputs if self.axes[at].first_value)
+        self.all_present = Region({at: self.axes[at].present for at in optional})
         # Where to look for findings, in turn: those that need no missing value are the ones that surprise.
         self.scopes = [self.all_present, Region({})] if self.all_present.box else [Region({})]
 
     def region(self, formula: Formula) -> Region:
         if isinstance(formula, In):
-            axis = self._axis_of[formula.name]
+            axis = self.axis_of[formula.column]
             return Region({axis: self.axes[axis].mask(formula.values)})
         return (intersection if isinstance(formula, All) else union)([self.region(part) for part in formula.parts])
 
@@ -195,28 +111,64 @@ class Space:
         return region.opposite
 
     def formula(self, box: Box) -> Formula:
-        return join(All, [In(self.axes[axis].name, self.axes[axis].values(box[axis])) for axis in sorted(box)])
+        return join(All, [self._membership(axis, box[axis]) for axis in sorted(box)])
+
+    def _membership(self, axis: int, mask: int) -> In:
+        subject, values = self.subjects[axis], self.axes[axis].values(mask)
+        if isinstance(subject, Pair) and self.axes[self.axis_of[subject.left]].type is Type.TEXT:
+            assert not isinstance(values, Choices)
+            cuts = (Cut(0.0, False), Cut(0.0, True)) if values.cuts else ()
+            values = replace(values, cuts=cuts, from_below=1.0 in values)
+        return In(subject, values)
 
     def corner(self, box: Box) -> Point:
+        """The point of a row whose inputs are in the box. On the other axes it may lie outside."""
         point = [0] * len(self.axes)
         for axis, mask in box.items():
             point[axis] = lowest(mask)
+        return self.replay({at: self.axes[at].examples[point[at]] for at in self.inputs}) if self.is_tied else point
+
+    def replay(self, inputs: Mapping[int, Any]) -> Replayed:
+        point = Replayed()
+        point.values = {}
+        for at, (subject, axis) in enumerate(zip(self.subjects, self.axes, strict=True)):
+            value = point.values[subject] = inputs[at] if at in inputs else self._follows(at, point)
+            point.append(axis.cell(value))
         return point
 
-    def row(self, point: Point) -> Row:
-        values = (axis.examples[cell] for axis, cell in zip(self.axes, point, strict=True))
-        return {axis.name: math.nan if value is NAN else value for axis, value in zip(self.axes, values, strict=True)}
+    def _follows(self, axis: int, point: Replayed) -> Any:
+        subject, values = self.subjects[axis], point.values
+        if isinstance(subject, Match):
+            text = values[subject.column]
+            return None if text is None else subject.affix.is_in(text, subject.text)
+        if isinstance(subject, Pair):
+            left, right = values[subject.left], values[subject.right]
+            if left is None or right is None:
+                return None
+            return float(left != right if isinstance(left, str) else (left > right) - (left < right))
+        derivation = self.derivations[axis]
+        if isinstance(derivation, Expression):
+            return computed(derivation, values)
+        terms: Any = zip(self.terms[axis], derivation.terms, strict=True)
+        results = (result for region, (_, result) in terms if point in region)
+        return float(sum(results, derivation.base)) if isinstance(derivation, Sum) else next(results, None)
 
+    @contextmanager
+    def replaying(self) -> Iterator[None]:
+        """Meanwhile a search finds only points of whole rows, and to find none proves nothing."""
+        self.wants_rows = True
+        try:
+            yield
+        finally:
+            self.wants_rows = False
 
-def lowest(mask: int) -> int:
-    return (mask & -mask).bit_length() - 1
-
-
-def runs(mask: int) -> Iterator[tuple[int, int]]:
-    """The first cell of each run of set bits, and the cell after its last."""
-    while mask:
-        start = lowest(mask)
-        mask += 1 << start
-        end = lowest(mask)
-        mask ^= 1 << end
-        yield start, end
+    def row(self, point: Point | None) -> Row | None:
+        """The inputs of a row at the point, if one is known."""
+        if isinstance(point, Replayed):
+            values = [point.values[self.subjects[at]] for at in self.inputs]
+        elif point is None or self.is_tied:
+            return None
+        else:
+            values = [axis.examples[cell] for axis, cell in zip(self.axes, point, strict=True)]
+        named = zip(self.inputs, values, strict=True)
+        return {self.axes[at].name: math.nan if value is NAN else value for at, value in named}
