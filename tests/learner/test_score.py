@@ -51,6 +51,13 @@ def test_one_strong_rule_stays_one(is_event):
     assert rules.conditions == 1 and rules.ast.conditions[0].value == 70
 
 
+def test_a_small_table_gets_its_plain_rule():
+    rules = treec.learn(
+        [{"x": at, "z": at % 3, "y": 5 + 20 * (at % 8 > 3), "k": at % 8} for at in range(16)], "y", method="score"
+    )
+    assert lines_of(rules) == {"k > 3": 20} and score_of(rules).base == 5
+
+
 def test_noise_earns_next_to_no_rules():
     sizes = []
     for seed in range(5):

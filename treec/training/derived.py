@@ -67,6 +67,8 @@ def order_of(column: Coded | Ordered, given: tuple[Value, ...]) -> tuple[Value, 
     if not isinstance(column, Coded) or column.type is not Type.TEXT:
         hint = f"leave it out, or give --type {column.name}=text"
         raise TreecError(f"--order is for text, and `{column.name}` is a {column.type}", hint=hint)
+    if not given and not column.levels:
+        raise TreecError(f"--order names `{column.name}`, which is empty")
     if not given:
         return tuple(sorted(column.levels, key=_natural))
     order = tuple(str(text) if text in column.levels else str(text).strip() for text in given)

@@ -24,6 +24,7 @@ NUMBER_SPREAD = 0.14  # tuned, in standard deviations of the target: several ste
 OWN_SPREAD = (
     0.5  # or this share of the points' own size, if more, so that it does not pay to split a strong rule in two
 )
+FIRST_POINTS = 2.0  # the size assumed before there is any, or on a small table the ridge would hide even a perfect rule
 
 # Fitting points
 NEWTON_STEPS = 30  # only a backstop: two or three are usual

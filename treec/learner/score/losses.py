@@ -38,7 +38,8 @@ class Loss(ABC):
 
     def ridge(self, solution: Solution) -> float:
         """What the square of a rule's points costs."""
-        own = constants.OWN_SPREAD**2 * np.square(solution.points[1:]).sum() / max(len(solution.points) - 1, 1)
+        sizes = solution.points[1:] if len(solution.points) > 1 else np.array([constants.FIRST_POINTS])
+        own = constants.OWN_SPREAD**2 * np.square(sizes).mean()
         return self.dispersion(solution.scores) / max(self.spread**2, float(own))
 
     @cached_property
