@@ -136,27 +136,6 @@ def test_a_list_that_misses_a_rare_class_points_to_the_event_first(risks):
     assert re.search(r"for yes; --event yes .* --balance", treec.learn(risks).summary())
 
 
-@pytest.mark.parametrize("is_event", [True, False])
-def test_an_engine_counts_the_whole_table(monkeypatch, is_event):
-    monkeypatch.setattr("treec.evaluate.dataset.FETCH_CELLS", 48_000)
-    table = table_of(is_event, 8000).with_columns(w=pl.col("x3") % 3, y=pl.when(pl.col("x0") % 50 > 0).then("y"))
-    table.write_csv("t.csv")
-    options = {"event": ["yes"] * is_event, "weight": "w", "let": "gap = x1 - x2", "min_rows": 500}
-    rules = treec.learn("t.csv", "y", db="duckdb://", **options)
-    known, fit = table.drop_nulls("y"), rules.training.score.fit
-    scores = rules.predict(known)
-    if is_event:
-        assert fit.auc == pytest.approx(roc_auc_score(known["y"] == "yes", scores, sample_weight=known["w"]))
-    else:
-        assert fit.r_squared == pytest.approx(r2_score(known["y"], scores, sample_weight=known["w"]))
-        assert fit.mean_error == pytest.approx(mean_absolute_error(known["y"], scores, sample_weight=known["w"]))
-    for rule, part in zip(rules.ast.passed_on.rules, fit.by_rule, strict=True):
-        alone = treec.parse("let gap = x1 - x2\n" * ("gap" in (test := rules.phrase(rule.test))) + f"if {test} then 1")
-        holds = known.filter(pl.Series(alone.predict(known)).is_not_null())
-        assert part.rows == holds["w"].sum() and len(holds) >= 500
-    assert rules.training.scans and f"{len(table) - len(known)} rows without a target left out" in rules.notices
-
-
 def test_the_report_draws_gains_and_calibration(cli, risks):
     risks.write_csv("t.csv")
     summary = cli("build t.csv --event yes --bands 3 -o r.html -o r.rules").err

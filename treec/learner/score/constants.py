@@ -55,6 +55,7 @@ ROUNDING_SHARE = 0.1  # or give up this share of a condition's price, if that is
 ROUNDING_ERROR = (
     0.5  # the unit of a number's points times the root of its rules, over its error: adds 0.5% to the variance
 )
+DIGITS = 14  # of the 15 that every target sums exactly
 
 # Bands
 BAND_CUTS = 400  # places tried for a cut; more would move a band by a fraction of a percent of the rows

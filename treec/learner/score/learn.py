@@ -83,7 +83,7 @@ def learn_score(examples: Examples, goal: Goal, progress: Progress) -> Score:
     rules, solution = _fitted(_common_enough(rules, examples, goal.least_rows), final, loss)
 
     error = unit * math.sqrt(max(solution.deviance / len(final), constants.SLIGHT))
-    step = Decimal(1) if goal.is_event else unit_of(error, [unit * rule.points for rule in rules])
+    step = Decimal(1) if goal.is_event else unit_of(center, error, [unit * rule.points for rule in rules])
     amounts = [(rule.formula, rounded(unit * rule.points, step)) for rule in rules]
     evaluator = Evaluator(final.inputs)
     offsets = sum((float(points) / unit * evaluator.rows(formula) for formula, points in amounts), loss.offsets)

@@ -24,12 +24,13 @@ def _is_about_missing(test: In) -> bool:
     return len(values.listed) in (0, 2) if values.boolean else not values.listed
 
 
-def unit_of(error: float, amounts: list[float]) -> Decimal:
+def unit_of(center: float, error: float, amounts: list[float]) -> Decimal:
     """The power of ten that a number's points are rounded to: too small to add to its error, or to lose a rule."""
     most = min(
         [constants.ROUNDING_ERROR * error / math.sqrt(len(amounts) + 1), *(abs(each) for each in amounts if each)]
     )
-    return Decimal(1).scaleb(math.floor(math.log10(most)))
+    least = max(1, abs(center) + 2 * sum(amounts)) / 10**constants.DIGITS
+    return Decimal(1).scaleb(max(math.floor(math.log10(most)), math.ceil(math.log10(least))))
 
 
 def rounded(amount: float, unit: Decimal) -> Decimal:
