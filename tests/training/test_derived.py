@@ -63,3 +63,19 @@ def test_an_ordered_text_can_be_monotone(loans):
 def test_a_mistake_is_named(loans, options, message):
     with pytest.raises(treec.TreecError, match=message):
         treec.learn(loans, **options)
+
+
+@pytest.mark.parametrize("last", ["good", "bad"])
+def test_only_otherwise_gives_its_class(loans, last):
+    rules = treec.learn(loans, otherwise=last, min_rows=100)
+    assert [rule.outcome == last for rule in rules.ast.rules] == [False] * len(rules) + [True]
+    assert min(each.rows for each in rules.training.fit.by_rule[: len(rules)]) >= 100
+
+
+def test_otherwise_holds_in_an_exact_fit_and_where_kept_rules_leave_its_class_no_row():
+    rows = [{"id": at, "x": at % 4, "y": "rare" if at == 7 else "ab"[at % 4 > 1]} for at in range(20)]
+    for last in ("rare", "a", "b"):
+        rules = treec.learn(rows, otherwise=last)
+        assert [rule.outcome for rule in rules.ast.rules].index(last) == len(rules) and not rules.training.fit.wrong
+    rules = treec.learn(rows, otherwise="rare", keep=treec.parse("if x > 1 then b"))
+    assert rules.ast.rules[-1].outcome == "rare" and rules.predict([{"x": 0}]) == ["a"]

@@ -37,3 +37,9 @@ def test_a_class_given_as_missing_is_no_class(table):
     rules, unlabelled = learned_in_engine(table, missing="y=open"), (table["w"] == 1).sum()
     assert rules.training.fit.labelled == len(table) - unlabelled
     assert f"{unlabelled:,} rows without a target left out" in rules.notices
+
+
+def test_the_least_rows_of_a_rule_are_those_of_the_whole_table(table):
+    for rows in ((table["x"] >= 60).sum() + each for each in (-20, 1, 20)):
+        rules = learned_in_engine(table, otherwise="low", min_rows=rows)
+        assert all(each.rows >= rows for each in rules.training.fit.by_rule[: len(rules)])

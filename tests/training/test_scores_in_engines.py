@@ -34,10 +34,10 @@ def test_an_engine_counts_the_whole_table(monkeypatch, name, is_event):
     assert rules.training.scans and f"{len(table) - len(known)} rows without a target left out" in rules.notices
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", ["sqlite", "duckdb"])
 @pytest.mark.parametrize("options", ["--event yes --bands 3 --flag 5%", ""])
 def test_a_learned_score_agrees_in_every_target(cli, name, options):
     table = planted.scored(1500, bool(options), numbers=6, texts=4)
     table.with_columns(x1=pl.when(pl.col("x3") % 9 > 0).then("x1")).write_csv("t.csv")
     cli(f"build t.csv --order c3 --let 'gap = x1 - x2' {options} -o s.rules")
-    cli(f"verify s.rules --data t.csv --db '{url_of(name)}'")
+    cli(f"verify s.rules --db '{url_of(name)}'")

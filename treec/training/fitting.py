@@ -19,7 +19,6 @@ from treec.learner.compact.windowing import learn_list
 from treec.learner.id3 import TreeNode, learn_tree, leaves_as_rules
 from treec.learner.sampling import row_hashes
 from treec.notices import Notice
-from treec.options import refuse_others
 from treec.progress import Progress, silent
 from treec.rules.ast import Outcome, Rule, RuleSet, Test
 from treec.rules.describe import describe
@@ -60,14 +59,14 @@ def fit_rules(table: Table, task: Task, progress: Progress, stands_for: Array | 
     examples, tree = screened.examples, None
     if not screened.exact_because:
         examples = weighted(examples, weights, options.balance)
-    refuse_others({"otherwise": options.otherwise, "min_rows": options.min_rows}, (), "this learner")
+    otherwise = None if task.otherwise is None else examples.classes.index(task.otherwise)
     if task.method == "id3":
         progress("growing the tree", None)
         found = leaves_as_rules(tree := learn_tree(examples))
     elif screened.exact_because:
-        found = learn_exact_list(examples, progress)
+        found = learn_exact_list(examples, progress, otherwise)
     else:
-        found = learn_list(examples, options.max_rules or np.inf, progress)
+        found = learn_list(examples, options.max_rules or np.inf, progress, otherwise, options.min_rows or 0)
 
     learned = [
         Rule(written(formula, screened, task), examples.classes[label])

@@ -10,7 +10,7 @@ from treec.learner.decision_list import LearnedRule
 from treec.learner.examples import Examples
 from treec.learner.sampling import row_hashes
 from treec.notices import Notice
-from treec.rules.ast import Member
+from treec.rules.ast import Member, Value
 from treec.rules.lower import lower
 from treec.rules.spelling import spell
 from treec.table.columns import Array, Column
@@ -44,7 +44,7 @@ def screen(examples: Examples, task: Task) -> Screened:
     if exact_because and contradictions(examples.with_columns(others)):
         if not (pairs := contradictions(examples)):
             needed, identifiers = identifiers, []
-            exceptions, examples = _exceptions(examples, needed[0], others)
+            exceptions, examples = _exceptions(examples, needed[0], others, task.otherwise)
             others = others if exceptions else useful
         elif task.options.exact:
             raise _contradiction(pairs, examples)
@@ -74,13 +74,20 @@ def _why_exact(examples: Examples, task: Task) -> str | None:
     return "a full grid is taken as a specification" if _is_full_grid(examples) else None
 
 
-def _exceptions(examples: Examples, identifier: str, others: list[str]) -> tuple[list[LearnedRule], Examples]:
-    """Rules for the rows that disagree with most others of the same inputs, and the rest; none if they are many."""
+def _exceptions(
+    examples: Examples, identifier: str, others: list[str], last: Value | None
+) -> tuple[list[LearnedRule], Examples]:
+    """Rules for the rows that disagree with most others of the same inputs, and the rest; none if they are many.
+
+    No rule may give the class `last`.
+    """
     groups = np.unique(row_hashes(examples.with_columns(others).inputs), return_inverse=True)[1]
     counts = np.zeros((groups.max() + 1, len(examples.classes)), np.intp)
     np.add.at(counts, (groups, examples.labels), 1)
     is_odd, column = examples.labels != counts.argmax(axis=1)[groups], examples.inputs.columns[identifier]
     if 4 * is_odd.sum() > len(examples) or column.missing.any() or len(np.unique(column.values)) < len(examples):
+        return [], examples
+    if last in (examples.classes[label] for label in examples.labels[is_odd]):
         return [], examples
     rules = []
     for label in np.unique(examples.labels[is_odd]).tolist():

@@ -5,6 +5,7 @@ sample in which small groups are well represented. The rows that the new rules g
 so the next sample is rich in them.
 """
 
+from collections import Counter
 from dataclasses import replace
 
 from treec.errors import TreecError
@@ -17,7 +18,7 @@ from treec.notices import Notice
 from treec.options import LearningOptions, ReadingOptions
 from treec.progress import Progress
 from treec.rules.ast import Input, Rule, RuleSet, Type
-from treec.training.annotating import column_summaries, with_statistics
+from treec.training.annotating import column_summaries, declared, with_statistics
 from treec.training.cautions import cautions, expiring
 from treec.training.fitting import Pass, cross_validate, fit_on, fit_rules
 from treec.training.identifiers import Identifier
@@ -148,6 +149,12 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
         wrong = {g: total for g, total in groups.items() if g[0] >= len(kept.rules) and rules.answers[g[0]] != g[1]}
         if not wrong:
             break
+    if rare := _rare_rules(rules, groups, task):
+        rules = declared(
+            replace(rules, rules=tuple(r for at, r in enumerate(rules.rules) if at not in rare)), table, task
+        )
+        fitted, totals = fitted._replace(rules=rules), dataset.aggregate([rules, classes], task.counted_by)
+        groups = {g: total for g, total in totals.items() if g[1] not in (None, *target.sentinels)}
     if exact and wrong:
         rows = sum(total.rows for total in wrong.values())
         message = f"unfinished: {rows:,} rows are still wrong after the budget of {MOST_EXACT_SCANS} scans"
@@ -155,6 +162,14 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
     if skipped := sum(total.rows for group, total in totals.items() if group not in groups):
         notices.append(unlabelled(skipped))
     return Pass(task, table, fitted, Fit.of_totals(rules, groups), notices)
+
+
+def _rare_rules(rules: RuleSet, groups: dict[Group, Total], task: Task) -> list[int]:
+    """The learned rules that prove to be under --min-rows, which a sample only estimates. Later ones get their rows."""
+    rows = Counter[int]()
+    for (rule, _), total in groups.items():
+        rows[rule] += total.rows
+    return [at for at in range(len(task.kept.rules), len(rules.rules) - 1) if rows[at] < (task.options.min_rows or 0)]
 
 
 def _joined(sheets: list[Sheet]) -> Sheet:

@@ -84,6 +84,6 @@ def _target_tells_apart(apart: Examples, merged: Examples, column: Coded, groups
     code_of = {level: code for code, level in enumerate(column.levels, 1)}
     tables = [counts[[code_of[level] for level in group]] for group in groups]
     g = 2 * math.log(2) * sum(information(table.sum(axis=0)) - information(table).sum() for table in tables)
-    freedom = sum((len(table) - 1) * max(np.count_nonzero(table.sum(axis=0)) - 1, 0) for table in tables)
+    freedom = sum((len(table) - 1) * (np.count_nonzero(table.sum(axis=0)) - 1) for table in tables if table.any())
     # Wilson and Hilferty's approximation of the chi-squared quantile, at one chance in a thousand.
     return bool(freedom and g > freedom * (1 - 2 / (9 * freedom) + 3.09 * math.sqrt(2 / (9 * freedom))) ** 3)
