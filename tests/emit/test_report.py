@@ -1,16 +1,25 @@
 """The report, in a real browser."""
 
 import hashlib
+import re
 import shutil
 from pathlib import Path
+from random import Random
 
 import pytest
 
 import treec
 from tests.emit.test_parity import cases
+from tests.support import reference
+from tests.support.random_policies import random_policy, random_rows
 from tests.support.running import SPECS, skip_or_fail
-from treec.rules.ast import Type
+from treec.rules.ast import Scorecard, Type
 from treec.rules.spelling import cell_text
+
+FILL_IN = """cells => {
+  cells.forEach((cell, at) => (document.querySelector(`[data-column="${at}"]`).value = cell));
+  document.getElementById("case").dispatchEvent(new Event("input"));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +155,79 @@ def test_the_matrix_has_true_outcomes_down_and_answers_across(visit, cli, write)
         ["b", "1", "4", "5", "80%", "66.7%"],
     ]
     assert page.inner_text("#rule-0").split()[-3:] == ["4", "75%", "1.5×"]
+
+
+def test_the_form_on_the_whole_language(visit, write):
+    for seed in range(10):
+        random = Random(seed)
+        rules = random_policy(random)
+        page, ast = visit(write("a.html", rules.emit("html"))), rules.ast
+        for row in random_rows(random, ast, 5, infinite=False) if ast.used_columns else ():
+            cells = ["" if row[name] != row[name] else cell_text(row[name]) for name in ast.used_columns]
+            page.evaluate(FILL_IN, cells)
+            values = reference.with_definitions(ast, row)
+            held = []
+            for position, definition in enumerate(ast.definitions):
+                holding = reference.holding(definition.rules, ast, values)
+                is_score = isinstance(definition.expression, Scorecard)
+                held += [f"rule-{position}-{at}" for at in (holding if is_score else holding[:1])]
+                value, shown = values[definition.name], page.text_content(f"#value-{position} td")
+                assert float(shown) == value if isinstance(value, float) else shown == (cell_text(value) or "missing")
+            assert page.eval_on_selector_all(".held", "rules => rules.map(rule => rule.id)") == held, str(rules)
+            assert page.locator("#reasons li").all_text_contents() == reference.reasons(ast, row)
+
+
+def test_a_policy_with_definitions_in_words(visit, cli):
+    cli(f"check {SPECS}/credit/policy.rules --data {SPECS}/credit/applicants.csv -o a.html")
+    page = visit("a.html")
+    text = " ".join(page.inner_text("body").split())
+    for expected in (
+        "days_known = applied - opened",
+        "to begin with 100",
+        "grade is at least D Reason given: the credit grade is weak +25 2",
+        "amount is more than credit_limit",
+        "postcode starts with BT",
+        "the one with more never has a higher risk. This is proved",
+        "-999 counts as missing. Then dti is missing too. It passes a test in no_income of risk. "
+        "stretched of risk, well_paid of risk cannot hold, and add no points.",
+        "debt number, at least 0 It bears on dti, risk, rate, which can still have a value.",
+    ):
+        assert expected in text
+    page.evaluate(FILL_IN, ["9000", "15000", "8000", "30000", "CF10", "D", "", "2024-05-03"])
+    assert page.inner_text("#verdict") == "review, decided by risky: risk is at least 140"
+    assert page.locator("#value-2 td").all_inner_texts() == [
+        "155",
+        "stretched: dti is more than 0.45 (+30)\nweak_grade: grade is at least D (+25)",
+    ]
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_the_verdicts_on_monotone_claims(visit, cli, write):
+    write("a.rules", "score s if x > 5 then add 1 assert more x never raises s assert more x never lowers s")
+    cli("check a.rules -o a.html", status=1)
+    false, true = visit("a.html").locator(".claim").all_inner_texts()
+    less, more = map(float, re.search(r"This is false.\s+One case: x (\S+)\s+The other: x (\S+)", false).groups())
+    assert less <= 5 < more and "This is proved" in true
+    cli("check a.rules --select gap -o a.html")
+    assert visit("a.html").inner_text("body").count("This was not checked") == 2
+
+
+def test_users_text_stays_text_in_definitions(visit, write):
+    odd = "</script><img src=x>"
+    rules = treec.parse(
+        f'let "a{odd}" = `b{odd}` + 1 # {odd}\n score "c{odd}" '
+        f'rule "{odd}": if `a{odd}` > `b{odd}` or t contains "{odd}" then add 1 because "{odd}"'
+    )
+    assert "<img" not in rules._repr_html_() and "scorecard" in rules._repr_html_()
+    page = visit(write("a.html", rules.emit("html")))
+    page.evaluate(FILL_IN, ["1", "1"])
+    assert page.locator("img").count() == 0 and page.inner_text("#reasons li") == odd
+    assert page.inner_text("#verdict") == f"c{odd} is 1"
+
+
+def test_a_template_must_provide_for_definitions(cli, write):
+    write("old.j2", "{% for decision in decisions %}{{ decision.rule.test.column }}{% endfor %}")
+    for rules in ("let y = x + 1 if y > 1 then a", 'if x contains "b" then a', "if x > `y` then a"):
+        assert "`definitions`" in cli(f"build {write('a.rules', rules)} --template old.j2", 2).err
+    text = cli(f"build {SPECS}/credit/policy.rules --template {SPECS}/markdown.j2").out
+    assert "**days_known** = `` applied - opened ``" in text and "| weak_grade | grade >= D | add 25 |" in text

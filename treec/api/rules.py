@@ -54,7 +54,8 @@ class Rules:
         return f"<treec.Rules: {len(self)} rules, {self.conditions} conditions, fingerprint {self.fingerprint}>"
 
     def _repr_html_(self) -> str:
-        return Program(self.ast, self.origin).render("notebook.html.j2", fit=self.training and self.training.fit)
+        program, fit = Program(self.ast, self.origin), self.training and self.training.fit
+        return program.render("notebook.html.j2", definitions=program.definitions, fit=fit)
 
     @property
     def conditions(self) -> int:

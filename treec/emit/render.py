@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from treec.emit import layout
 from treec.emit.literals import javascript_literal, python_literal
@@ -16,7 +16,18 @@ from treec.io.checksum import BLANK_CHECKSUM, with_checksum
 from treec.io.files import InputFile
 from treec.options import EmittingOptions
 from treec.rules import spelling
-from treec.rules.ast import GAP, Outcome, Rule, RuleSet, labels_of
+from treec.rules.ast import (
+    GAP,
+    DecisionList,
+    Definition,
+    Outcome,
+    Pattern,
+    Relation,
+    Rule,
+    RuleSet,
+    Scorecard,
+    labels_of,
+)
 from treec.rules.describe import bounds_of, describe
 from treec.rules.expressions import Expression
 from treec.rules.fingerprint import fingerprint
@@ -48,6 +59,21 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class Defined:
+    """A definition as a template sees it."""
+
+    name: str
+    kind: Literal["let", "score", "output"]
+    definition: Definition
+    decisions: list[Decision]
+    otherwise: Rule | None
+
+    @property
+    def expression(self) -> Expression | Scorecard | DecisionList:
+        return self.definition.expression
+
+
+@dataclass(frozen=True)
 class Program:
     """Rules as a template sees them."""
 
@@ -65,12 +91,21 @@ class Program:
     @cached_property
     def decisions(self) -> list[Decision]:
         """The rules that have a test."""
-        everything = map(Decision, self.rules.labels, self.rules.rules, self.formulas)
-        return [decision for decision in everything if decision.rule.test is not None]
+        return _decisions(self.rules.rules, self.formulas)
+
+    @cached_property
+    def definitions(self) -> list[Defined]:
+        defined = []
+        for each in self.rules.definitions:
+            body = each.expression
+            kind: Any = "let" if isinstance(body, Expression) else "score" if isinstance(body, Scorecard) else "output"
+            decisions = _decisions(each.rules, lower_rules(self.rules, each.rules))
+            defined.append(Defined(each.name, kind, each, decisions, _otherwise(each.rules)))
+        return defined
 
     @property
     def otherwise(self) -> Rule | None:
-        return self.rules.rules[-1] if self.rules.rules[-1].test is None else None
+        return None if self.rules.passed_on else _otherwise(self.rules.rules)
 
     def render(self, template: str, **extra: Any) -> str:
         """Fill one of treec's templates."""
@@ -96,18 +131,38 @@ def render_rules(program: Program) -> str:
 
 def render_own(program: Program, options: EmittingOptions) -> str:
     """Fill a user's own template, in Jinja2's sandbox."""
-    from jinja2 import TemplateSyntaxError
+    from jinja2 import TemplateSyntaxError, meta
 
     if (path := options.template) is None:
         raise TreecError("there is no template to fill", hint="give --template FILE")
-    text = InputFile(path).read_text()
+    text, environment = InputFile(path).read_text(), _environment(sandboxed=True)
+    variables = program.variables | {"definitions": program.definitions}
     try:
-        return with_checksum(_environment(sandboxed=True).from_string(text).render(program.variables))
+        if _is_basic(program.rules) or "definitions" in meta.find_undeclared_variables(environment.parse(text)):
+            return with_checksum(environment.from_string(text).render(variables))
     except TemplateSyntaxError as error:
         raise TreecError(f"{error.message}", source=str(path), line=error.lineno) from None
     except Exception as error:  # a template is a program, and can fail in any way
-        hint = f"a template's variables are {', '.join(program.variables)}"
+        hint = f"a template's variables are {', '.join(variables)}"
         raise TreecError(f"the template failed: {error}", source=str(path), hint=hint) from None
+    message = "the rules have definitions, patterns, orders or tests of two columns, which this template may miswrite"
+    raise TreecError(
+        message, source=str(path), hint="a template that provides for them uses the variable `definitions`"
+    )
+
+
+def _decisions(rules: Sequence[Rule], formulas: Sequence[Formula]) -> list[Decision]:
+    return [decision for decision in map(Decision, labels_of(rules), rules, formulas) if decision.rule.test is not None]
+
+
+def _otherwise(rules: Sequence[Rule]) -> Rule | None:
+    return rules[-1] if rules and rules[-1].test is None else None
+
+
+def _is_basic(rules: RuleSet) -> bool:
+    """Whether it is one list of rules, which compare inputs with constants in their natural order."""
+    has_order = any(column.order for column in rules.used_columns.values())
+    return not (rules.definitions or has_order or any(isinstance(c, Relation | Pattern) for c in rules.conditions))
 
 
 def render(template: str, **variables: Any) -> str:
@@ -124,6 +179,7 @@ def _environment(sandboxed: bool = False) -> Environment:
     from jinja2 import Environment, FunctionLoader, StrictUndefined
     from jinja2.sandbox import SandboxedEnvironment
 
+    from treec.emit import markup
     from treec.io.cache import template_cache
 
     environment = (SandboxedEnvironment if sandboxed else Environment)(
@@ -166,6 +222,7 @@ def _environment(sandboxed: bool = False) -> Environment:
     environment.globals.update(
         bounds_of=bounds_of,
         labels_of=labels_of,
+        markup=markup,
         phrase_of=phrase,
         terms_of=terms,
         cells=spelling,

@@ -5,23 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from treec.emit.missing_routes import missing_routes
 from treec.emit.render import Program
 from treec.emit.scripts import render_javascript
 from treec.io.files import STANDARD_INPUT, STANDARD_INPUT_NAME, InputFile
-from treec.rules.lower import All, Formula, In, columns_behind, memberships
+from treec.rules.ast import RuleSet
 from treec.rules.runnable import is_runnable
 
 _MOST_DRAWN = 120
-
-
-class MissingRoute(NamedTuple):
-    """The rules that test a column, by what a missing value in it does to them."""
-
-    # It passes one of the rule's tests.
-    passes: list[str]
-    # It fails its tests, but other columns may make the rule hold.
-    leaves_open: list[str]
-    rules_out: list[str]
 
 
 class DrawnNode(NamedTuple):
@@ -43,16 +34,19 @@ def render_report(program: Program, check: Any = None, diff: Any = None) -> str:
         selected=() if check is None else check.selected,
         caveats=next((result.caveats for result in (diff, check) if result is not None), ()),
         diff=diff,
+        # A change may test what only the old rules have.
+        both=diff is not None and RuleSet((), tuple((diff.old.ast.columns | program.rules.columns).values())),
         training=training,
         fit=fit or (training and training.fit),
         is_training_fit=fit is None,
         tree=training and training.tree and _top_of_tree(training.tree),
-        routes=_missing_routes(program),
+        routes=missing_routes(program),
+        definitions=program.definitions,
         notices=program.notices,
         data=data,
         data_checksum=_checksum(data),
         command=program.command,
-        script=render_javascript(program) if is_runnable(program.rules) else None,
+        script=render_javascript(program, is_traced=True) if is_runnable(program.rules) else None,
     )
 
 
@@ -72,26 +66,6 @@ def _checksum(source: str | None) -> str | None:
         return None
     with Path(source).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _missing_routes(program: Program) -> dict[str, MissingRoute]:
-    routes = {name: MissingRoute([], [], []) for name in program.rules.used_columns}
-    for decision in program.decisions:
-        tests = list(memberships(decision.formula))
-        for name in dict.fromkeys(name for test in tests for name in columns_behind(test.column) if name in routes):
-            if not _may_hold_without(decision.formula, name):
-                routes[name].rules_out.append(decision.label)
-            elif any(test.values.missing for test in tests if test.column == name):
-                routes[name].passes.append(decision.label)
-            else:
-                routes[name].leaves_open.append(decision.label)
-    return routes
-
-
-def _may_hold_without(formula: Formula, column: str) -> bool:
-    if isinstance(formula, In):
-        return column not in columns_behind(formula.column) or formula.values.missing
-    return (all if isinstance(formula, All) else any)(_may_hold_without(part, column) for part in formula.parts)
 
 
 def _top_of_tree(nodes: Sequence[Any]) -> list[DrawnNode]:

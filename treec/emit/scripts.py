@@ -43,8 +43,10 @@ def render_python(program: Program) -> str:
     return program.render("python.j2", defused=defused, **_variables(program, "python", python_literal, "{}"))
 
 
-def render_javascript(program: Program) -> str:
-    return program.render("javascript.j2", **_variables(program, "javascript", javascript_literal, "x.{}"))
+def render_javascript(program: Program, is_traced: bool = False) -> str:
+    """If it is traced, `explain` also notes which rules of each definition count, for the report's form."""
+    variables = _variables(program, "javascript", javascript_literal, "x.{}")
+    return program.render("javascript.j2", is_traced=is_traced, **variables)
 
 
 def _variables(program: Program, language: str, literal: Callable[[Outcome], str], operand: str) -> dict[str, object]:

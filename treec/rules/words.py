@@ -18,6 +18,7 @@ from treec.rules.ast import (
     Test,
     Type,
     Value,
+    type_of,
 )
 from treec.rules.spelling import spell
 
@@ -26,6 +27,10 @@ _ORDERS = {
     Type.DATE: {Op.LT: "is before", Op.LE: "is on or before", Op.GT: "is after", Op.GE: "is on or after"},
     Type.TEXT: {Op.LT: "comes before", Op.LE: "is up to", Op.GT: "comes after", Op.GE: "is at least"},
 }
+
+
+def _verb(op: Op, kind: Type) -> str:
+    return _ORDERS.get(kind, _OF_AMOUNTS).get(op, op)
 
 
 def _as_written(value: Value) -> str:
@@ -47,12 +52,11 @@ class Wording:
             return f" {self.joint('and' if isinstance(test, And) else 'or')} ".join(parts)
         if isinstance(test, Not):
             return f"it is known to be false that ({self(test.part)})"
-        verbs = _ORDERS.get(self.rules.columns[test.column].type, _OF_AMOUNTS)
         match test:
             case Compare(_, op, value):
-                rest = f"{verbs.get(op, op)} {self.value(value)}"
+                rest = f"{_verb(op, type_of(value))} {self.value(value)}"
             case Relation(_, op, other):
-                rest = f"{verbs.get(op, op)} {self.column(other)}"
+                rest = f"{_verb(op, self.rules.columns[other].type)} {self.column(other)}"
             case Pattern(_, affix, text):
                 rest = f"{affix} {self.value(text)}"
             case Member(_, values, negated):
