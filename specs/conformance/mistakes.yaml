@@ -48,3 +48,60 @@
 - {text: "input x: number, missing in -999\nif x > 1 then a", at: "1:29", says: "expected `(`"}
 - {text: "input x: number, missing in (-999)\nif x is -999 then a", at: "2:4", says: "`x is missing`"}
 - {text: "input x: text in (a, NA), missing in (NA)\nif x is a then b", at: "1:1", says: "declared missing"}
+- {text: "let a = b + 1\nlet b = x * 2\nif a > 1 then yes", at: "1:1", says: "`b` is used before it is defined"}
+- {text: "let a = b + 1\nlet b = a * 2\nif a > 1 then yes", at: "1:1", says: "`a` depends on itself, through b"}
+- {text: "let a = a + 1\nif a > 1 then yes", at: "1:1", says: "`a` depends on itself"}
+- {text: "if ratio > 1 then yes\nlet ratio = x / y", at: "1:1", says: "`ratio` is used before it is defined"}
+- {text: "score s\nif s > 1 then add 1", at: "2:1", says: "`s` depends on itself"}
+- {text: "score s\nif d is no then add 1\noutput d\nif s > 0 then no", at: "2:1", says: "`s` depends on itself, through d"}
+- {text: "score s\nif d is no then add 1\noutput d\nif x > 0 then no", at: "2:1", says: "`d` is used before it is defined"}
+- {text: "let a = x + 1\nif x > 1 then yes", at: "1:1", says: "nothing uses `a`"}
+- {text: "let a = x\nlet a = y\nif a > 1 then yes", at: "2:1", says: "`a` is already defined"}
+- {text: "input x: number\nlet x = x + 1\nif x > 1 then yes", at: "2:1", says: "`x` is already an input"}
+- {text: "input t: text\nlet a = t + 1\nif a > 1 then yes", at: "2:1", says: "`t` is text, and a `let` computes with numbers"}
+- {text: "input d: date\nlet a = d + 30\nif a > 1 then yes", at: "2:1", says: "`d + 30` does not fit the types of its parts"}
+- {text: "input income: number\nlet a = incme / 2\nif a > 1 then yes", at: "2:1", says: "`incme` is not a declared input"}
+- {text: "let a = x / 2\nif a is high then yes", at: "2:4", says: "`a` is a number, but `high` is text"}
+- {text: "let a = sqrt(x)\nif a > 1 then yes", at: "1:9", says: "there is no function `sqrt`"}
+- {text: "let a = abs(x, y)\nif a > 1 then yes", at: "1:9", says: "`abs` takes one value"}
+- {text: "let a = x ^ 2\nif a > 1 then yes", at: "1:11", says: "a `let` has + - * /, abs, min, max and coalesce"}
+- {text: "let a = x % 2\nif a > 1 then yes", at: "1:11", says: "a `let` has + - * /, abs, min, max and coalesce"}
+- {text: "let a = x > 2\nif a > 1 then yes", at: "1:11", says: "a name with spaces needs quotes"}
+- {text: "let a = (x + 1\nif a > 1 then yes", at: "2:1", says: "expected `)`, but found `if`"}
+- {text: "let a = x +\nif a > 1 then yes", at: "2:1", says: "expected a name or a number, but found `if`"}
+- {text: "let a = credit limit / 2\nif a > 1 then yes", at: "1:16", says: "a name with spaces needs quotes"}
+- {text: "if debt / income > 0.4 then no", at: "1:9", says: "arithmetic goes in a `let`"}
+- {text: "if x > y + 1 then no", at: "1:10", says: "arithmetic goes in a `let`"}
+- {text: "if x > y then no", at: "1:4", says: "if `y` is a column, declare the inputs or put it in backticks"}
+- {text: "if x > 1 then add 5", at: "1:1", says: "this rule adds points, but is not under a `score`"}
+- {text: "output d\nif x > 1 then add 5", at: "2:1", says: "this rule adds points, but is not under a `score`"}
+- {text: "score s\nif x > 1 then high", at: "2:1", says: "this cannot stand among the rules of the score `s`"}
+- {text: "score s\nif x > 1 then 5", at: "2:1", says: "this cannot stand among the rules of the score `s`"}
+- {text: "score s\nif x > 1 then add +5", at: "2:19", says: "points are a number alone"}
+- {text: "score s\nif x > 1 then subtract 5", at: "2:24", says: "points are a number alone"}
+- {text: "score s\nif x > 1 then add y", at: "2:19", says: "points are a number alone"}
+- {text: "score s\nif x > 1 then add 5 points", at: "2:21", says: "points are a number alone"}
+- {text: "score s\nif x > 1 then add 5\notherwise add 1", at: "3:1", says: "this cannot stand among the rules of the score `s`"}
+- {text: "score s from high\nif x > 1 then add 5", at: "1:14", says: "expected a number, but found `high`"}
+- {text: "if x > 1 then a\nscore s\nif x > 1 then add 5", at: "1:1", says: "this belongs to no `score` or `output`"}
+- {text: "output a\noutput b\nif x > 1 then y", at: "1:1", says: "there are no rules for `a`"}
+- {text: "output band: low, high\nif x > 1 then high\noutput d\nif band is hihg then no", at: "4:4", says: "`hihg` is not an outcome of `band`"}
+- {text: "input x: number\nif x starts with \"1\" then no", at: "2:4", says: "`x` is a number, and `starts with` is for text"}
+- {text: "if t starts with \"\" then no", at: "1:4", says: "a pattern cannot be empty"}
+- {text: "if t starts \"a\" then no", at: "1:6", says: "text is tested with `starts with \"BT\"`, `ends with` and `contains`, or as in `not code contains \"x\"`"}
+- {text: "if t like \"a%\" then no", at: "1:6", says: "text is tested with `starts with \"BT\"`, `ends with` and `contains`, or as in `not code contains \"x\"`"}
+- {text: "if t not contains \"a\" then no", at: "1:10", says: "text is tested with `starts with \"BT\"`, `ends with` and `contains`, or as in `not code contains \"x\"`"}
+- {text: "if t does not contain \"a\" then no", at: "1:6", says: "text is tested with `starts with \"BT\"`, `ends with` and `contains`, or as in `not code contains \"x\"`"}
+- {text: "if t contains 5 then no", at: "1:15", says: "a pattern is text"}
+- {text: "input g: text ordered (A, B)\nif g >= C then no", at: "2:4", says: "`C` has no place in the order of `g`"}
+- {text: "input g: text ordered (A, B, A)\nif g >= B then no", at: "1:1", says: "the order of `g` lists a text twice"}
+- {text: "input g: text ordered\nif g >= B then no", at: "2:1", says: "expected `(`, but found `if`"}
+- {text: "input g: number ordered (1, 2)\nif g >= 1 then no", at: "1:1", says: "`g` is a number, and only text is given an order"}
+- {text: "input g: text\nif g >= B then no", at: "2:4", says: "`g` is text, which has no order"}
+- {text: "input x: number\ninput d: date\nif x > d then no", at: "3:4", says: "`x` is a number, but the column `d` is a date"}
+- {text: "if x > 1 then no because too high", at: "1:26", says: "expected a reason in quotes, but found `too`"}
+- {text: "output d\nif x > 1 then no\nassert more x never raises d", at: "3:1", says: "the outcomes of `d` have no order"}
+- {text: "output d: no\nif x > 1 then no\nassert more y never raises d", at: "3:1", says: "`y` is neither an input nor a definition"}
+- {text: "score s\nif x > 1 then add 1\nassert more x never increases s", at: "3:21", says: "expected `raises` or `lowers`, but found `increases`"}
+- {text: "score s\nif x > 1 then add 1\nassert less x never raises s", at: "3:8", says: "expected `if` or `more`, but found `less`"}
+- {text: "score s\nif t is a then add 1\nassert more t never raises s", at: "3:1", says: "`t` is text, which has no order"}

@@ -218,6 +218,9 @@ def _reject_sentinels(values: Iterable[Value], column: Input, node: Placed) -> N
 def _require_order(column: Input, condition: Condition) -> None:
     if not column.type.is_ordered and not column.order:
         hint = "test it with `is` or `in (…)`, or declare it `text ordered (…)`; numbers and dates take no quotes"
+        if not column.place and isinstance(condition, Compare) and condition.words:
+            word = condition.words[0]
+            hint = f"if `{word}` is a column, declare the inputs or put it in backticks; or else {hint}"
         raise Mistake(f"`{column.name}` is {_NOUNS[column.type]}, which has no order", condition.place, hint)
     for value in (value for value in condition.constants if column.order and value not in column.order):
         hint = suggest(str(value), map(str, column.order)) or f"it lists {', '.join(map(spell, column.order))}"
