@@ -127,3 +127,10 @@ def test_what_is_refused(cli, write, inputs, line, message):
 
 def test_learning_has_one_target(cli):
     assert "--target takes one name" in cli("build rows.csv --target rate --target grade", 2).err
+
+
+def test_numeric_outcomes_never_turn_into_text_unseen(cli, write):
+    write("t.csv", "x;rate\n<1;4,5\n-;12\n")
+    assert "`4,5` in `rate` may be a number or a text" in cli("check t.csv", 2).err
+    write("t.csv", "x;rate\n<1;#DIV/0!\n-;12\n")
+    assert "`#DIV/0!` is no number, so all outcomes in `rate` are text" in cli("check t.csv").err

@@ -1,7 +1,7 @@
 """Read the cells of a sheet into a checked AST."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from treec.errors import TreecError
@@ -21,10 +21,11 @@ from treec.rules.ast import (
 from treec.rules.definitions import as_definition, with_answer
 from treec.syntax.decision_table.cells import (
     READERS,
+    is_bare_text,
     type_of_words,
 )
 from treec.syntax.decision_table.column import read_column
-from treec.syntax.decision_table.roles import assign_roles
+from treec.syntax.decision_table.roles import Columns, assign_roles
 from treec.syntax.lending import Declarations
 from treec.syntax.mistakes import Mistake
 from treec.syntax.typecheck import typecheck
@@ -59,6 +60,7 @@ def read_decision_table(
             Output(name, declarations.outcomes_of(name) if declarations else ()) for name in targets or [roles.outcomes]
         ]
         outcomes = [_outcomes(output, columns[output.name], lines, len(outputs) > 1) for output in outputs]
+        notices += (each for output in outputs if not output.outcomes for each in _mixed(output.name, columns))
         for name in roles.inputs:
             places = [Place(line, names.index(name) + 1) for line in lines]
             others = [other for other in roles.inputs if other != name]
@@ -98,6 +100,14 @@ def _reject_nameless(names: Sequence[str], rows: Sequence[Sequence[str]], lines:
                 raise Mistake(f"`{row[at]}` is in a column with no name", Place(line, at + 1), "name it, or delete it")
 
 
+def _mixed(name: str, columns: Columns) -> Iterator[Notice]:
+    """One word among numbers may be a slip, and makes them all text."""
+    words = [cell for cell in columns[name] if cell.lower() != "missing"]
+    texts = list(filter(is_bare_text, words))
+    if texts and len(texts) < len(words) and type_of_words([w for w in words if w not in texts]) is Type.NUMBER:
+        yield Notice("text-outcomes", f"`{texts[0]}` is no number, so all outcomes in `{name}` are text", name)
+
+
 def _outcomes(output: Output, cells: Sequence[str], lines: Sequence[int], is_one_of_several: bool) -> list[Outcome]:
     if "" in cells:
         hint = "write `missing` if it is to give no answer; if the outcomes are in another column, give --target"
@@ -109,5 +119,11 @@ def _outcomes(output: Output, cells: Sequence[str], lines: Sequence[int], is_one
     words = [cell for cell in cells if cell.lower() != "missing"]
     is_text = output.outcomes and isinstance(output.outcomes[0], str)
     kind = Type.TEXT if is_text else type_of_words(words)
+    if kind is Type.TEXT and not is_text and all(re.fullmatch(r"[-+−]?[\d.,]*\d", word) for word in words):
+        for word in (word for word in words if "," in word or not word.replace("−", "-").isascii()):
+            hint = f'write a number as 20000.5, with no commas; or "{word}" for that text'
+            raise Mistake(
+                f"`{word}` in `{output.name}` may be a number or a text", Place(lines[cells.index(word)], 1), hint
+            )
     read = int if kind is Type.NUMBER and all(re.fullmatch(r"-?\d+", word) for word in words) else READERS[kind]
     return [None if cell.lower() == "missing" else read(cell) for cell in cells]
