@@ -188,8 +188,8 @@ def test_a_policy_with_definitions_in_words(visit, cli):
         "amount is more than credit_limit",
         "postcode starts with BT",
         "the one with more never has a higher risk. This is proved",
-        "-999 counts as missing. Then dti is missing too. It passes a test in no_income of risk. "
-        "stretched of risk, well_paid of risk cannot hold, and add no points.",
+        "-999 counts as missing. Then dti is missing too. It passes a test in no_income (risk). "
+        "stretched (risk), well_paid (risk) cannot hold, and add no points.",
         "debt number, at least 0 It bears on dti, risk, rate, which can still have a value.",
     ):
         assert expected in text

@@ -34,7 +34,7 @@ def missing_routes(program: Program) -> dict[str, MissingRoute]:
     answer = rules.output.name if lists and rules.output else None
     for owner, kind, decisions in (*lists, (answer, "output", program.decisions)):
         for decision in decisions:
-            label = f"{decision.label} of {owner}" if owner else decision.label
+            label = f"{decision.label} ({owner})" if owner else decision.label
             tested = (column for test in memberships(decision.formula) for column in columns_behind(test.column))
             for name in dict.fromkeys(name for column in tested for name in behind.get(column, ())):
                 _fate(decision, kind, name, routes[name]).append(label)
