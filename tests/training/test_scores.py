@@ -136,6 +136,15 @@ def test_a_list_that_misses_a_rare_class_points_to_the_event_first(risks):
     assert re.search(r"for yes; --event yes .* --balance", treec.learn(risks).summary())
 
 
+def test_the_summary_is_of_the_score_whichever_definition_answers(cli, risks):
+    risks.write_csv("t.csv")
+    assert "AUC" in cli("build t.csv --event yes --let 'up = x1 + 1' --ignore x1 --answer up").err
+
+
+def test_a_column_that_gives_the_number_away_is_named(amounts):
+    assert "`cents` alone tells how large" in treec.learn(amounts.with_columns(cents=pl.col("y") * 100), "y").summary()
+
+
 def test_the_report_draws_gains_and_calibration(cli, risks):
     risks.write_csv("t.csv")
     summary = cli("build t.csv --event yes --bands 3 -o r.html -o r.rules").err

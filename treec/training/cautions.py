@@ -29,18 +29,23 @@ _WIDE = 10  # and 999 needs only a gap of this many times their usual one
 _RISING = 0.9  # of its steps; a growing key is seldom in perfect order
 
 
-def cautions(examples: Examples) -> list[Notice]:
-    """Leaks and codes for missing, among the inputs. The examples weigh only what they stand for."""
+def cautions(examples: Examples, is_number: bool) -> list[Notice]:
+    """Leaks and codes for missing, among the inputs. The examples weigh only what they stand for.
+
+    If the target `is_number`, their classes are its ranges.
+    """
     if len(examples) < SMALL_TABLE:
         return []
     sample = draw(examples, np.arange(len(examples)), examples.labels, _SAMPLE_ROWS)
-    return [notice for find in (_leaks, _sentinels) for notice in islice(find(examples, sample), _MOST_NOTICES)]
+    found = (_leaks(examples, sample, is_number), _sentinels(examples, sample))
+    return [notice for each in found for notice in islice(each, _MOST_NOTICES)]
 
 
-def _leaks(examples: Examples, sample: Examples) -> Iterator[Notice]:
+def _leaks(examples: Examples, sample: Examples, is_number: bool) -> Iterator[Notice]:
     advice = "if it is known only after the outcome, it leaks the answer, and --ignore should leave it out"
     for name in examples.inputs.columns if len(examples.inputs.columns) > 1 else ():
         if _decided_by(name, sample) and (what := _decided_by(name, examples)):
+            what = "tells how large the target is" if is_number else what
             yield Notice("leak", f"`{name}` alone {what}; {advice}", name)
 
 

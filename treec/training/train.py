@@ -49,7 +49,7 @@ def train(
     except IsNumber:
         learned = _learn(dataset, reading, task.as_number(), progress)
     task, table, (rules, screened, tree), fit, notices = learned
-    told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices, *cautions(screened.examples)]
+    told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices, *cautions(screened.examples, task.is_number)]
     if not screened.examples.inputs.columns and not kept.rules:
         told.append(_no_input(task.target, dataset.sheet))
     counters = [name for name, kind in task.suspects.items() if kind in (Identifier.KEY, Identifier.COUNTER)]
