@@ -12,6 +12,10 @@ SUITES = {
     "parity": scoring.parity,
     "small": learner.small_tables,
     "large": learner.large_tables,
+    "steadiness": learner.steadiness,
+    "planted": learner.planted_lists,
+    "more-rows": learner.more_rows,
+    "planted-db": databases.planted_in_duckdb,
     "scores": scores.quality,
     "bands": scores.bands,
     "score-speed": scores.speed,
@@ -22,7 +26,8 @@ SUITES = {
     "interfaces": scoring.interfaces,
     "databases": databases.databases,
 }
-NEED_DATA = ("quality", "parity", "small", "python", "scores", "bands", "score-speed")
+NEED_DATA = ("quality", "parity", "small", "python", "steadiness", "scores", "bands", "score-speed")
+SEEDED = ("steadiness", "planted", "more-rows", "planted-db")
 
 
 @click.command()
@@ -32,7 +37,8 @@ NEED_DATA = ("quality", "parity", "small", "python", "scores", "bands", "score-s
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help=f"A folder of CSV files, each with its target last and a peers.csv. For {', '.join(NEED_DATA)}.",
 )
-def bench(suites, data):
+@click.option("--seed", type=int, default=1, help=f"For {', '.join(SEEDED)}.")
+def bench(suites, data, seed):
     """Run benchmarks, and print their tables as Markdown. docs/benchmarks.md describes each."""
     if data is None and set(suites) & set(NEED_DATA):
         raise click.UsageError("These suites need --data.")
@@ -41,7 +47,7 @@ def bench(suites, data):
         print(f"\n## {suite}\n", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
-            SUITES[suite](*[data] * (suite in NEED_DATA))
+            SUITES[suite](*[data] * (suite in NEED_DATA), **({"seed": seed} if suite in SEEDED else {}))
 
 
 bench()
