@@ -88,7 +88,8 @@ def test_other_conversions_are_kept_too(dialect, plain, cast, equivalent):
     ],
 )
 def test_a_cast_that_changes_no_value_is_dropped(dialect, cast, equivalent):
-    assert equivalent(when("x <= 2.5"), when(cast), dialect)
+    # SQLite compares a TEXT column as text unless it is cast.
+    assert equivalent(when("CAST(x AS REAL) <= 2.5" if dialect == "sqlite" else "x <= 2.5"), when(cast), dialect)
 
 
 @pytest.mark.parametrize("comment", ["/*! OR 1=1 */", "/*!50000 OR 1=1 */", "/*M! OR 1=1 */"])

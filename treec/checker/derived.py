@@ -11,8 +11,9 @@ from itertools import count
 from typing import Any, TypeAlias
 
 from treec.rules.ast import Definition, Input, Outcome, Rule, RuleSet, Scorecard, Value
+from treec.rules.blanks import with_blanks_missing
 from treec.rules.definitions import answer_name, with_answer
-from treec.rules.expressions import Arithmetic, Column, Constant, Expression, columns_in
+from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Opaque, columns_in
 from treec.rules.lower import Formula, In, Match, Pair, Subject, columns_behind, lower_rules, memberships
 from treec.rules.values import Cut, Ranges
 
@@ -43,7 +44,7 @@ Derivation: TypeAlias = Expression | Sum | FirstMatch
 
 
 def derivations(rules: RuleSet) -> dict[str, Derivation]:
-    """By name. What SQL computes has none, and so varies freely."""
+    """By name. An opaque expression has none, and so varies freely."""
     found = {name: _derivation(c, rules) for name, c in rules.columns.items() if isinstance(c, Definition)}
     return {name: derivation for name, derivation in found.items() if derivation is not None}
 
@@ -51,7 +52,7 @@ def derivations(rules: RuleSet) -> dict[str, Derivation]:
 def _derivation(definition: Definition, rules: RuleSet) -> Derivation | None:
     body = definition.expression
     if isinstance(body, Expression):
-        return None if rules.query else _with_leaves(body, lambda name: _as_read(rules.columns[name]))
+        return None if isinstance(body, Opaque) else _with_leaves(body, lambda name: _as_read(rules.columns[name]))
     formulas = lower_rules(rules, body.rules)
     if isinstance(body, Scorecard):
         return Sum(Fraction(body.base), tuple(zip(formulas, (Fraction(r.points) for r in body.rules), strict=True)))
@@ -83,7 +84,7 @@ def as_compared(outcome: Outcome) -> Any:
 
 
 def _as_read(column: Input) -> Expression:
-    sentinels: tuple[Any, ...] = column.sentinels
+    sentinels: tuple[Any, ...] = (with_blanks_missing(column) if column.blank else column).sentinels
     return Arithmetic(UNLESS, (Column(column.name), *map(Constant, sentinels))) if sentinels else Column(column.name)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from treec.emit.dialect import Dialect
-from treec.rules.ast import Type
+from treec.rules.ast import Affix, Type
 from treec.syntax.sql.semantics import ENGINES, Form, Semantics
 
 
@@ -38,6 +38,11 @@ def _forms(dialect: Dialect) -> Iterator[Form]:
     text = dialect.forms_of(Type.TEXT, ["guarded"])
     yield from (Form("trimmed", Type.TEXT, form.trimmed) for form in (text, dialect.forms_of(Type.TEXT)))
     yield from [Form("literal", Type.TEXT, text.literal)] if text.literal != "{v}" else ()
+    is_loose = ENGINES.get(dialect.name, Semantics()).has_loose_collation
+    for affix, form in (*text.patterns.items(), *dialect.forms_of(Type.TEXT).patterns.items()):
+        # Only treec's own form of the column rules out a loose collation, or the `contains` of a list.
+        column = text.column if is_loose or affix == Affix.SUBSTRING else "{c}"
+        yield from [Form(Affix(affix), Type.TEXT, form.replace("{x}", column))] if "{p}" not in form else ()
     untyped = dialect.types[Type.TEXT].get("untyped", {}).get("blank")
     yield from [Form("untyped", Type.TEXT, untyped)] if untyped else ()
     yield from (Form(role, Type(kind), form) for role, kind, form in dialect.also_read)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from treec.rules.ast import Blank, Place, RuleSet, Type, located, names_in
 from treec.rules.blanks import NAN, names_a_blank, without_blanks
-from treec.rules.expressions import Expression
+from treec.rules.expressions import Expression, Opaque
 
-_COMPUTED = "the rule language compares a column with a constant, and gives a constant; compute this outside the CASE"
+_COMPUTED = "the rule language has nothing that is sure to mean the same; compute this outside the CASE"
 _EMPTY = "to the rule language '' is missing, as NULL is; only SQL can keep the two apart, with -o FILE.sql"
 _NAN = "to the rule language NaN is missing, as NULL is; give the two the same answer"
 
@@ -25,7 +25,8 @@ def runnable(rules: RuleSet, verb: str, in_sql: bool = False, filled: Collection
     # Plain SQL has no way to say where a cast puts NaN.
     named = {condition.column for condition in rules.conditions if NAN in condition.constants}
     kept = {caveat.column for caveat in rules.query.caveats} - named if in_sql else set()
-    converted = without_blanks(rules, rules.columns.keys() - kept)
+    used = tuple(definition for definition in rules.definitions if definition.name in names_in(rules.rules))
+    converted = without_blanks(replace(rules, definitions=used), rules.columns.keys() - kept)
     return converted if in_sql else replace(converted, query=None)
 
 
@@ -35,7 +36,7 @@ def is_runnable(rules: RuleSet) -> bool:
 
 def _obstacles(rules: RuleSet, in_sql: bool, filled: Collection[str]) -> Iterator[tuple[str, Place | None, str]]:
     for definition in rules.definitions:
-        if definition.name in names_in(rules.rules):
+        if isinstance(definition.expression, Opaque) and definition.name in names_in(rules.rules):
             yield f"`{definition.expression}`", definition.place, _COMPUTED
     for rule in rules.rules:
         if isinstance(rule.result, Expression):

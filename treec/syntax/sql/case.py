@@ -24,18 +24,25 @@ from treec.rules.ast import (
     Type,
     Value,
     always,
-    never,
     type_of,
 )
 from treec.rules.blanks import NAN
 from treec.syntax.mistakes import Mistake
-from treec.syntax.sql.conditions import Translator, combined
+from treec.syntax.sql.conditions import Translator, combined, never_at
 from treec.syntax.sql.constants import as_type
-from treec.syntax.sql.inputs import Inputs, Lessons, ReadAgain
+from treec.syntax.sql.inputs import Inputs
+from treec.syntax.sql.lessons import Lessons, ReadAgain
 from treec.syntax.sql.parsing import Parsed, bare
 from treec.syntax.sql.query import Found, find_case
 from treec.syntax.sql.semantics import Semantics
 from treec.syntax.typecheck import typecheck
+
+_TAKEN = {
+    Type.DATE: "hold dates: with times of day, SQL's `>`, `<=` and `=` would give other answers",
+    Type.TEXT: "be compared exactly: this engine's usual collations ignore case or trailing spaces",
+    Type.NUMBER: "hold numbers: SQLite compares a TEXT column as text",
+    Type.BOOLEAN: "hold only 0 and 1: any other number holds as a condition, and equals neither",
+}
 
 
 class _Path(NamedTuple):
@@ -92,6 +99,7 @@ def _rules(found: Found, translator: Translator, gives: Type | None) -> RuleSet:
     inputs = translator.inputs
     paths = list(_paths(found.case, True, translator, is_outermost=True))
     label_paths = list(_paths(found.labels, True, translator, is_outermost=True)) if found.labels else None
+    inputs.settle()
     columns, definitions = inputs.declarations()
     any_column = next((column.name for column in (*columns, *definitions)), None)
     rules = RuleSet(_listed(paths, translator, gives, any_column), columns, definitions=definitions)
@@ -101,18 +109,23 @@ def _rules(found: Found, translator: Translator, gives: Type | None) -> RuleSet:
         inputs.qualifiers(),
         () if label_paths is None else _listed(label_paths, translator, Type.TEXT, any_column),
         frozenset(inputs.columns_that_are(converted=True)),
-        tuple(_assumptions(found, rules, inputs)),
+        tuple(_assumptions(found, rules, translator)),
     )
     return replace(rules, query=query, output=Output(found.alias) if found.alias not in ("", "prediction") else None)
 
 
-def _assumptions(found: Found, rules: RuleSet, inputs: Inputs) -> Iterator[Notice]:
+def _assumptions(found: Found, rules: RuleSet, translator: Translator) -> Iterator[Notice]:
+    inputs = translator.inputs
+    if translator.has_like and inputs.semantics.parser is None:
+        yield Notice("unknown-engine", "LIKE is taken to mind case, which on some engines it does not; give --dialect")
     for name in inputs.columns_that_are(converted=False):
-        if rules.columns[name].type is Type.DATE:
-            taken = "hold dates: with times of day, SQL's `>`, `<=` and `=` would give other answers"
-        else:
-            taken = "be compared exactly: this engine's usual collations ignore case or trailing spaces"
-        yield Notice("unconverted-column", f"`{name}` is taken to {taken}", name)
+        kind = rules.columns[name].type.compared_as
+        # That a column has its type goes without saying, unless other SQL may be more careful.
+        if kind in (Type.DATE, Type.TEXT) or inputs.is_beside_sql:
+            yield Notice("unconverted-column", f"`{name}` is taken to {_TAKEN[kind]}", name)
+    for name in inputs.operands:
+        taken = "hold whole numbers or doubles, all finite: with decimals or dates, SQL computes otherwise"
+        yield Notice("computed-column", f"`{name}` is taken to {taken}")
     if found.clauses:
         yield Notice("unread-query", "only the CASE was read as rules, and not what the rest of the query does")
 
@@ -130,7 +143,7 @@ def _paths(case: Any, path: Test | bool, translator: Translator, is_outermost: b
         test = translator.test(condition)
         if test is False and column and not isinstance(bare(result), exp.Null):
             # `x = NULL` never holds. It stays, as a rule that `check` will call dead.
-            test = never(translator.inputs.use(column, None))
+            test = never_at(translator.inputs.use(column, None), translator.place(branch.this))
         branches.append(_Path(test, result, translator.place(branch.this)))
     default = case.args.get("default")
     if default or not is_outermost:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from sqlglot import exp
@@ -21,23 +22,25 @@ from treec.rules.ast import (
     Member,
     Not,
     Op,
+    Pattern,
     Place,
     Test,
     Type,
     all_of,
     any_of,
-    conditions_of,
+    columns_of,
     type_of,
 )
 from treec.rules.blanks import BLANKS, NAN, names_a_blank
 from treec.rules.describe import describe
 from treec.rules.lower import complement, lower, memberships
-from treec.syntax.sql.constants import Known, as_type, constant_of
+from treec.syntax.sql.constants import Known, as_type
 from treec.syntax.sql.inputs import Inputs
 from treec.syntax.sql.parsing import Parsed, bare
+from treec.syntax.sql.patterns import Search, search_of, why_never
+from treec.syntax.sql.relations import related
 
 _OPS = {exp.LT: Op.LT, exp.LTE: Op.LE, exp.GT: Op.GT, exp.GTE: Op.GE, exp.EQ: Op.EQ, exp.NEQ: Op.NE}
-_MIRRORED = {Op.LT: Op.GT, Op.LE: Op.GE, Op.GT: Op.LT, Op.GE: Op.LE}
 # Text that a number, a date or a boolean may equal without a cast, and not equal with one.
 _MAY_BE_CONVERTED = re.compile(r"(?i)\s*([-+.]?[0-9].*|true|false)\s*")
 
@@ -46,9 +49,11 @@ class Translator:
     def __init__(self, parsed: Parsed, inputs: Inputs) -> None:
         self.inputs, self.place, self._semantics = inputs, parsed.place, parsed.semantics
         self.impossible: list[tuple[Place | None, str]] = []
+        # Whether a LIKE was taken to mind the case of letters.
+        self.has_like = False
 
     def constant(self, node: Any) -> Known | None:
-        return constant_of(node, self._semantics)
+        return self.inputs.constant(node)
 
     def is_stop(self, branch: Any) -> bool:
         """Whether a WHEN only raises an error at a cell that the engine would misread."""
@@ -64,9 +69,11 @@ class Translator:
         node = bare(node)
         if (guard := self._guard(node, truth)) is not None:
             return guard
-        if node.args.get("negate"):
+        if (search := search_of(node, self.inputs)) and not _negation_in(node):
+            return self._search(search, node, truth)
+        if _negation_in(node):
             positive = node.copy()
-            positive.set("negate", None)
+            _negation_in(positive).set("negate", None)
             return _negated(self.test(positive, not truth))
         if isinstance(node, exp.Not):
             return _negated(self.test(node.this, not truth))
@@ -109,11 +116,12 @@ class Translator:
                 kind = exp.Is if constant.value is None else exp.EQ
                 same = self._never_unknown(self.test(kind(this=column.copy(), expression=other.copy())))
                 return same if isinstance(node, exp.NullSafeEQ) else _negated(same)
-        if isinstance(node, exp.In | exp.Between) and self.inputs.is_volatile(self.inputs.operand(left).node):
+        if isinstance(self.inputs.operand(left).node, exp.Collate):
+            translated = None  # two texts may then be equal
+        elif isinstance(node, exp.In | exp.Between) and self.inputs.is_volatile(self.inputs.operand(left).node):
             translated = None  # an engine may compute it anew for each constant
         elif type(node) in _OPS and self.constant(left) is not None and self.constant(node.expression) is None:
-            op = _OPS[type(node)]
-            translated = self._with_constants(node.expression, _MIRRORED.get(op, op), [left], place, truth)
+            translated = self._with_constants(node.expression, _OPS[type(node)].mirrored, [left], place, truth)
         elif type(node) in _OPS:
             translated = self._with_constants(left, _OPS[type(node)], [node.expression], place, truth)
         elif isinstance(node, exp.In) and node.expressions:
@@ -129,9 +137,40 @@ class Translator:
                 translated = combined(True, [self.test(half, truth) for half in halves])
         else:
             translated = None
+        if translated is None and type(node) in _OPS:
+            translated = related(left, _OPS[type(node)], node.expression, self.inputs, place, truth)
         if translated is None:
-            return self._with_default(node, Type.BOOLEAN, lambda name: Compare(name, Op.EQ, True, place=place), truth)
+            is_true = partial(Compare, op=Op.EQ, value=True, place=place)
+            return self._with_default(node, Type.BOOLEAN, is_true, truth, converted=True)
         return translated
+
+    def _search(self, search: Search, node: Any, truth: bool) -> Test | bool:
+        (subject, affix, text), place = search, self.place(node)
+        if not self._possible(subject, [text], place):
+            return self._false_unless_null(subject, place, truth)
+        if self._is_opaque_as_text(subject):
+            return Compare(self.inputs.define(node, Type.BOOLEAN), Op.EQ, True, place=place)
+
+        def condition(name: str) -> Condition:
+            return Pattern(name, affix, text, place=place) if affix else Compare(name, Op.EQ, text, place=place)
+
+        self.has_like |= node.find(exp.Like) is not None and text.lower() != text.upper()
+        return self._with_default(subject, Type.TEXT, condition, truth)
+
+    def _is_opaque_as_text(self, node: Any) -> bool:
+        return self.constant(node) is not None or isinstance(self.inputs.operand(node).node, exp.Collate)
+
+    def _possible(self, subject: Any, values: list[Any], place: Place | None) -> list[Any]:
+        """The values that the case of the subject does not rule out."""
+        reasons = [why_never(subject, value, self._semantics) for value in values]
+        self.impossible += [(place, reason) for reason in reasons if reason]
+        return [value for value, reason in zip(values, reasons, strict=True) if not reason]
+
+    def _false_unless_null(self, subject: Any, place: Place | None, truth: bool) -> Test:
+        while isinstance(subject := bare(subject), exp.Lower | exp.Upper):
+            subject = subject.this
+        name = self.inputs.use(subject, None)
+        return never_at(name, place) if truth else IsMissing(name, place=place)
 
     def _with_constants(
         self, left: Any, how: Any, others: list[Any], place: Place | None, truth: bool
@@ -144,7 +183,7 @@ class Translator:
             return None
         if not given or (has_null and not truth):
             return not truth
-        is_ordering = how is Between or how in _MIRRORED
+        is_ordering = how is Between or (isinstance(how, Op) and how.is_order)
         # SQL writes a date as a string, and a boolean as 1 or 0.
         operand = bare(left).this if isinstance(bare(left), exp.Coalesce) else left
         expected = self.inputs.expected_type(operand) or (Type.DATE if isinstance(given[0], str) else Type.NUMBER)
@@ -152,6 +191,10 @@ class Translator:
         kind = type_of(values[0])
         if any(type_of(value) is not kind for value in values) or (is_ordering and not kind.is_ordered):
             return None
+        if not is_ordering and not (values := self._possible(left, values, place)):
+            is_negated = how is Op.NE
+            test = self._false_unless_null(left, place, truth != is_negated)
+            return _negated(test) if is_negated else test
 
         def condition(name: str) -> Condition:
             if how is Member:
@@ -166,16 +209,23 @@ class Translator:
         if is_ordering and self.inputs.has_two_types(operand):  # it may be ordered as either
             return None
         is_cast = self.inputs.operand(operand).type is not None
-        if kind is Type.TEXT and is_cast and isinstance(bare(operand), exp.Cast) and not self._semantics.rewrites_views:
-            is_exact = any(self.inputs.forms.matches(bare(operand), "column"))
-            if not is_exact and any(_MAY_BE_CONVERTED.fullmatch(str(value)) for value in values):
-                return None
+        is_plain_cast = is_cast and isinstance(bare(operand), exp.Cast) and not self.inputs.has_form(operand)
+        may_differ = kind is Type.TEXT and is_plain_cast and not self._semantics.rewrites_views
+        if may_differ and any(_MAY_BE_CONVERTED.fullmatch(str(value)) for value in values):
+            return None
         converted = None
         if kind is Type.DATE and (is_cast or how not in (Op.LT, Op.GE)):
             converted = is_cast
         elif kind is Type.TEXT and self._semantics.has_loose_collation:
-            converted = any(self.inputs.forms.matches(bare(operand), "column"))
+            converted = self.inputs.has_form(operand)
+        elif kind is Type.NUMBER and self._semantics.casts_blank_to_zero:
+            converted = is_cast
+        elif kind is Type.BOOLEAN and (self._semantics.lacks_booleans or self._may_be_number(given[0])):
+            converted = False
         return self._with_default(left, kind, condition, truth, converted)
+
+    def _may_be_number(self, truth_value: object) -> bool:
+        return self._semantics.parser is None and not isinstance(truth_value, bool)
 
     def _compared_constant(self, node: Any, left: Any) -> Known | None:
         """Where a dialect adds to both sides of a comparison of text, neither addition is nothing without the other."""
@@ -231,12 +281,24 @@ class Translator:
         """False where the test is unknown, like SQL's IS TRUE."""
         if isinstance(test, bool):
             return test
-        columns = {c.column: Input(c.column, self.inputs.type_of(c.column)) for c in conditions_of(test)}
+        columns = {name: Input(name, self.inputs.type_of(name)) for name in columns_of(test)}
         return Not(describe(complement(lower(test, columns))))
 
 
 def _holds(condition: Condition, value: Any, kind: Type) -> bool:
+    if isinstance(condition, Pattern):
+        return condition.affix.is_in(value, condition.text)
     return value in next(memberships(lower(condition, {condition.column: Input(condition.column, kind)}))).values
+
+
+def _negation_in(node: Any) -> Any:
+    """The node that holds the NOT of `IS NOT` or `NOT LIKE`, if there is one."""
+    inner = node.this if isinstance(node, exp.Escape) else node
+    return inner if inner.args.get("negate") else None
+
+
+def never_at(column: str, place: Place | None) -> Test:
+    return all_of(IsMissing(column, place=place), IsMissing(column, negated=True, place=place))
 
 
 def combined(is_and: bool, parts: list[Test | bool]) -> Test | bool:

@@ -36,7 +36,8 @@ def opaque(node: Any, parsed: Parsed, trusts_calls: bool = False) -> Opaque:
     words = tuple(
         type_name(each) if isinstance(each, exp.DataType) else (each.key, parsed.written(each).upper())
         for each in node.walk()
-        if isinstance(each, exp.DataType | exp.Func)
+        if isinstance(each, exp.DataType | exp.Func | exp.Binary | exp.Unary)
+        and not isinstance(each, exp.Paren | exp.Lower)
     )
     shown = node.copy()
     for cast in list(shown.find_all(exp.Cast)):

@@ -12,7 +12,7 @@ from treec.rules.ast import Type
 from treec.syntax.sql.parsing import bare, trees_of, type_name
 from treec.syntax.sql.semantics import Form, Semantics
 
-_HOLES = {f"treec_hole_{letter}": letter for letter in "cvzm"}
+_HOLES = {f"treec_hole_{letter}": letter for letter in "cvzmnb"}
 Fillings = dict[str, Any]
 
 
@@ -34,7 +34,8 @@ class Recogniser:
             fillings: Fillings = {}
             # Without their casts, the forms of numbers and booleans would also fit text.
             may_lack_casts = self.semantics.rewrites_views and (form.type in (Type.TEXT, Type.DATE))
-            if form.role in roles and self._unify(pattern, node, fillings, may_lack_casts):
+            is_match = form.role in roles and self._unify(pattern, node, fillings, may_lack_casts)
+            if is_match and fillings.get("c") is not node:  # a form that lacks its only cast is no form
                 yield form, fillings
 
     def _unify(self, pattern: Any, node: Any, fillings: Fillings, may_lack_casts: bool) -> bool:

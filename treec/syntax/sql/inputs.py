@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlglot import exp
 
 from treec.rules.ast import Blank, Definition, Input, Place, RuleSet, Type
-from treec.rules.expressions import Expression, Opaque
-from treec.syntax.sql.constants import constant_of, exact_cast
+from treec.rules.expressions import Arithmetic, Expression, Opaque, columns_in
+from treec.rules.phrase import formula_phrase
+from treec.syntax.sql.arithmetic import is_arithmetic, is_whole, let_of
+from treec.syntax.sql.constants import Known, constant_of, exact_cast
 from treec.syntax.sql.expressions import expression_of, is_volatile, opaque
 from treec.syntax.sql.forms import Fillings, Recogniser
+from treec.syntax.sql.lessons import Lessons, ReadAgain, spread_types
 from treec.syntax.sql.parsing import Parsed, bare
 from treec.syntax.sql.semantics import Form
 
@@ -25,20 +27,6 @@ class Operand(NamedTuple):
     zone: str | None = None
 
 
-@dataclass
-class Lessons:
-    """What earlier readings of a CASE found out about its columns."""
-
-    # Their casts are not the columns themselves, which are also compared without them.
-    kept_casts: set[str] = field(default_factory=set)
-    # They are compared with two types, between which engines convert in different ways.
-    mixed: set[str] = field(default_factory=set)
-
-
-class ReadAgain(Exception):
-    """The `Lessons` have grown."""
-
-
 class Inputs:
     def __init__(self, parsed: Parsed, cases: Iterable[Any], other: RuleSet, lessons: Lessons, is_alone: bool) -> None:
         """The `other` rules, which the SQL will be compared with, can settle a name's case and a column's type.
@@ -47,13 +35,19 @@ class Inputs:
         """
         self._parsed, self._other, self._lessons, self._is_alone = parsed, other, lessons, is_alone
         self.semantics, self.forms = parsed.semantics, Recogniser(parsed.semantics)
+        self.is_beside_sql = other.query is not None
         self._spellings = {name.lower(): name for name in other.columns}
         self._types: dict[str, Type | None] = {}
         # By column: whether it is trimmed, its zone, and whether it is converted.
         self._readings: defaultdict[str, dict[str, Any]] = defaultdict(dict)
         self._cast: set[str] = set()
+        self._whole = {name for name, column in other.columns.items() if is_alone and column.type is Type.INTEGER}
         self._defined: dict[Expression, tuple[str, Place | None]] = {}
         self.tested_blanks: set[str] = set()
+        # The columns that must have one type, with the type to take if nothing tells.
+        self._groups: list[tuple[list[str], Type]] = []
+        # The columns that a `let` computes with.
+        self.operands: dict[str, None] = {}
         self.zones: dict[str, str] = {}
         self._tables: defaultdict[str, set[str]] = defaultdict(set)
         for column in (column for case in cases for column in case.find_all(exp.Column)):
@@ -65,17 +59,50 @@ class Inputs:
         for expression, (name, place) in self._defined.items():
             usual = next((d.type for d in self._other.definitions if d.expression == expression), Type.TEXT)
             kind = self._types[name] or usual
-            definitions.append(
-                Definition(name, kind, blank=self._blank(name, kind), expression=expression, place=place)
-            )
+            blank = self._blank(name, kind) if isinstance(expression, Opaque) else Blank.MISSING
+            kind = Type.INTEGER if kind is Type.NUMBER and name in self._whole else kind
+            definitions.append(Definition(name, kind, blank=blank, expression=expression, place=place))
         inputs = []
         for name in (name for name in self._types if all(name != each.name for each in definitions)):
             kind, reading = self.type_of(name), self._readings[name]
             zone = (reading.get("zone") or self.zones.get(name)) if kind is Type.DATE else None
-            inputs.append(
-                Input(name, kind, trimmed=bool(reading.get("trimmed")), zone=zone, blank=self._blank(name, kind))
-            )
+            blank, kind = self._blank(name, kind), Type.INTEGER if kind is Type.NUMBER and name in self._whole else kind
+            inputs.append(Input(name, kind, trimmed=bool(reading.get("trimmed")), zone=zone, blank=blank))
         return tuple(inputs), tuple(definitions)
+
+    def settle(self) -> None:
+        """After a first reading, give each column that meets others their type, and read again."""
+        if not self._groups or self._lessons.types is not None:
+            return
+        names = (name for group, _ in self._groups for name in group)
+        known = {name: kind for name in names if (kind := self._types.get(name) or self._usual_type(name))}
+        self._lessons.types = spread_types(known, self._groups)
+        self._lessons.tested_blanks = frozenset(self.tested_blanks)
+        raise ReadAgain
+
+    def shared_type(self, sides: list[Any], usual: Type) -> Type | None:
+        """The type of two things that are compared, if each is a column or a `let`, and they have the same."""
+        operands = [self.operand(side) for side in sides]
+        groups = [[name] if (name := self.name_of(each.node)) else self._let_columns(each.node) for each in operands]
+        if not all(groups) or not all(self.name_of(each.node) or is_arithmetic(each.node) for each in operands):
+            return None
+        kinds = {each.type if self.name_of(each.node) else Type.NUMBER for each in operands} - {None}
+        names = [name for group in groups for name in group]
+        self._groups.append((names, next(iter(kinds), None) or usual))
+        kinds |= set(map(self._settled, names))
+        are_held = all(self.name_of(each.node) or self._let(each.node) for each in operands)
+        return kinds.pop() if len(kinds) == 1 and are_held else None
+
+    def has_form(self, node: Any) -> bool:
+        return any(self.forms.matches(bare(node), "column"))
+
+    def constant(self, node: Any) -> Known | None:
+        try:
+            return constant_of(node, self.semantics)
+        except ValueError:  # a number that no double holds
+            if self._is_alone:
+                return None
+            raise
 
     def qualifiers(self) -> dict[str, str]:
         return {name: min(tables) for name, tables in self._tables.items() if len(tables) == 1}
@@ -126,7 +153,7 @@ class Inputs:
     def use(self, node: Any, kind: Type | None, converted: bool | None = None) -> str:
         """The name of the input that the node is, compared as that type, or else tested for NULL.
 
-        `converted` says whether it has a cast that would matter if it held times, or had a loose collation.
+        `converted` says whether it has a cast that would matter if it held times or text, or had a loose collation.
         """
         operand = self.operand(node)
         name = self.name_of(operand.node)
@@ -141,14 +168,24 @@ class Inputs:
 
     def define(self, node: Any, kind: Type | None) -> str:
         """The name of a definition that stands for the node."""
+        place = self._parsed.place(node)
+        if (kind is Type.NUMBER or (kind is None and is_arithmetic(node))) and (let := self._let(node)):
+            for column in node.find_all(exp.Column):
+                self.operands[self.use(column, Type.NUMBER)] = None
+            return self.define_as(let, Type.NUMBER, place)
         expression = self.opaque(node)
         if kind and self.has_two_types(node):
             expression = Opaque(f"{expression} as {kind}", (expression.key, kind))
+        name = self.define_as(expression, kind, place)
+        self._whole.update([name] if self._is_alone and is_whole(node) else [])
+        return name
+
+    def define_as(self, expression: Expression, kind: Type | None, place: Place | None) -> str:
         if expression not in self._defined:
-            name = str(expression)
+            name = str(expression) if isinstance(expression, Opaque) else formula_phrase(expression)
             while name in self._types or name.lower() in self._tables:
                 name += "′"
-            self._defined[expression] = name, self._parsed.place(node)
+            self._defined[expression] = name, place
         return self._typed(self._defined[expression][0], kind, str(expression))
 
     def name_of(self, node: Any) -> str | None:
@@ -167,6 +204,26 @@ class Inputs:
         folds = {"lower": [str.lower], "upper": [str.upper]}.get(fold, [str.lower, str.upper])
         is_folded = usual in self._other.columns and self._other.query is None and any(f(usual) == name for f in folds)
         return usual if is_folded and name not in self._other.columns else name
+
+    def _settled(self, name: str) -> Type | None:
+        return None if name in self._lessons.mixed else (self._lessons.types or {}).get(name)
+
+    def _let_columns(self, node: Any) -> list[str]:
+        """The columns of some arithmetic that a `let` could stand for, if they are numbers."""
+        return list(columns_in(let)) if (let := self._as_let(node)) else []
+
+    def _as_let(self, node: Any) -> Expression | None:
+        if self._is_alone:
+            return None
+        names = {id(column): name for column in node.find_all(exp.Column) if (name := self.name_of(column))}
+        let = let_of(node, self.semantics, names)
+        return let if isinstance(let, Arithmetic) and names else None
+
+    def _let(self, node: Any) -> Expression | None:
+        names = self._let_columns(node)
+        self._groups += [(names, Type.NUMBER)] if names else []
+        are_numbers = all(self._settled(name) is Type.NUMBER for name in names)
+        return self._as_let(node) if are_numbers and self._lessons.tested_blanks.isdisjoint(names) else None
 
     def _typed(self, name: str, kind: Type | None, sql: str | None = None) -> str:
         if self._types.get(name) is None:

@@ -11,7 +11,7 @@ from treec.syntax.sql.expressions import is_volatile, opaque
 from treec.syntax.sql.parsing import Parsed, bare
 
 # Statements that a script may have around a view, and which touch no row.
-_HARMLESS = (exp.Drop, exp.Grant, exp.Comment, exp.Transaction, exp.Commit, exp.Semicolon)
+HARMLESS = (exp.Drop, exp.Grant, exp.Comment, exp.Transaction, exp.Commit, exp.Semicolon)
 
 
 class Found(NamedTuple):
@@ -23,7 +23,8 @@ class Found(NamedTuple):
     clauses: tuple[Opaque, ...] = ()
 
 
-def find_case(parsed: Parsed) -> Found:
+def find_case(parsed: Parsed, may_be_larger: bool = False) -> Found:
+    """With `may_be_larger`, the whole expression around the CASE stands for it."""
     selects = [select for statement in parsed.statements for select in statement.find_all(exp.Select)]
     selected = [item for select in selects for item in select.expressions if not item.find_ancestor(exp.Case)]
     items = [item for item in selected or parsed.statements if item.find(exp.Case)]
@@ -35,13 +36,13 @@ def find_case(parsed: Parsed) -> Found:
     for second in (other for other in items[1:] if other is not labels):
         raise Mistake("there is a second CASE expression here", parsed.place(second), "keep one in each file")
     case = bare(item.unalias())
-    if not isinstance(case, exp.Case):
+    if not isinstance(case, exp.Case) and not may_be_larger:
         message = "the CASE is part of a larger expression, which would change its answer"
         raise Mistake(message, parsed.place(case), "give the CASE … END on its own")
-    others = [each for each in parsed.statements if each is not item.root() and not isinstance(each, _HARMLESS)]
+    others = [each for each in parsed.statements if each is not item.root() and not isinstance(each, HARMLESS)]
     if select is None:
         return Found(case, item.alias, clauses=tuple(opaque(each, parsed) for each in others))
-    table = _plain_table(select)
+    table = plain_table(select)
     if table and not select.args.get("joins"):
         _drop_qualifier(table.alias_or_name, select)
     clauses = [opaque(each, parsed) for each in (*_clauses(select, [item, labels], table), *others)]
@@ -53,7 +54,7 @@ def _parts(node: Any) -> set[str]:
     return {key for key, value in node.args.items() if value}
 
 
-def _plain_table(select: Any) -> Any:
+def plain_table(select: Any) -> Any:
     source: Any = next((part.this for part in select.iter_expressions() if isinstance(part, exp.From)), None)
     is_named = isinstance(source, exp.Table) and isinstance(source.this, exp.Identifier)
     is_plain = is_named and _parts(source) <= {"this", "db", "catalog", "alias"} and not source.alias_column_names

@@ -6,13 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from treec.rules.ast import Type
+from treec.rules.ast import Affix, Type
 
 
 class Form(NamedTuple):
-    """A piece of treec's own SQL. Its holes are {c}, a column; {v}, a constant; {z}, a zone; and {m}, a message."""
+    """A piece of treec's own SQL.
 
-    role: Literal["column", "trimmed", "literal", "true", "false", "blank", "filled", "untyped", "stop"]
+    Its holes are {c}, a column; {v}, a constant; {n} and {b}, its lengths; {z}, a zone; and {m}, a message.
+    """
+
+    role: Literal["column", "trimmed", "literal", "true", "false", "blank", "filled", "untyped", "stop"] | Affix
     type: Type
     text: str
     # The zone of a form that has no hole for one.
@@ -42,9 +45,16 @@ class Semantics:
     # How NaN compares. In SQLite, text among numbers plays its part.
     nan: Literal["highest", "unordered", "absent"] = "highest"
     casts_blank_to_zero: bool = False
+    # Whether TRUE is just 1, while any number but 0 holds as a condition.
+    lacks_booleans: bool = False
     is_null_not_nan: bool = False
     # Whether `=` ignores case or trailing spaces unless it is told otherwise.
     has_loose_collation: bool = False
+    like_ignores_case: bool = False
+    # Whether 0.1 is a double and not a decimal, whether 1 / 2 is a double, and whether 1 / 0 is NULL.
+    has_only_doubles: bool = False
+    divides_as_doubles: bool = False
+    is_null_over_zero: bool = False
     # Whether a comment that opens with ! is code.
     runs_comments: bool = True
     # Whether it gives a view back with casts added, and with those taken off that change nothing.
@@ -58,21 +68,37 @@ ENGINES = {
         exact_casts=_casts(f"{_DOUBLES}, REAL, FLOAT", "TEXT, VARCHAR", has_dates=False),
         has_exact_decimals=True,
         casts_blank_to_zero=True,
+        lacks_booleans=True,
+        like_ignores_case=True,
+        has_only_doubles=True,
+        is_null_over_zero=True,
         runs_comments=False,
     ),
-    "duckdb": Semantics(exact_casts=_casts(_DOUBLES, "TEXT, VARCHAR, STRING"), runs_comments=False),
+    "duckdb": Semantics(
+        exact_casts=_casts(_DOUBLES, "TEXT, VARCHAR, STRING"), divides_as_doubles=True, runs_comments=False
+    ),
     "postgres": Semantics(
         exact_casts=_casts(f"{_DOUBLES}, FLOAT", "TEXT, VARCHAR, CHARACTER VARYING"),
         has_exact_decimals=True,
         runs_comments=False,
         rewrites_views=True,
     ),
-    "mysql": Semantics(exact_casts=_casts(_DOUBLES, "CHAR"), nan="absent", has_loose_collation=True),
-    "spark": Semantics(exact_casts=_casts("DOUBLE", "STRING"), is_null_not_nan=True, runs_comments=False),
+    "mysql": Semantics(
+        exact_casts=_casts(_DOUBLES, "CHAR"), nan="absent", lacks_booleans=True, has_loose_collation=True
+    ),
+    "spark": Semantics(
+        exact_casts=_casts("DOUBLE", "STRING"), is_null_not_nan=True, divides_as_doubles=True, runs_comments=False
+    ),
     "sqlserver": Semantics(
         exact_casts=_casts("FLOAT, DOUBLE PRECISION", ""), nan="absent", has_loose_collation=True, runs_comments=False
     ),
-    "bigquery": Semantics(exact_casts=_casts("FLOAT64", "STRING"), nan="unordered", runs_comments=False),
+    "bigquery": Semantics(
+        exact_casts=_casts("FLOAT64", "STRING"),
+        nan="unordered",
+        has_only_doubles=True,
+        divides_as_doubles=True,
+        runs_comments=False,
+    ),
     "snowflake": Semantics(
         exact_casts=_casts(f"{_DOUBLES}, FLOAT, REAL", "TEXT, VARCHAR, STRING"), runs_comments=False
     ),
