@@ -54,7 +54,7 @@ def load_for(
     has_data = data is not None or bool(given.get("db"))
     others = (*names_in(ReadingOptions), *for_data) if has_data else ()
     loaded = _load_all(paths, {name: value for name, value in named(given).items() if name not in others})
-    if not any(rules.ast.query for rules in loaded):
+    if not any(rules.ast.query or rules.deployed for rules in loaded):
         refuse_others({"dialect": given.get("dialect")}, (), "rules that are not SQL")
     return loaded, (data, ReadingOptions.of(given)) if has_data else None
 
@@ -112,6 +112,7 @@ def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | Source
 def _read_sql(source: Source, options: Mapping[str, Any], other: RuleSet) -> Rules:
     from treec.checker.caveats import with_caveats
     from treec.checker.solver import Budget
+    from treec.emit.deployed import compared
     from treec.emit.dialect import STANDARD, dialect_named
     from treec.emit.read_back import semantics_of
     from treec.syntax.sql.case import read_case
@@ -120,6 +121,12 @@ def _read_sql(source: Source, options: Mapping[str, Any], other: RuleSet) -> Rul
     header, name = header_of(source), EmittingOptions.of(options).dialect
     name = header.dialect if header else name or ("postgres" if is_postgres_view(source.text) else None)
     dialect = dialect_named(name, plain=name == STANDARD) if name else None
+    if other.rules and other.query is None:
+        written_for = dialect or dialect_named(STANDARD, plain=True)
+        if deployed := compared(source, other, written_for, is_treecs=header is not None):
+            taken = f"{source.name} takes for granted real types, no NaN, no empty text, and an exact collation"
+            told = (Notice("plain-sql", taken),) * deployed.is_plain
+            return Rules(replace(deployed.rules or other, source=source), notices=told, deployed=deployed)
     gives = header.gives if header else other.outcome_type if other.rules and other.query is None else None
     declarations = declarations_of(options)
     rules = read_case(source, semantics_of(dialect), gives, declarations.beside(other) if declarations else other)

@@ -22,6 +22,7 @@ from treec.rules.phrase import phrase
 from treec.rules.runnable import is_runnable, runnable
 
 if TYPE_CHECKING:
+    from treec.emit.deployed import Deployed
     from treec.evaluate.evaluator import Coding
     from treec.evaluate.scoring import Scored
     from treec.training.result import Training
@@ -42,6 +43,8 @@ class Rules:
     dialect: str | None = None
     # The files that they came from, which `save` never overwrites.
     inputs: frozenset[Path] = frozenset()
+    # For SQL that was read beside other rules: how it compares with what those compile to.
+    deployed: Deployed | None = None
 
     def __len__(self) -> int:
         """The number of rules, `otherwise` aside."""

@@ -1,0 +1,136 @@
+"""Compare SQL that treec once wrote with what some rules compile to now."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple
+
+from sqlglot import exp
+
+from treec.emit.dialect import Dialect
+from treec.emit.edited import EditedRules, Unreadable, columns_of_query
+from treec.emit.read_back import semantics_of
+from treec.emit.render import Origin, Program
+from treec.emit.sql import render_sql
+from treec.options import EmittingOptions
+from treec.rules.ast import Pattern, Relation, RuleSet, Source
+from treec.syntax.mistakes import Mistake
+from treec.syntax.sql.case import within_limits
+from treec.syntax.sql.likeness import Likeness
+from treec.syntax.sql.parsing import Parsed, type_name
+from treec.syntax.sql.query import HARMLESS, find_case, plain_table
+
+_MOST_EDITS, _LONGEST_EXCERPT = 10, 120
+
+
+class Deployed(NamedTuple):
+    is_plain: bool
+    # Where it is not what the rules compile to. With none, the two are equivalent.
+    edits: tuple[str, ...] = ()
+    # The rules that it now follows on rows without blanks and sentinels, if that can be told.
+    rules: RuleSet | None = None
+    # Likewise an edited `rule` column or reason: its name, and the rules that give it, before and after.
+    explanations: tuple[str, RuleSet, RuleSet] | None = None
+
+
+def compared(source: Source, rules: RuleSet, dialect: Dialect, is_treecs: bool) -> Deployed | None:
+    """None if the SQL is better read on its own: it differs, and one plain CASE can hold these rules.
+
+    `is_treecs` says whether it has treec's header.
+    """
+    is_chain = re.search(r"(?i)\bWITH\W+treec_1\b", source.text) is not None
+    if not (is_chain or rules.definitions or any(isinstance(c, Relation | Pattern) for c in rules.conditions)):
+        return None
+    try:
+        with within_limits():
+            deployed = _compared(Parsed(source.text, semantics_of(dialect)), source.name, rules, dialect)
+    except Mistake as mistake:
+        if is_treecs:
+            raise mistake.within(source) from None
+        return None
+    is_one_case = not is_chain and not any(is_treecs or definition.rules for definition in rules.definitions)
+    return None if deployed.edits and is_one_case else deployed
+
+
+def _compared(parsed: Parsed, name: str, rules: RuleSet, dialect: Dialect) -> Deployed:
+    actual, layout, extras = _layout(parsed)
+    likeness, trials = Likeness(parsed.semantics), []
+    for options, expected in _compilations(rules, replace(layout, dialect=dialect.name), dialect, parsed):
+        pairs = list(likeness.pairs(expected, actual))
+        trials.append((sum(_size(old) + _size(new) for old, new, is_own in pairs if is_own), options, expected, pairs))
+        if not pairs:
+            break
+    _, options, expected, pairs = min(trials, key=lambda trial: trial[0])
+    edits = [f"only the SQL has `{extra[:_LONGEST_EXCERPT]}`, which can change the answers" for extra in extras]
+    edits += dict.fromkeys(_edit(old, new, parsed, name) for old, new, is_own in pairs if is_own)
+    if edits[_MOST_EDITS:]:
+        edits[_MOST_EDITS:] = ["the SQL differs in more places than these"]
+    if pairs:
+        with suppress(Unreadable):
+            edited = EditedRules(rules, parsed, replace(dialect, is_plain=options.plain), options.fold_names, pairs)
+            return Deployed(
+                options.plain, tuple(edits), edited.read(expected, actual), edited.explanations(expected, actual)
+            )
+    return Deployed(options.plain, tuple(edits))
+
+
+def _layout(parsed: Parsed) -> tuple[Any, EmittingOptions, list[str]]:
+    """The expression or query, the options that give its shape, and whatever else could change its answers."""
+    statements = [each for each in parsed.statements if not isinstance(each, HARMLESS)]
+    if not statements:
+        raise Mistake("there is no SQL here", None)
+    tree = statements[0]
+    if isinstance(tree, exp.Create) and isinstance(tree.this, exp.Table) and tree.expression:
+        tree = tree.expression.unnest()
+    names = [name.lower() for name in columns_of_query(tree)]
+    if "rule" in names[1:]:
+        first = (tree.ctes[0].this if tree.ctes else tree).unnest()
+        if (table := plain_table(first)) is not None:  # any table will do
+            table.replace(exp.Table(this=exp.to_identifier("treec_table"), alias=table.args.get("alias")))
+        at = names.index("rule", 1)
+        alias = list(columns_of_query(tree))[at - 1]
+        as_name, reasons = None if alias.lower() == "prediction" else alias, len(names[at + 1 :]) or None
+        layout = EmittingOptions(from_table="treec_table", as_name=as_name, reasons=reasons)
+        return tree, layout, [each.sql(parsed.parser) for each in statements[1:]]
+    with suppress(Mistake):
+        found = find_case(parsed, may_be_larger=True)
+        return found.case, EmittingOptions(), [clause.sql for clause in found.clauses]
+    return tree, EmittingOptions(), [each.sql(parsed.parser) for each in statements[1:]]
+
+
+def _compilations(
+    rules: RuleSet, layout: EmittingOptions, dialect: Dialect, parsed: Parsed
+) -> Iterator[tuple[EmittingOptions, Any]]:
+    """Under each choice of the options that SQL does not show."""
+    seen = set()
+    for nest, fold_names, plain in product([False, True], [False, True], sorted({dialect.is_plain, True})):
+        options = replace(layout, plain=plain, nest=nest, fold_names=fold_names)
+        if (text := render_sql(Program(rules, Origin()), options)) not in seen:
+            seen.add(text)
+            yield options, Parsed(text, parsed.semantics).statements[0]
+
+
+def _size(node: Any) -> int:
+    return 0 if node is None else sum(1 for _ in node.walk())
+
+
+def _edit(old: Any, new: Any, parsed: Parsed, name: str) -> str:
+    place = None if new is None else parsed.place(new) or (new.parent and parsed.place(new.parent))
+    where = f"{name}:{place.line}: " if place else f"{name}: "
+    if old is None or new is None:
+        return where + (
+            f"the SQL adds `{_excerpt(new, parsed)}`" if new else f"the SQL lacks `{_excerpt(old, parsed)}`"
+        )
+    if isinstance(old, exp.Literal) and isinstance(new, exp.Literal) and old.parent and new.parent:
+        is_readable = all(not _excerpt(each.parent, parsed).endswith("…") for each in (old, new))
+        old, new = (old.parent, new.parent) if is_readable else (old, new)
+    return f"{where}the SQL has `{_excerpt(new, parsed)}` where the rules compile to `{_excerpt(old, parsed)}`"
+
+
+def _excerpt(node: Any, parsed: Parsed) -> str:
+    text = type_name(node) if isinstance(node, exp.DataType) else node.sql(dialect=parsed.parser, comments=False)
+    if isinstance(node, exp.If) and isinstance(node.parent, exp.Case):
+        text = f"WHEN {_excerpt(node.this, parsed)} THEN {_excerpt(node.args['true'], parsed)}"
+    return str(text if len(text) <= _LONGEST_EXCERPT else f"{text[:_LONGEST_EXCERPT]}…")
