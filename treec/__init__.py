@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 from treec.errors import TreecError
 
 __version__ = "0.1.0"
-__all__ = ["Rules", "TreecError", "check", "diff", "learn", "load", "parse", "simplify", "verify"]
+__all__ = ["Rules", "TreecError", "audit", "check", "diff", "learn", "load", "parse", "simplify", "verify"]
 
 if TYPE_CHECKING:
+    from treec.api.audit import audit
     from treec.api.check import check
     from treec.api.diff import diff
     from treec.api.learn import learn
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "Rules": "api.rules",
+        "audit": "api.audit",
         "check": "api.check",
         "diff": "api.diff",
         "learn": "api.learn",

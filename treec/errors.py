@@ -28,13 +28,13 @@ class TreecError(Exception):
         where = ":".join(str(part) for part in (self.source, self.line, self.column) if part is not None)
         lines = [visible(f"{where}: {self.message}" if where else self.message)]
         if self.excerpt is not None and self.column is not None:
-            lines += _underline(self.excerpt, self.column)
+            lines += underline(self.excerpt, self.column)
         if self.hint:
             lines.append(f"hint: {visible(self.hint)}")
         return "\n".join(lines)
 
 
-def _underline(excerpt: str, column: int, reach: int = 100) -> list[str]:
+def underline(excerpt: str, column: int, reach: int = 100) -> list[str]:
     start = max(0, column - 1 - reach)
     excerpt = excerpt.replace("\t", " ")
     indent = len(visible(excerpt[start : column - 1]))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tests.bench import checker, databases, learner, scores, scoring
+from tests.bench import checker, databases, learner, projects, scores, scoring
 
 SUITES = {
     "quality": learner.quality,
@@ -20,13 +20,14 @@ SUITES = {
     "bands": scores.bands,
     "score-speed": scores.speed,
     "checker": checker.checker,
+    "projects": projects.projects,
     "predict": scoring.predict,
     "python": scoring.generated_python,
     "sql": scoring.nested_sql,
     "interfaces": scoring.interfaces,
     "databases": databases.databases,
 }
-NEED_DATA = ("quality", "parity", "small", "python", "steadiness", "scores", "bands", "score-speed")
+NEED_DATA = ("quality", "parity", "small", "python", "steadiness", "scores", "bands", "score-speed", "projects")
 SEEDED = ("steadiness", "planted", "more-rows", "planted-db")
 
 
@@ -35,7 +36,8 @@ SEEDED = ("steadiness", "planted", "more-rows", "planted-db")
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    help=f"A folder of CSV files, each with its target last and a peers.csv. For {', '.join(NEED_DATA)}.",
+    help=f"A folder of CSV files, each with its target last and a peers.csv. For {', '.join(NEED_DATA)}; "
+    "for the last, a folder of SQL projects.",
 )
 @click.option("--seed", type=int, default=1, help=f"For {', '.join(SEEDED)}.")
 def bench(suites, data, seed):

@@ -82,16 +82,16 @@ def test_other_expressions_stand_as_inputs_and_findings_on_them_are_only_possibl
         "CASE\n WHEN debt / income > 0.5 THEN 'no'\n"
         " WHEN debt / income > 0.7 THEN 'never'\n WHEN name LIKE 'A%' THEN 'yes' END",
     )
-    findings = json.loads(cli("check a.sql --json", status=1).out)["findings"]
+    findings = json.loads(cli("check a.sql --select gap,dead-rule --json", status=1).out)["findings"]
     assert {(f["code"], f["line"], f["possible"]) for f in findings} == {("dead-rule", 3, False), ("gap", 4, True)}
-    assert "possibly" in cli("check a.sql", status=1).out
+    assert "possibly" in cli("check a.sql --select gap").out
     for command in ("build a.sql", "simplify a.sql"):
         assert "a.sql:2:7: treec cannot" in cli(command, status=2).err
 
 
 def test_an_inner_case_without_else_is_a_gap(write):
     sql = "CASE WHEN a = 1 THEN CASE WHEN b > 0 THEN 'x' END ELSE 'y' END"
-    assert {f.code for f in treec.check(write("a.sql", sql))} == {"gap"}
+    assert {f.code for f in treec.check(write("a.sql", sql), select="gap")} == {"gap"}
     assert treec.load("a.sql").predict([{"a": 1, "b": 0}]) == [None]
 
 
@@ -138,7 +138,7 @@ def test_the_ways_that_engines_write_it(sql, write):
     ],
 )
 def test_refusals(sql, says, cli, write):
-    assert says in cli(f"check {write('a.sql', sql)}", status=2).err
+    assert says in cli(f"build {write('a.sql', sql)}", status=2).err
 
 
 @pytest.mark.parametrize("rest", ["WHEN a = 'x' THEN 2", "WHEN COALESCE(a, 'x') = 2 THEN 2", "ELSE 'x'"])

@@ -10,6 +10,7 @@ from treec.api.load import RulesLike, load_for
 from treec.api.results import Check
 from treec.checker.findings import SEVERITIES, Checker, Finding
 from treec.checker.solver import DEFAULT_BUDGET, Budget
+from treec.checker.sql_findings import SqlChecker, SqlFinding
 from treec.errors import TreecError, counted, suggest
 from treec.options import DecisionTableOptions
 from treec.rules.ast import Pattern, Place, RuleSet, Scorecard, labels_of
@@ -23,13 +24,13 @@ def check(
     rules: RulesLike, table: Any = None, select: Collection[str] = (), *, budget: int = DEFAULT_BUDGET, **options: Any
 ) -> Check:
     """Find gaps, dead rules and more, over all possible rows. With a table, or `db=` and its name, measure the fit."""
-    selected = _codes(select)
+    selected = codes_in(select)
     codes = selected or tuple(SEVERITIES)
     # Several targets can only be a decision table's. The data's known outcomes are then under its answer's name.
     *others, target = DecisionTableOptions.of({"target": options.get("target")}).target or [None]
     (loaded,), data = load_for([rules], table, options, for_data=[] if others else ["target"])
-    checker = Checker(loaded.ast, Budget(budget))
-    result = Check(loaded, checker.findings(codes), selected, () if loaded.training else loaded.notices)
+    checker, findings = _findings(loaded.ast, selected, Budget(budget))
+    result = Check(loaded, findings, selected, () if loaded.training else loaded.notices)
     if data is not None:
         from treec.api.data import open_dataset
         from treec.evaluate.measure import measure
@@ -46,7 +47,18 @@ def check(
     return result
 
 
-def _codes(select: Collection[str]) -> tuple[str, ...]:
+def _findings(rules: RuleSet, selected: Collection[str], budget: Budget) -> tuple[Checker, list[Finding]]:
+    if rules.query is None:
+        checker = Checker(rules, budget)
+        return checker, checker.findings(selected or SEVERITIES)
+    from treec.syntax.project.ignoring import ignored_for
+
+    checker, ignored = SqlChecker(rules, budget, labelled=True), ignored_for(rules)
+    findings = (finding for finding in checker.worth_reading(selected) if finding.code not in ignored)
+    return checker, [SqlFinding.of(finding, name=rules.output and rules.output.name) for finding in findings]
+
+
+def codes_in(select: Collection[str]) -> tuple[str, ...]:
     codes = sorted({code for given in ([select] if isinstance(select, str) else select) for code in given.split(",")})
     for code in (code for code in codes if code not in SEVERITIES):
         hint = suggest(code, SEVERITIES) or f"the codes are {', '.join(SEVERITIES)}"

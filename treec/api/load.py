@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from treec.api.rules import Rules, remembering_inputs
 from treec.api.spec import with_spec
@@ -26,9 +26,18 @@ from treec.rules.ast import RuleSet, Source
 from treec.rules.definitions import answering
 from treec.syntax.lending import Declarations, lent_to_sql
 
+if TYPE_CHECKING:
+    from treec.emit.dialect import Dialect
+
 RulesLike: TypeAlias = Rules | InputFile | str | PathLike[str]
 
 _FOR_DECISION_TABLES = ("target", "ignore", "sheet", "encoding", "columns", "no_header")
+
+
+class _Sql(NamedTuple):
+    source: Source
+    # The alias or the line in `FILE.sql:ALIAS`.
+    case: str | None
 
 
 @remembering_inputs
@@ -89,11 +98,11 @@ def _load_all(paths: Sequence[RulesLike], options: Mapping[str, Any]) -> list[Ru
     return [_as_rules(read[0], options, second.ast), second]
 
 
-def _as_rules(read: Rules | Source, options: Mapping[str, Any], other: RuleSet) -> Rules:
+def _as_rules(read: Rules | _Sql, options: Mapping[str, Any], other: RuleSet) -> Rules:
     return read if isinstance(read, Rules) else _read_sql(read, options, other)
 
 
-def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | Source:
+def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | _Sql:
     """SQL stays text for now."""
     if isinstance(file, Rules):
         return file
@@ -103,25 +112,35 @@ def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | Source
         raise TreecError("treec does not read this kind of file back", source=file.name, hint="give the .rules file")
     source = Source(file.name, file.read_text(MAX_RULE_FILE_CHARACTERS))
     if file.format is Format.SQL:
-        return source
+        return _Sql(source, file.case)
     from treec.syntax.language.reader import read_rules
 
     return Rules(read_rules(source.text, source.name))
 
 
-def _read_sql(source: Source, options: Mapping[str, Any], other: RuleSet) -> Rules:
+def dialect_of(source: Source, given: str | None) -> "Dialect | None":
+    """The one that some SQL says it is in, or else the given one."""
+    from treec.emit.dialect import STANDARD, dialect_named
+    from treec.syntax.sql.parsing import header_of, is_postgres_view
+
+    header = header_of(source)
+    name = header.dialect if header else given or ("postgres" if is_postgres_view(source.text) else None)
+    return dialect_named(name, plain=name == STANDARD) if name else None
+
+
+def _read_sql(sql: _Sql, options: Mapping[str, Any], other: RuleSet) -> Rules:
     from treec.checker.caveats import with_caveats
     from treec.checker.solver import Budget
     from treec.emit.deployed import compared
     from treec.emit.dialect import STANDARD, dialect_named
     from treec.emit.read_back import semantics_of
+    from treec.syntax.project.named import read_named_case
     from treec.syntax.sql.case import read_case
-    from treec.syntax.sql.parsing import header_of, is_postgres_view
+    from treec.syntax.sql.parsing import header_of
 
-    header, name = header_of(source), EmittingOptions.of(options).dialect
-    name = header.dialect if header else name or ("postgres" if is_postgres_view(source.text) else None)
-    dialect = dialect_named(name, plain=name == STANDARD) if name else None
-    if other.rules and other.query is None:
+    source = sql.source
+    header, dialect = header_of(source), dialect_of(source, EmittingOptions.of(options).dialect)
+    if other.rules and other.query is None and sql.case is None:
         written_for = dialect or dialect_named(STANDARD, plain=True)
         if deployed := compared(source, other, written_for, is_treecs=header is not None):
             taken = f"{source.name} takes for granted real types, no NaN, no empty text, and an exact collation"
@@ -129,7 +148,8 @@ def _read_sql(source: Source, options: Mapping[str, Any], other: RuleSet) -> Rul
             return Rules(replace(deployed.rules or other, source=source), notices=told, deployed=deployed)
     gives = header.gives if header else other.outcome_type if other.rules and other.query is None else None
     declarations = declarations_of(options)
-    rules = read_case(source, semantics_of(dialect), gives, declarations.beside(other) if declarations else other)
+    context = semantics_of(dialect), gives, declarations.beside(other) if declarations else other
+    rules = read_named_case(source, sql.case, *context) if sql.case else read_case(source, *context)
     rules, unlent = lent_to_sql(rules, declarations) if declarations else (rules, [])
     rules = with_caveats(rules, Budget())
     assumptions = rules.query.assumptions if rules.query else ()

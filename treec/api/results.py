@@ -11,8 +11,10 @@ from treec.checker.alignment import Mismatch
 from treec.checker.changes import Change
 from treec.checker.findings import Finding
 from treec.checker.space import Row
+from treec.checker.sql_findings import SqlFinding
 from treec.emit.render import render
-from treec.rules.ast import Caveat, Definition, Input, Outcome, labels_of
+from treec.errors import TreecError
+from treec.rules.ast import Caveat, Definition, Input, Outcome, Place, labels_of
 from treec.rules.expressions import Expression
 from treec.rules.spelling import LARGEST_EXACT_INTEGER, cell_text
 
@@ -44,6 +46,10 @@ class Check:
         return render("check.j2", check=self, rules=self.rules.ast)
 
     @property
+    def file(self) -> str:
+        return self.rules.name
+
+    @property
     def ok(self) -> bool:
         """Whether there is no error; warnings are allowed."""
         return not any(finding.severity == "error" for finding in self.findings)
@@ -54,12 +60,7 @@ class Check:
         return [column for column in self.rules.ast.inputs if column.has_promise]
 
     def as_json(self) -> dict[str, Any]:
-        findings = [
-            {"code": f.code, "severity": f.severity, "line": f.line, "column": f.place and f.place.column}
-            | {"message": f.message, "example": _json_row(f.example), "when": f.when, "possible": f.possible}
-            | ({"other_example": _json_row(f.other_example)} if f.other_example else {})
-            for f in self.findings
-        ]
+        findings = list(map(_json_finding, self.findings))
         result = {"file": self.rules.name, "rules": len(self.rules), "conditions": self.rules.conditions}
         scope = {"selected": list(self.selected), "promises": [column.name for column in self.promises]}
         fit = {"fit": _json_fit(self.fit, self.rules)} if self.fit else {}
@@ -73,6 +74,71 @@ class Shift(NamedTuple):
     falling: int
     least: float
     greatest: float
+
+
+class Skipped(NamedTuple):
+    """A CASE that was not checked."""
+
+    place: Place
+    error: TreecError
+
+    @property
+    def reason(self) -> str:
+        line = self.error.line
+        return self.error.message + (f" (line {line})" if line and line != self.place.line else "")
+
+
+@dataclass(frozen=True)
+class FileCheck:
+    """Of all the CASEs in a SQL file."""
+
+    file: str
+    findings: list[Finding]
+    # How many were checked, and the rules and conditions in those.
+    cases: int
+    skipped: list[Skipped]
+    rules: int
+    conditions: int
+    selected: tuple[str, ...]
+    promises: list[str]
+    notices: tuple[str, ...]
+    # Whether it was named for itself and holds one CASE, and so has a summary of its own.
+    is_one: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        result = {"file": self.file, "rules": self.rules, "conditions": self.conditions}
+        findings = {"findings": list(map(_json_finding, self.findings)), "caveats": []}
+        scope = {"selected": list(self.selected), "promises": self.promises, "cases": self.cases}
+        skipped = [{"line": each.place.line, "reason": each.reason} for each in self.skipped]
+        return result | findings | scope | {"skipped": skipped}
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """Iterate over it for the result of each file."""
+
+    files: list[Check | FileCheck]
+    # For each file that could not be checked at all.
+    errors: list[TreecError]
+    # Beside those of each file.
+    notices: tuple[str, ...] = ()
+
+    def __iter__(self) -> Iterator[Check | FileCheck]:
+        return iter(self.files)
+
+    def __repr__(self) -> str:
+        scripts = [each for each in self.files if isinstance(each, FileCheck)]
+        return "".join(map(repr, (each for each in self.files if isinstance(each, Check)))) + render(
+            "audit.j2", files=scripts
+        )
+
+    @property
+    def ok(self) -> bool:
+        """Whether every file was read and none has an error; warnings and skipped CASEs are allowed."""
+        return not self.errors and not any(f.severity == "error" for each in self.files for f in each.findings)
+
+    def as_json(self) -> list[dict[str, Any]]:
+        return [each.as_json() for each in self.files]
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,6 +208,15 @@ class Diff:
             "caveats": _json_caveats(self.caveats),
             "promises": [column.name for column in self.promises],
         } | ({} if self.moves is None else {"rows": self.rows, "moves": moves})
+
+
+def _json_finding(f: Finding) -> dict[str, Any]:
+    return (
+        {"code": f.code, "severity": f.severity, "line": f.line, "column": f.place and f.place.column}
+        | {"message": f.message, "example": _json_row(f.example), "when": f.when, "possible": f.possible}
+        | ({"other_example": _json_row(f.other_example)} if f.other_example else {})
+        | ({"name": f.name} if isinstance(f, SqlFinding) else {})
+    )
 
 
 def _json_value(value: Outcome | Expression) -> Any:

@@ -1,5 +1,6 @@
 """`check`, `diff`, `simplify` and `verify`."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ import click
 import treec
 from treec.cli import console, flags
 from treec.errors import TreecError, counted
-from treec.io.formats import Format, format_of
 
 
 def _writable(output: str | None, suffix: str, force: bool, **kind: Any) -> Callable[[str], None] | None:
@@ -32,50 +32,71 @@ def _write_report(write: Callable[[str], None] | None, result: Any) -> None:
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="RULES...")
+@click.argument("files", nargs=-1, required=True, metavar="PATH...")
 @flags.data
 @flags.target("The data's known outcomes (default: what `output` names); or a decision table's, repeatable.")
 @click.option("--select", multiple=True, metavar="CODE", help="Look only for this finding, such as gap. Repeatable.")
 @flags.as_json
+@click.option("--format", "style", type=click.Choice(["text", "json", "github", "sarif"]), help="Default: text.")
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Use up to N processes. Default: one a core.")
+@click.option("--allow-empty", is_flag=True, help="Pass even if there is no CASE that can be checked.")
 @flags.report
 @flags.budget
 @flags.loading
 @flags.reading
 @flags.database
-def check(files: tuple[str, ...], as_json: bool, output: str | None, force: bool, **options: Any) -> int:
+def check(
+    files: tuple[str, ...],
+    as_json: bool,
+    style: str | None,
+    jobs: int | None,
+    allow_empty: bool,
+    output: str | None,
+    force: bool,
+    **options: Any,
+) -> int:
     """Find gaps, dead rules, conflicts and failed assertions, over all possible rows.
 
-    RULES are .rules files, .sql files that hold a CASE, or decision tables. Exit 1 if any has an error.
+    A PATH is a .rules file, a decision table, a .sql file, FILE.sql:ALIAS for one of its CASEs, or a folder.
+    Exit 1 if any has an error.
 
     \b
     Examples:
       treec check policy.rules
       treec check policy.rules --data loans.csv -o report.html
+      treec check models/ --format github
       treec check legacy/*.sql --select gap --select dead-rule
     """
     report = _writable(output, ".html", force)
-    if report and len(files) > 1:
+    is_single = len(files) == 1 and not Path(files[0]).is_dir()
+    if report and not is_single:
         raise click.UsageError("A report is of one file of rules.")
-    status, results, has_sql = 0, [], Format.SQL in map(format_of, files)
-    for file in files:
-        try:
-            with console.progress_bar("checking"):
-                is_beside_sql = has_sql and format_of(file) is not Format.SQL
-                result = treec.check(file, **flags.given(options | {"dialect": None} if is_beside_sql else options))
-        except TreecError as error:
-            console.tell(f"error: {error}\n")
-            status = 2
-            continue
-        console.notify(result.notices)
-        _write_report(report, result)
-        if as_json:
-            results.append(result.as_json())
+    if as_json and style not in (None, "json"):
+        raise click.UsageError("--json is --format json; give one format.")
+    with console.progress_bar("checking") as progress:
+        if report:
+            from treec.api.results import Audit
+
+            audit = Audit([treec.check(files[0], **flags.given(options))], [])
         else:
-            console.show(repr(result))
-        status = max(status, not result.ok)
-    if results:
-        console.show_json(results if len(files) > 1 else results[0])
-    return status
+            spread: dict[str, Any] = {"jobs": jobs or os.cpu_count() or 1, "progress": progress}
+            audit = treec.audit(*files, allow_empty=allow_empty, **spread, **flags.given(options))
+    console.tell("".join(f"error: {error}\n" for error in audit.errors))
+    console.notify([*audit.notices, *(notice for each in audit for notice in each.notices)])
+    _write_report(report, audit.files[0] if report else None)
+    _show_audit(audit, "json" if as_json else style, is_single)
+    return 2 if audit.errors else int(not audit.ok)
+
+
+def _show_audit(audit: Any, style: str | None, is_single: bool) -> None:
+    if style in ("github", "sarif"):
+        from treec.api.annotations import as_github, as_sarif
+
+        console.emit(as_github(audit)) if style == "github" else console.show_json(as_sarif(audit))
+    elif style != "json":
+        console.show(repr(audit))
+    elif audit.files or not audit.errors:
+        console.show_json(audit.as_json()[0] if is_single else audit.as_json())
 
 
 @click.command()

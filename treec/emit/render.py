@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from treec.emit import layout
 from treec.emit.literals import javascript_literal, python_literal
-from treec.errors import TreecError, counted, visible
+from treec.errors import TreecError, counted, underline, visible
 from treec.io.checksum import BLANK_CHECKSUM, with_checksum
 from treec.io.files import InputFile
 from treec.options import EmittingOptions
@@ -199,6 +199,7 @@ def _environment(sandboxed: bool = False) -> Environment:
         quote=quote,
         cell=cell_text,
         visible=visible,
+        underline=underline,
         counted=counted,
         percent=percent,
         amount=amount,

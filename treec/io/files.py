@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Self, TextIO, cast
 
 from treec.errors import TreecError, suggest
-from treec.io.formats import format_of
+from treec.io.formats import case_named_in, format_of
 from treec.io.reads import note_read
 from treec.limits import MAX_EXPANSION, MAX_LINE_CHARACTERS
 from treec.notices import Notice
@@ -29,6 +29,8 @@ class InputFile:
     def __init__(self, path: str | PathLike[str]) -> None:
         if re.match(r"[\w+]{2,}://", fspath(path)):  # not shown, as it may hold a password
             raise TreecError("a URL was given where a file belongs", hint="give a database as --db URL --table NAME")
+        # The alias, or the line, of one CASE of a SQL file.
+        path, self.case = case_named_in(path)
         self.path = Path(path)
         self.is_standard_input = fspath(path) == STANDARD_INPUT
         self.name = STANDARD_INPUT_NAME if self.is_standard_input else fspath(path)

@@ -1,7 +1,8 @@
 """What a file holds, by its suffix."""
 
+import re
 from enum import Enum
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 
 
@@ -22,6 +23,12 @@ class Format(Enum):
         return self not in (Format.RULES, Format.SQL, Format.CODE)
 
 
+def case_named_in(path: str | PathLike[str]) -> tuple[str, str | None]:
+    """`FILE.sql:ALIAS` as its two parts."""
+    found = re.fullmatch(r"(?is)(.*\.sql):([^/\\]+)", fspath(path))
+    return (found[1], found[2]) if found and not Path(path).exists() else (fspath(path), None)
+
+
 def format_of(path: str | PathLike[str]) -> Format | None:
-    suffix = Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    suffix = Path(Path(case_named_in(path)[0]).name.lower().removesuffix(".gz")).suffix
     return next((format for format in Format if suffix in format.value), None)

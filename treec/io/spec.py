@@ -67,6 +67,11 @@ def read_spec(file: InputFile, encoding: str | None = None) -> Spec:
     return Spec(_sheet(file, expect("rows", list, "a list"), names), document, document.lines)
 
 
+def read_document(file: InputFile) -> Any:
+    """Lists, mappings and text."""
+    return _Loader(file, None).document()
+
+
 def _sheet(file: InputFile, rows: _List, names: list[str] | None = None) -> Sheet:
     sheet = records_sheet(file.name, rows, rows.lines, names)
     sheet.notices.extend(file.notices)

@@ -34,11 +34,11 @@ def find_case(parsed: Parsed, may_be_larger: bool = False) -> Found:
     beside = select.expressions if select and item.alias.lower() == "prediction" else []
     labels = next((other for other in beside if other.alias.lower() == "rule"), None)
     for second in (other for other in items[1:] if other is not labels):
-        raise Mistake("there is a second CASE expression here", parsed.place(second), "keep one in each file")
+        raise Mistake("there is a second CASE expression here", parsed.place(second), "name one, as in FILE.sql:ALIAS")
     case = bare(item.unalias())
     if not isinstance(case, exp.Case) and not may_be_larger:
         message = "the CASE is part of a larger expression, which would change its answer"
-        raise Mistake(message, parsed.place(case), "give the CASE … END on its own")
+        raise Mistake(message, parsed.place(case), "name the CASE alone, as in FILE.sql:ALIAS")
     others = [each for each in parsed.statements if each is not item.root() and not isinstance(each, HARMLESS)]
     if select is None:
         return Found(case, item.alias, clauses=tuple(opaque(each, parsed) for each in others))

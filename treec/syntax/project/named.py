@@ -1,0 +1,48 @@
+"""`FILE.sql:ALIAS`: one CASE of a file that has many."""
+
+from dataclasses import replace
+
+from treec.errors import TreecError, suggest
+from treec.notices import Notice
+from treec.rules.ast import RuleSet, Source, Type
+from treec.syntax.mistakes import Mistake
+from treec.syntax.project.excerpt import excerpts
+from treec.syntax.project.script import Script, Site
+from treec.syntax.sql.case import translated, within_limits
+from treec.syntax.sql.query import Found
+from treec.syntax.sql.semantics import Semantics
+from treec.syntax.typecheck import typecheck
+
+
+def site_named(script: Script, name: str) -> Site:
+    """By its alias, or by the line on which it begins. A CASE is meant before any that stand inside it."""
+    sites = [s for s in script.sites if name.lower() in ((s.name or "").lower(), str(script.place(s.start).line))]
+    sites = [site for site in sites if not any(other.holds(site) for other in sites)]
+    file = script.source.name
+    if len(sites) == 1:
+        return sites[0]
+    if sites:
+        lines = [str(script.place(site.start).line) for site in sites]
+        message = f"`{name}` names several CASEs, on lines {', '.join(lines)}"
+        raise TreecError(message, source=file, hint=f"name one by its line, as in {file}:{lines[0]}")
+    known = list(dict.fromkeys(site.name or str(script.place(site.start).line) for site in script.outermost))
+    hint = suggest(name, known) or (f"its CASEs are {', '.join(known)}" if known else None)
+    raise TreecError(f"there is no CASE called `{name}` here", source=file, hint=hint)
+
+
+def read_named_case(source: Source, name: str, semantics: Semantics, gives: Type | None, other: RuleSet) -> RuleSet:
+    script = Script(source, semantics.parser)
+    site = site_named(script, name)
+    try:
+        with within_limits():
+            excerpt, *others = excerpts(script, site, semantics)
+            if others or excerpt.is_partial:
+                hint = "give the file that dbt compiles from it, under target/compiled"
+                raise Mistake("Jinja decides which branches this CASE has", script.place(site.start), hint)
+            rules = translated(Found(excerpt.case, site.name or ""), excerpt.parsed, gives, other).rules
+            assert rules.query is not None
+            alone = Notice("unread-query", "only the CASE was read as rules, and not what the rest of the query does")
+            query = replace(rules.query, assumptions=(*rules.query.assumptions, alone))
+            return typecheck(replace(rules, source=script.source, query=query))
+    except Mistake as mistake:
+        raise mistake.within(script.source) from None
