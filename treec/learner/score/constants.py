@@ -6,12 +6,12 @@ SINGLE_PRECISION = 1e-5  # and so is this share of a sum in a pool's matrix
 # What a reader takes in
 MOST_CONDITIONS, LONGEST_LIST = 3, 8  # in a rule, and values in a list
 VALUE_LENGTH = 0.15  # in conditions: each further value of a list
-RATE_PENALTY, NUMBER_PENALTY = 0.01, 0.023  # tuned: the share of the deviance that pays for being e times as long
+RATE_PENALTY, NUMBER_PENALTY = 0.01, 0.024  # tuned: the share of the deviance that pays for being e times as long
 DECISIVE_SHARE = 0.1  # of the deviance that is left: it always pays for a condition, so an exact formula is found whole
 FREE_LENGTH = 5  # conditions added to the length in that, or the first few would be priced out
 
 # What a useless condition gains by chance, in chi-square
-CHANCE = 3.0  # tuned; near the 10% point of one test
+CHANCE = 2.5  # tuned; a little over the 2 at which a fixed test starts to help on new rows
 CHANCE_OF_CUTS = 0.6  # times the log of a column's cuts; independent tests would need 2, but neighbours are much alike
 CHANCE_OF_LISTS = 1.0  # times the log of the lists of that length, which are less alike
 CHANCE_OF_COLUMNS = 1.5  # times the log of the columns for each rule so far; so pure noise seldom earns a rule
@@ -20,11 +20,11 @@ LEAST_ROWS = 5  # on either side of a rule; fewer are outliers, and not a patter
 
 # The ridge, as the spread that points are expected to have
 RATE_SPREAD = 0.5  # in log odds: few single conditions more than double the odds
-NUMBER_SPREAD = 0.14  # tuned, in standard deviations of the target: several steps follow a slope better than one does
+NUMBER_SPREAD = 0.13  # tuned, in standard deviations of the target: several steps follow a slope better than one does
 OWN_SPREAD = (
     0.5  # or this share of the points' own size, if more, so that it does not pay to split a strong rule in two
 )
-FIRST_POINTS = 2.0  # the size assumed before there is any, or on a small table the ridge would hide even a perfect rule
+FIRST_POINTS = 2.5  # the size assumed before there is any, or on a small table the ridge would hide even a perfect rule
 
 # Fitting points
 NEWTON_STEPS = 30  # only a backstop: two or three are usual
@@ -51,7 +51,7 @@ FINAL_ROWS = 200_000  # more would move points by less than they are rounded
 
 # The scorecard
 ROUNDING_SLACK = 1.0  # in chi-square: a threshold may move by a standard error to be rounder
-ROUNDING_SHARE = 0.1  # or give up this share of a condition's price, if that is more
+ROUNDING_SHARE = 0.05  # or give up this share of a condition's price, if that is more
 ROUNDING_ERROR = (
     0.5  # the unit of a number's points times the root of its rules, over its error: adds 0.5% to the variance
 )
