@@ -79,7 +79,7 @@ def test_a_last_column_of_comments_is_not_the_outcome(header, remarks, write):
     assert any(header in notice and "comments" in notice for notice in rules.notices)
 
 
-@pytest.mark.parametrize(("header", "last"), [("row", ">65"), ("Rule no.", ">65"), ("Nr", "-"), ("编号", "-")])
+@pytest.mark.parametrize(("header", "last"), [("row", ">65"), ("Rule no.", ">65"), ("row", "-")])
 def test_a_column_that_counts_the_rows_hides_no_dead_rule(header, last, write, cli):
     table = write("a.csv", f"{header},age,y\n0,<18,a\n1,<10,b\n2,{last},c\n")
     assert "a.csv:3:1: error: 1 never decides" in cli(f"check {table}", status=1).out
@@ -90,6 +90,10 @@ def test_a_column_that_counts_the_rows_hides_no_dead_rule(header, last, write, c
     ("table", "says"),
     [
         ("children,income,y\n0,<100,a\n1,<200,a\n2,<300,a\n", "`children` counts the rows"),
+        ("size,income,y\n1,<100,a\n2,<200,a\n3,<300,a\n4,-,b\n", "`size` counts the rows"),
+        ("Nr,age,y\n0,<18,a\n1,<10,b\n2,-,c\n", "`Nr` counts the rows"),
+        ("description,amount,y\nrent,>5,a\nfood,>9,b\n-,-,c\n", "`description` may hold comments or be an input"),
+        ("amount,description,y\n>5,rent,a\n>5,food,b\n,,c\n", "`description` may hold comments or be an input"),
         ("age,zone,y\n<18,a,call the branch first\n>65,b,send it by post\n", "may be in `zone` or in `y`"),
         ("y,age\na,<18\nb,-\n", "`age`, holds tests"),
         ("age,,y\n<18,north,a\n-,-,b\n", "a column with no name"),
@@ -98,6 +102,14 @@ def test_a_column_that_counts_the_rows_hides_no_dead_rule(header, last, write, c
 )
 def test_a_doubtful_column_is_refused(table, says, write, cli):
     assert says in cli(f"check {write('a.csv', table)}", status=2).err
+
+
+def test_labels_that_would_be_one_number_stay_two(write):
+    old, new = write("a.csv", "v,y\na,1.1\nb,1.10\n"), write("b.csv", "v,y\na,1.10\nb,1.1\n")
+    assert not treec.diff(old, new).equivalent
+    rules = treec.load(write("a.csv", "v,y\n1.1,1\n1.10,1.0\n2.1,2\n"))
+    assert rules.explain([{"v": "1.1"}, {"v": "1.10"}]) == [(1.0, "R1"), (1.0, "R2")]
+    assert treec.load(write("a.csv", "v,y\n<1.1,a\n>=1.10,b\n")).predict([{"v": 2}]) == ["b"]
 
 
 def test_an_ignored_column_is_no_input(write, cli):

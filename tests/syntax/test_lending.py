@@ -134,3 +134,9 @@ def test_numeric_outcomes_never_turn_into_text_unseen(cli, write):
     assert "`4,5` in `rate` may be a number or a text" in cli("check t.csv", 2).err
     write("t.csv", "x;rate\n<1;#DIV/0!\n-;12\n")
     assert "`#DIV/0!` is no number, so all outcomes in `rate` are text" in cli("check t.csv").err
+
+
+def test_a_declaration_settles_that_a_doubtful_column_is_an_input(write):
+    write("t.csv", "size,description,y\n1,rent,a\n2,food,b\n3,-,c\n")
+    rules = treec.load("t.csv", inputs=write("i.rules", "input size: integer input description: text"))
+    assert rules.predict([{"size": 2, "description": each} for each in ("food", "rent")]) == ["b", None]

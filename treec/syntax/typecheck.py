@@ -232,7 +232,10 @@ def _check_constants(values: Iterable[Value], column: Input, node: Placed) -> No
         if type_of(value) is not column.type.compared_as:
             known = "is" if column.place else "is first used as"
             message = f"`{column.name}` {known} {_NOUNS[column.type]}, but `{spell(value)}` is {_NOUNS[type_of(value)]}"
-            raise Mistake(message, node.place, _how_to_write(value, column.type))
+            hint = _how_to_write(value, column.type)
+            if isinstance(node, Compare) and value in node.words:
+                hint += f"; if `{value}` is a column, declare it or put it in backticks"
+            raise Mistake(message, node.place, hint)
         if value == "" and not column.blank:
             raise Mistake("empty text is missing, not a value", node.place, f"write `{spell(column.name)} is missing`")
         if column.trimmed and isinstance(value, str) and value != value.strip(" "):

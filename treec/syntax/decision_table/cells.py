@@ -148,6 +148,14 @@ def type_of_words(words: list[str]) -> Type:
     return next((kind for kind, read in READERS.items() if words and None not in map(read, words)), Type.TEXT)
 
 
+def type_of_values(words: list[str]) -> Type:
+    """The same, but `1.1` beside `1.10` are labels, as of sections, which would be one as numbers."""
+    kind = type_of_words(words)
+    fractions = {found.groups() for word in words if (found := re.fullmatch(r"(\d+)\.(\d*[1-9]0*)", word))}
+    are_labels = len({(whole, digits.rstrip("0")) for whole, digits in fractions}) < len(fractions)
+    return Type.TEXT if are_labels else kind
+
+
 def _number(word: str) -> float | None:
     word = word.replace("−", "-")
     is_plain = re.fullmatch(r"[-+]?(?!0[0-9])([0-9]++\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", word)

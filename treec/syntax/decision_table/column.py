@@ -31,6 +31,7 @@ from treec.syntax.decision_table.cells import (
     is_bare_text,
     is_quoted,
     parse_cell,
+    type_of_values,
     type_of_words,
     with_text_ranges,
 )
@@ -61,7 +62,8 @@ def read_column(
             cells[text] = _cell(text, name, listed, bool(declared and declared.order))
     items = [(item, text) for text, cell in cells.items() for item in cell.alternatives]
     words = [(word, text) for item, text in items for word in item.words]
-    kind = declared.type.compared_as if declared else type_of_words([word for word, _ in words])
+    type_of = type_of_words if any(item.is_bounds for item, _ in items) else type_of_values
+    kind = declared.type.compared_as if declared else type_of([word for word, _ in words])
     if kind is Type.TEXT:
         plain_text = PlainText((str(READERS[kind](word)) for word, _ in words), others)
         for word, text in ((item.words[0], text) for item, text in items if item.is_value):

@@ -22,6 +22,7 @@ from treec.rules.definitions import as_definition, with_answer
 from treec.syntax.decision_table.cells import (
     READERS,
     is_bare_text,
+    type_of_values,
     type_of_words,
 )
 from treec.syntax.decision_table.column import read_column
@@ -55,7 +56,9 @@ def read_decision_table(
         # The leftmost target is what parts the tests from the comments.
         leftmost = min(targets, key=names.index, default=None)
         rest = {name: cells for name, cells in columns.items() if name == leftmost or name not in targets}
-        roles, notices = assign_roles(rest, leftmost)
+        roles, notices = assign_roles(
+            rest, leftmost, [name for name in rest if declarations and declarations.input_for(name)]
+        )
         outputs = [
             Output(name, declarations.outcomes_of(name) if declarations else ()) for name in targets or [roles.outcomes]
         ]
@@ -118,7 +121,7 @@ def _outcomes(output: Output, cells: Sequence[str], lines: Sequence[int], is_one
         )
     words = [cell for cell in cells if cell.lower() != "missing"]
     is_text = output.outcomes and isinstance(output.outcomes[0], str)
-    kind = Type.TEXT if is_text else type_of_words(words)
+    kind = Type.TEXT if is_text else (type_of_words if output.outcomes else type_of_values)(words)
     if kind is Type.TEXT and not is_text and all(re.fullmatch(r"[-+−]?[\d.,]*\d", word) for word in words):
         for word in (word for word in words if "," in word or not word.replace("−", "-").isascii()):
             hint = f'write a number as 20000.5, with no commas; or "{word}" for that text'

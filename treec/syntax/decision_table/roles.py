@@ -1,12 +1,12 @@
 """Which columns of a decision table hold its tests, its outcomes, the names of its rules, and comments.
 
-A header settles it where the manual or DMN gives that header a meaning. Otherwise the cells do: numbers that count the
-rows are names, and sentences after the outcomes are comments. Either could also be real, as the size of a household or
-a message to give, so it takes a second sign, and without one the table is refused.
+A header settles it where the manual or DMN gives that header a meaning, and sentences after the outcomes are comments.
+But numbers that count the rows may be the size of a household, a `description` may be an input, and a sentence may be
+the message to give. Where the cells leave that open, the table is refused.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from treec.notices import Notice
@@ -32,8 +32,8 @@ class Roles(NamedTuple):
     comments: list[str]
 
 
-def assign_roles(columns: Columns, target: str | None) -> tuple[Roles, list[Notice]]:
-    """The roles, and notices that say what was taken for what."""
+def assign_roles(columns: Columns, target: str | None, declared: Container[str] = ()) -> tuple[Roles, list[Notice]]:
+    """The roles, and notices that say what was taken for what. A doubtful column is an input if it is `declared`."""
     free = [name for name, cells in columns.items() if name != target and not _are_bounds(cells)]
     comments = [name for name in free if re.fullmatch(_COMMENT_HEADER, name.lower())]
     names = next((name for name in free if name.lower() in _NAME_HEADERS), None)
@@ -45,7 +45,15 @@ def assign_roles(columns: Columns, target: str | None) -> tuple[Roles, list[Noti
     if not target or outcomes != next(iter(rest)):
         comments += [name for name in after if _is_prose(rest[name])]
     inputs = {name: cells for name, cells in rest.items() if name != outcomes and name not in comments}
-    names = names or _find_names(inputs)
+    order = list(columns)
+    for name in (name for name in order[: max(map(order.index, [*inputs, outcomes]))] if name in comments):
+        if name in declared:
+            comments.remove(name)
+            inputs = {each: cells for each, cells in columns.items() if each in (*inputs, name)}
+        elif _may_hold_tests(name, columns, inputs):
+            hint = "for comments, move it to the end or give --ignore; for an input, declare it with --inputs"
+            raise Mistake(f"`{name}` may hold comments or be an input", None, hint)
+    names = names or _find_names(inputs, declared)
     roles = Roles([name for name in inputs if name != names], outcomes, names, comments)
     return roles, _notices(roles, columns, target)
 
@@ -69,7 +77,18 @@ def _find_outcomes(columns: Columns) -> str:
     raise Mistake(f"the outcomes may be in `{outcomes}` or in `{last}`", None, hint)
 
 
-def _find_names(inputs: Columns) -> str | None:
+def _may_hold_tests(name: str, columns: Columns, inputs: Columns) -> bool:
+    """Whether a column that is headed as comments, though it stands among the tests, reads like them or tells rules apart."""
+    order, cells = list(columns), columns[name]
+    if _is_prose(cells):
+        return False
+    rows = [(cell, *tests) for cell, *tests in zip(cells, *inputs.values(), strict=True)]
+    tells_apart = len({row[1:] for row in rows}) < len(set(rows))
+    precedes_input = any(order.index(name) < order.index(other) for other in inputs)
+    return tells_apart or (precedes_input and not _are_values([cell for cell in cells if cell]))
+
+
+def _find_names(inputs: Columns, declared: Container[str]) -> str | None:
     """A column that numbers the rules. The only input of a table is never one."""
     if len(inputs) < 2:
         return None
@@ -79,11 +98,9 @@ def _find_names(inputs: Columns) -> str | None:
         says_so = re.search(r"(?<![a-z])(?:rule|row)(?![a-z])", fold(header)) or fold(cells[0]).startswith("rule")
         if is_numbered and says_so and _tell_rows_apart(filled):
             return header
-    (header, cells), *others = inputs.items()
-    if not _counts_rows(cells if cells[-1] else cells[:-1]):
+    header, cells = next(iter(inputs.items()))
+    if header in declared or not _counts_rows(cells if cells[-1] else cells[:-1]):
         return None
-    if cells[-1] and _ends_in_otherwise([column for _, column in others]):
-        return header
     hint = f"for names, head it `rule` or give --ignore; for an input, make its first cell `in ({cells[0]})`"
     raise Mistake(f"`{header}` counts the rows, so it may name the rules or be an input", None, hint)
 
