@@ -100,6 +100,18 @@ def test_the_report_of_a_diff(visit, cli):
     assert "What changed" in text and "of 600 real rows" in text
 
 
+def test_the_report_of_a_diff_of_definitions(visit, cli, write):
+    policy = 'let r = x / 2 score s if r > `y` then add 5 because "big" output d if s > r then a otherwise b'
+    write("old.rules", policy), write("rows.csv", "x,y\n3,1\n3,2\n")
+    write("new.rules", policy.replace("x / 2", "x").replace("big", "large"))
+    cli("diff old.rules new.rules -o a.html", status=1)
+    text = visit("a.html").inner_text("body")
+    assert "The reasons, where" in text and "the new one is written r′ here" in text
+    cli("diff old.rules new.rules --answer s --data rows.csv -o a.html", status=1)
+    text = visit("a.html").inner_text("body")
+    assert "in the example" in text and "It rises for 1 and falls for 0" in text
+
+
 def test_users_text_stays_text(visit):
     attack = "</script><img src=x onerror=alert(1)><!--"
     rows = [{attack: attack, "y": attack}, {attack: "plain", "y": "<b>"}]

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,8 +35,7 @@ def render_report(program: Program, check: Any = None, diff: Any = None) -> str:
         selected=() if check is None else check.selected,
         caveats=next((result.caveats for result in (diff, check) if result is not None), ()),
         diff=diff,
-        # A change may test what only the old rules have.
-        both=diff is not None and RuleSet((), tuple((diff.old.ast.columns | program.rules.columns).values())),
+        both=diff is not None and _both_sides(diff),
         training=training,
         fit=fit or (training and training.fit),
         is_training_fit=fit is None,
@@ -48,6 +48,13 @@ def render_report(program: Program, check: Any = None, diff: Any = None) -> str:
         command=program.command,
         script=render_javascript(program, is_traced=True) if is_runnable(program.rules) else None,
     )
+
+
+def _both_sides(diff: Any) -> RuleSet:
+    """The columns that a change may test: those of either file, and the second name of what both define."""
+    old, new = diff.old.ast.columns, diff.new.ast.columns
+    aliases = (replace(new[name], name=alias) for name, alias in diff.redefined.items())
+    return RuleSet((), (*(old | new).values(), *aliases))
 
 
 def _findings(program: Program) -> list[Any]:

@@ -56,7 +56,8 @@ class Wording:
             case Compare(_, op, value):
                 rest = f"{_verb(op, type_of(value))} {self.value(value)}"
             case Relation(_, op, other):
-                rest = f"{_verb(op, self.rules.columns[other].type)} {self.column(other)}"
+                known = self.rules.columns.get(other)  # a diff also compares the two files' answers
+                rest = f"{_verb(op, known.type if known else Type.NUMBER)} {self.column(other)}"
             case Pattern(_, affix, text):
                 rest = f"{affix} {self.value(text)}"
             case Member(_, values, negated):
