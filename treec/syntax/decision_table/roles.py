@@ -78,7 +78,7 @@ def _find_outcomes(columns: Columns) -> str:
 
 
 def _may_hold_tests(name: str, columns: Columns, inputs: Columns) -> bool:
-    """Whether a column that is headed as comments, though it stands among the tests, reads like them or tells rules apart."""
+    """Whether a column among the tests, though headed as comments, reads like them or tells rules apart."""
     order, cells = list(columns), columns[name]
     if _is_prose(cells):
         return False
