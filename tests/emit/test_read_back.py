@@ -56,6 +56,13 @@ def test_sql_that_sqlglot_has_printed_anew_is_equivalent(dialect, write):
         assert treec.diff(rules, write("a.sql", sql), dialect=dialect).equivalent, sql
 
 
+def test_columns_may_be_qualified_with_their_own_table(write):
+    rules = treec.parse(POLICY)
+    sql = rules.emit("sql", from_table="loans")
+    assert treec.diff(rules, write("a.sql", sql.replace("`amount`", "t.amount"))).equivalent
+    assert not treec.diff(rules, write("a.sql", sql.replace("`amount`", "u.amount"))).equivalent
+
+
 def edits(sql, random):
     """Copies of the SQL, each with another number, sign or text."""
     others = {

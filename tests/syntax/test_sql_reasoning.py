@@ -158,7 +158,7 @@ def test_a_comparison_that_case_rules_out_is_named():
 def test_arithmetic_is_built_only_where_a_let_means_the_same(expression, dialect, is_held, cli, write):
     write("a.sql", f"CASE WHEN {expression} > c THEN 1 ELSE 0 END")
     result = cli(f"build a.sql -o a.rules{f' --dialect {dialect}' * bool(dialect)}", status=0 if is_held else 2)
-    assert ("is taken to hold whole numbers or doubles" if is_held else "treec cannot") in result.err
+    assert ("is taken to be on finite doubles" if is_held else "treec cannot") in result.err
     assert not is_held or treec.diff("a.rules", "a.sql", dialect=dialect).equivalent
 
 

@@ -64,7 +64,8 @@ def _compared(parsed: Parsed, name: str, rules: RuleSet, dialect: Dialect) -> De
             break
     _, options, expected, pairs = min(trials, key=lambda trial: trial[0])
     edits = [f"only the SQL has `{extra[:_LONGEST_EXCERPT]}`, which can change the answers" for extra in extras]
-    edits += dict.fromkeys(_edit(old, new, parsed, name) for old, new, is_own in pairs if is_own)
+    places = sorted({_edit(old, new, parsed) for old, new, is_own in pairs if is_own})
+    edits += [f"{name}:{line}: {edit}" if line else f"{name}: {edit}" for line, edit in places]
     if edits[_MOST_EDITS:]:
         edits[_MOST_EDITS:] = ["the SQL differs in more places than these"]
     if pairs:
@@ -89,6 +90,7 @@ def _layout(parsed: Parsed) -> tuple[Any, EmittingOptions, list[str]]:
         first = (tree.ctes[0].this if tree.ctes else tree).unnest()
         if (table := plain_table(first)) is not None:  # any table will do
             table.replace(exp.Table(this=exp.to_identifier("treec_table"), alias=table.args.get("alias")))
+        _drop_qualifiers(tree)
         at = names.index("rule", 1)
         alias = list(columns_of_query(tree))[at - 1]
         as_name, reasons = None if alias.lower() == "prediction" else alias, len(names[at + 1 :]) or None
@@ -98,6 +100,16 @@ def _layout(parsed: Parsed) -> tuple[Any, EmittingOptions, list[str]]:
         found = find_case(parsed, may_be_larger=True)
         return found.case, EmittingOptions(), [clause.sql for clause in found.clauses]
     return tree, EmittingOptions(), [each.sql(parsed.parser) for each in statements[1:]]
+
+
+def _drop_qualifiers(query: Any) -> None:
+    """A formatter may write `t.x` for `x`."""
+    for select in query.find_all(exp.Select):
+        table = plain_table(select)
+        items = (item for item in select.expressions if table and isinstance(item, exp.Alias))
+        for column in (column for item in items for column in item.find_all(exp.Column)):
+            if column.table.lower() == table.alias.lower() and not column.db:
+                column.set("table", None)
 
 
 def _compilations(
@@ -116,17 +128,18 @@ def _size(node: Any) -> int:
     return 0 if node is None else sum(1 for _ in node.walk())
 
 
-def _edit(old: Any, new: Any, parsed: Parsed, name: str) -> str:
-    place = None if new is None else parsed.place(new) or (new.parent and parsed.place(new.parent))
-    where = f"{name}:{place.line}: " if place else f"{name}: "
-    if old is None or new is None:
-        return where + (
-            f"the SQL adds `{_excerpt(new, parsed)}`" if new else f"the SQL lacks `{_excerpt(old, parsed)}`"
-        )
+def _edit(old: Any, new: Any, parsed: Parsed) -> tuple[int, str]:
+    """Its line, or 0 if it has none, and what it is."""
+    if new is None:
+        return 0, f"the SQL lacks `{_excerpt(old, parsed)}`"
+    place = parsed.place(new) or (new.parent and parsed.place(new.parent))
+    line = place.line if place else 0
+    if old is None:
+        return line, f"the SQL adds `{_excerpt(new, parsed)}`"
     if isinstance(old, exp.Literal) and isinstance(new, exp.Literal) and old.parent and new.parent:
         is_readable = all(not _excerpt(each.parent, parsed).endswith("…") for each in (old, new))
         old, new = (old.parent, new.parent) if is_readable else (old, new)
-    return f"{where}the SQL has `{_excerpt(new, parsed)}` where the rules compile to `{_excerpt(old, parsed)}`"
+    return line, f"the SQL has `{_excerpt(new, parsed)}` where the rules compile to `{_excerpt(old, parsed)}`"
 
 
 def _excerpt(node: Any, parsed: Parsed) -> str:

@@ -123,9 +123,9 @@ def _assumptions(found: Found, rules: RuleSet, translator: Translator) -> Iterat
         # That a column has its type goes without saying, unless other SQL may be more careful.
         if kind in (Type.DATE, Type.TEXT) or inputs.is_beside_sql:
             yield Notice("unconverted-column", f"`{name}` is taken to {_TAKEN[kind]}", name)
-    for name in inputs.operands:
-        taken = "hold whole numbers or doubles, all finite: with decimals or dates, SQL computes otherwise"
-        yield Notice("computed-column", f"`{name}` is taken to {taken}")
+    if names := ", ".join(f"`{name}`" for name in inputs.operands):
+        taken = "finite doubles or whole numbers: with decimals or dates, SQL computes otherwise"
+        yield Notice("computed-column", f"arithmetic on {names} is taken to be on {taken}")
     if found.clauses:
         yield Notice("unread-query", "only the CASE was read as rules, and not what the rest of the query does")
 
