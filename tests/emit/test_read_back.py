@@ -63,6 +63,18 @@ def test_columns_may_be_qualified_with_their_own_table(write):
     assert not treec.diff(rules, write("a.sql", sql.replace("`amount`", "u.amount"))).equivalent
 
 
+def test_sql_that_has_lost_its_guards_is_not_plainly_equivalent(cli, write):
+    write("a.rules", POLICY)
+    plain = treec.parse(POLICY).emit("sql", dialect="duckdb", plain=True)
+    assert cli(f"diff a.rules {write('a.sql', plain)}").out == "equivalent, given what plain SQL takes for granted\n"
+    assert "the SQL has" in cli(f"diff a.rules {write('a.sql', plain.replace(', plain', ''))}", status=1).out
+
+
+def test_a_query_of_several_definitions_is_read_only_beside_its_rules(cli, write):
+    write("a.sql", treec.parse(POLICY).emit("sql", from_table="loans"))
+    assert "treec diff RULES a.sql" in cli("build a.sql", status=2).err
+
+
 def edits(sql, random):
     """Copies of the SQL, each with another number, sign or text."""
     others = {

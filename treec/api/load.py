@@ -131,7 +131,7 @@ def dialect_of(source: Source, given: str | None) -> "Dialect | None":
 def _read_sql(sql: _Sql, options: Mapping[str, Any], other: RuleSet) -> Rules:
     from treec.checker.caveats import with_caveats
     from treec.checker.solver import Budget
-    from treec.emit.deployed import compared
+    from treec.emit.deployed import compared, has_chain
     from treec.emit.dialect import STANDARD, dialect_named
     from treec.emit.read_back import semantics_of
     from treec.syntax.project.named import read_named_case
@@ -142,10 +142,15 @@ def _read_sql(sql: _Sql, options: Mapping[str, Any], other: RuleSet) -> Rules:
     header, dialect = header_of(source), dialect_of(source, EmittingOptions.of(options).dialect)
     if other.rules and other.query is None and sql.case is None:
         written_for = dialect or dialect_named(STANDARD, plain=True)
-        if deployed := compared(source, other, written_for, is_treecs=header is not None):
+        if deployed := compared(source, other, written_for, header):
             taken = f"{source.name} takes for granted real types, no NaN, no empty text, and an exact collation"
             told = (Notice("plain-sql", taken),) * deployed.is_plain
             return Rules(replace(deployed.rules or other, source=source), notices=told, deployed=deployed)
+    if has_chain(source.text) and header:
+        hint = f"`treec diff RULES {source.name}` compares it with the rules; other commands take the rules themselves"
+        raise TreecError(
+            "this query of several definitions is read only beside its rules", source=source.name, hint=hint
+        )
     gives = header.gives if header else other.outcome_type if other.rules and other.query is None else None
     declarations = declarations_of(options)
     context = semantics_of(dialect), gives, declarations.beside(other) if declarations else other

@@ -175,6 +175,11 @@ class Diff:
         return render("diff.j2", diff=self)
 
     @property
+    def is_of_plain_sql(self) -> bool:
+        """Whether one side was only matched with the plain SQL of the other, which has no guards."""
+        return any(rules.deployed and rules.deployed.is_plain for rules in (self.old, self.new))
+
+    @property
     def equivalent(self) -> bool:
         return self.complete and not self.changes and not self.mismatches
 

@@ -129,7 +129,7 @@ class Rules:
 
     def with_caveats_told(self) -> Rules:
         told = (Notice("blank", render("caveat.j2", caveat=each).strip(), each.column) for each in self.caveats)
-        return replace(self, notices=(*self.notices, *told))
+        return replace(self, notices=(*self.notices, *dict.fromkeys(told)))
 
 
 def remembering_inputs(verb: Callable[_Arguments, Rules]) -> Callable[_Arguments, Rules]:

@@ -19,7 +19,7 @@ from treec.rules.ast import Pattern, Relation, RuleSet, Source
 from treec.syntax.mistakes import Mistake
 from treec.syntax.sql.case import within_limits
 from treec.syntax.sql.likeness import Likeness
-from treec.syntax.sql.parsing import Parsed, type_name
+from treec.syntax.sql.parsing import Header, Parsed, type_name
 from treec.syntax.sql.query import HARMLESS, find_case, plain_table
 
 _MOST_EDITS, _LONGEST_EXCERPT = 10, 120
@@ -35,29 +35,32 @@ class Deployed(NamedTuple):
     explanations: tuple[str, RuleSet, RuleSet] | None = None
 
 
-def compared(source: Source, rules: RuleSet, dialect: Dialect, is_treecs: bool) -> Deployed | None:
-    """None if the SQL is better read on its own: it differs, and one plain CASE can hold these rules.
-
-    `is_treecs` says whether it has treec's header.
-    """
-    is_chain = re.search(r"(?i)\bWITH\W+treec_1\b", source.text) is not None
+def compared(source: Source, rules: RuleSet, dialect: Dialect, header: Header | None) -> Deployed | None:
+    """None if the SQL is better read on its own: it differs, and one plain CASE can hold these rules."""
+    plains = [header.is_plain] if header else sorted({dialect.is_plain, True})
+    is_chain = has_chain(source.text)
     if not (is_chain or rules.definitions or any(isinstance(c, Relation | Pattern) for c in rules.conditions)):
         return None
     try:
         with within_limits():
-            deployed = _compared(Parsed(source.text, semantics_of(dialect)), source.name, rules, dialect)
+            deployed = _compared(Parsed(source.text, semantics_of(dialect)), source.name, rules, dialect, plains)
     except Mistake as mistake:
-        if is_treecs:
+        if header:
             raise mistake.within(source) from None
         return None
-    is_one_case = not is_chain and not any(is_treecs or definition.rules for definition in rules.definitions)
+    is_one_case = not is_chain and not any(header or definition.rules for definition in rules.definitions)
     return None if deployed.edits and is_one_case else deployed
 
 
-def _compared(parsed: Parsed, name: str, rules: RuleSet, dialect: Dialect) -> Deployed:
+def has_chain(text: str) -> bool:
+    """Whether it is a query in which treec computes one definition after another."""
+    return re.search(r"(?i)\bWITH\W+treec_1\b", text) is not None
+
+
+def _compared(parsed: Parsed, name: str, rules: RuleSet, dialect: Dialect, plains: list[bool]) -> Deployed:
     actual, layout, extras = _layout(parsed)
     likeness, trials = Likeness(parsed.semantics), []
-    for options, expected in _compilations(rules, replace(layout, dialect=dialect.name), dialect, parsed):
+    for options, expected in _compilations(rules, replace(layout, dialect=dialect.name), plains, parsed):
         pairs = list(likeness.pairs(expected, actual))
         trials.append((sum(_size(old) + _size(new) for old, new, is_own in pairs if is_own), options, expected, pairs))
         if not pairs:
@@ -113,11 +116,11 @@ def _drop_qualifiers(query: Any) -> None:
 
 
 def _compilations(
-    rules: RuleSet, layout: EmittingOptions, dialect: Dialect, parsed: Parsed
+    rules: RuleSet, layout: EmittingOptions, plains: list[bool], parsed: Parsed
 ) -> Iterator[tuple[EmittingOptions, Any]]:
     """Under each choice of the options that SQL does not show."""
     seen = set()
-    for nest, fold_names, plain in product([False, True], [False, True], sorted({dialect.is_plain, True})):
+    for nest, fold_names, plain in product([False, True], [False, True], plains):
         options = replace(layout, plain=plain, nest=nest, fold_names=fold_names)
         if (text := render_sql(Program(rules, Origin()), options)) not in seen:
             seen.add(text)

@@ -26,6 +26,7 @@ _POSTGRES_VIEW = re.compile(r"^ {8}CASE\r?\n {12}WHEN .*::.*^ {8}END AS .*^ {3}F
 class Header(NamedTuple):
     dialect: str
     gives: Type
+    is_plain: bool
 
 
 def header_of(source: Source) -> Header | None:
@@ -33,7 +34,7 @@ def header_of(source: Source) -> Header | None:
     found = _HEADER.search(source.text)
     if found and found[1] == "portable":
         raise _portable(None).within(source)
-    return Header(found[1], Type(found[2])) if found else None
+    return Header(found[1], Type(found[2]), ", plain, " in found[0]) if found else None
 
 
 def is_postgres_view(text: str) -> bool:
