@@ -26,9 +26,13 @@ def emit(text: str) -> None:
 
 def show(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
-    if stream.isatty() and not os.environ.get("NO_COLOR"):
+    if _takes_escapes(stream):
         text = _LABEL.sub(lambda at: (at[1] or "") + click.style(f"{at[2]}:", fg=_COLOURS[at[2]], bold=True), text)
     click.echo(text.encode(stream.encoding or "utf-8", "backslashreplace"), stream, nl=False)
+
+
+def _takes_escapes(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR")
 
 
 def tell(text: str) -> None:
@@ -51,7 +55,7 @@ def show_json(value: Any) -> None:
 @contextmanager
 def progress_bar(stage: str) -> Iterator[Progress]:
     """On a terminal, a bar appears once the work has taken a second."""
-    if not sys.stderr.isatty():
+    if not _takes_escapes(sys.stderr):
         yield silent
         return
     bar = _LateBar(stage)
