@@ -91,6 +91,8 @@ def test_only_a_hole_between_ranges_is_a_gap_by_default(branches, holes, audit):
     [
         ("x != 0 or x is not null", "does nothing"),
         ("x is not null and y is not null and x is not null", "tested twice"),
+        ("abs(x - 1) = abs(x - 1)", "compared with itself"),
+        ("(case when t.x > t.x + 0 or t.y = t.y then 1 end) = 1", "compared with itself"),
         ("x <> 'a' or x <> 'b'", "was AND meant"),
         ("(x = 1 and x = 2) or y = 1", "was OR meant"),
     ],
@@ -165,6 +167,7 @@ def test_a_finding_holds_whatever_jinja_writes(branches, expected, codes):
         "{% if a %} select 1 {% else %} {% if b %} select 2 {% else %} select CASE_ {% endif %} {% endif %}",
         "{% macro m(a) %} CASE_ {% endmacro %}",
         "{% set s %} CASE_ {% endset %}",
+        r"{{ m('case when x > 1 then \'a\'\n when x > 2 then \'\' end') }}",
         "{% raw %} CASE_ {% endraw %}",
         "{{ m('day', \"CASE_\") }}",
         "{{ m(\"case when x > 1 then \" ~ n('a', 'b') ~ \" when x > 2 then 2 end\", 'c') }}",

@@ -50,7 +50,7 @@ def audit(
 ) -> Audit:
     """Check each file, and the .sql and .rules files in each folder. SQL is spread over up to `jobs` processes."""
     selected, files = codes_in(select), list(dict.fromkeys(file for path in paths for file in _files(path)))
-    has_sql = any(format_of(file.path) is Format.SQL for file in files)
+    kinds = {format_of(file.path) for file in files}
     scripts = [
         file for file in files if format_of(file.path) is Format.SQL and named(options).keys() <= _FOR_EVERY_CASE
     ]
@@ -60,12 +60,12 @@ def audit(
         results.update([pair])
         progress("checking", done / len(files))
     for file in (file for file in files if file not in results):
-        is_beside_sql = has_sql and format_of(file.path) is not Format.SQL
-        unused = {"dialect": None} | ({"inputs": None} if format_of(file.path) is Format.RULES else {})
+        # An option that is for some of the files is not refused by the others.
+        kind = format_of(file.path)
+        unused = ["dialect"] * (Format.SQL in kinds and kind is not Format.SQL)
+        unused += ["inputs"] * (kind is Format.RULES and len(kinds) > 1)
         try:
-            results[file] = check(
-                file.path, select=selected, budget=budget, **options | (unused if is_beside_sql else {})
-            )
+            results[file] = check(file.path, select=selected, budget=budget, **options | dict.fromkeys(unused))
         except TreecError as error:
             results[file] = error
         progress("checking", len(results) / len(files))

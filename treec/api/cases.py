@@ -24,6 +24,7 @@ from treec.syntax.project.ignoring import ignored_codes
 from treec.syntax.project.named import site_named
 from treec.syntax.project.schema import Schema, inputs_of
 from treec.syntax.project.script import Script, Site
+from treec.syntax.project.slips import self_comparisons
 from treec.syntax.sql.case import translate_case, within_limits
 from treec.syntax.sql.parsing import header_of
 from treec.syntax.sql.semantics import Semantics
@@ -70,9 +71,8 @@ def check_script(source: Source, schema: Schema, search: Search, is_named: bool,
         try:
             with within_limits():
                 rules, found = _check_case(script, site, semantics, inputs, search, is_one)
-        except (Mistake, TreecError) as fault:
-            error = fault.within(script.source) if isinstance(fault, Mistake) else fault
-            skipped.append(Skipped(script.place(site.start), error))
+        except Exception as fault:  # sqlglot's trees take every shape, and one CASE must not stop a whole project
+            skipped.append(Skipped(script.place(site.start), _error_of(fault, source)))
             continue
         covered.update(site.outline.starts if site.outline else ())
         checked += [] if is_one and checked else [rules]
@@ -95,6 +95,12 @@ def check_script(source: Source, schema: Schema, search: Search, is_named: bool,
     )
 
 
+def _error_of(fault: Exception, source: Source) -> TreecError:
+    if isinstance(fault, Mistake):
+        return fault.within(source)
+    return fault if isinstance(fault, TreecError) else TreecError(f"treec failed on it: {fault!r}", source=source.name)
+
+
 def _check_case(
     script: Script, site: Site, semantics: Semantics, inputs: Sequence[Input], search: Search, labelled: bool
 ) -> tuple[RuleSet, list[Finding]]:
@@ -107,7 +113,7 @@ def _check_case(
         checker = SqlChecker(
             rules, Budget(search.budget), impossible, labelled, partial(is_made_whole, script, site, semantics)
         )
-        findings = checker.worth_reading(search.selected, excerpt.is_partial)
+        findings = checker.worth_reading(search.selected, excerpt.is_partial, list(self_comparisons(excerpt)))
         results.append((rules, excerpt, {_subject(finding, excerpt): finding for finding in findings}))
     agreed = {
         subject: finding

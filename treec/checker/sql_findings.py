@@ -41,6 +41,8 @@ from treec.rules.blanks import NAN
 from treec.rules.describe import describe
 from treec.rules.phrase import phrase
 
+_LONGEST_QUOTE = 80
+
 
 @dataclass(frozen=True)
 class SqlFinding(Finding):
@@ -73,8 +75,13 @@ class SqlChecker(Checker):
         super().__init__(rules, budget)
         self._impossible, self._labelled, self._seems_whole = impossible, labelled, seems_whole
 
-    def worth_reading(self, selected: Collection[str], is_partial: bool = False) -> list[Finding]:
-        """If the CASE `is_partial`, only what stays so when branches are added."""
+    def worth_reading(
+        self, selected: Collection[str], is_partial: bool = False, reflexive: Sequence[tuple[Place, str]] = ()
+    ) -> list[Finding]:
+        """If the CASE `is_partial`, only what stays so when branches are added.
+
+        `reflexive` has each expression that is compared with itself. The rules take that for a test like any other.
+        """
         searches = {
             "dead-rule": self._dead_branches,
             "gap": self._gaps if selected else self._holes,
@@ -84,13 +91,22 @@ class SqlChecker(Checker):
         }
         codes = set(selected or searches.keys() - {"redundant-rule"})
         codes -= {"gap", "redundant-rule"} if is_partial else set()
-        return [finding for code, search in searches.items() if code in codes for finding in search()]
+        findings = [finding for code, search in searches.items() if code in codes for finding in search()]
+        if not reflexive or "redundant-condition" not in codes:
+            return findings
+        message = "`{}` is compared with itself, which is likely a slip: was another column meant?"
+        slips = [Finding("redundant-condition", message.format(sql), place) for place, sql in reflexive]
+        return [*slips, *(finding for finding in findings if selected or not finding.possible)]
 
     def _name(self, at: int, with_line: bool = False) -> str:
         place = self._rules.rules[at].place
         if self._labelled:
             return super()._name(at, with_line)
         return f"the branch on line {place.line}" if with_line and place else "this branch"
+
+    def _words(self, test: Test) -> str:
+        words = phrase(test, self._rules)
+        return f"`{words}`" if len(words) <= _LONGEST_QUOTE else "this test"
 
     def _dead_branches(self) -> Iterator[Finding]:
         elses = {self._rules.rules[at].place for at in self._written if self._is_inner_else(at)}
@@ -225,11 +241,11 @@ class SqlChecker(Checker):
             and (copies[condition] > 1 or not isinstance(condition, IsMissing))
         }
         for condition in idle.values():
-            words = phrase(condition, self._rules)
+            words = self._words(condition)
             if copies[condition] > 1:
-                message = f"`{words}` is tested twice in this WHEN: was another column or value meant?"
+                message = f"{words} is tested twice in this WHEN: was another column or value meant?"
             else:
-                message = f"`{words}` does nothing beside the rest of this WHEN, which is likely a slip"
+                message = f"{words} does nothing beside the rest of this WHEN, which is likely a slip"
                 message += ": check its column, its value, and each AND and OR"
             yield Finding("redundant-condition", message, condition.place)
 
@@ -240,14 +256,14 @@ class SqlChecker(Checker):
         place = _place(test)
         if isinstance(test, And) and self._list.any_point(self._model.region(test)) is None:
             if len({each.place for each in conditions_of(test)} - {None}) > 1:
-                message = f"`{phrase(test, self._rules)}` never holds, which is likely a slip: was OR meant?"
+                message = f"{self._words(test)} never holds, which is likely a slip: was OR meant?"
                 yield Finding("redundant-condition", message, place)
             return
         denials = [part for part in test.parts if _is_denial(part)] if isinstance(test, Or) else []
         for first, second in combinations(denials, 2):
             if first.column == second.column and not set(first.constants) & set(second.constants):
-                words = phrase(Or((first, second)), self._rules)
-                message = f"`{words}` holds for every value, which is likely a slip: was AND meant?"
+                words = self._words(Or((first, second)))
+                message = f"{words} holds for every value, which is likely a slip: was AND meant?"
                 yield Finding("redundant-condition", message, second.place)
         for part in test.parts:
             yield from self._idle_groups(part)

@@ -86,7 +86,9 @@ class Template:
             between = self.text[before.end : after.start]
             operand = between[2:-2].replace("~", " ")
             pieces += ["{{" + operand + "}}" if operand.strip() else blank(between), self.text[slice(*after)]]
-        return Template("".join(pieces))
+        # The quotes of a SQL string are escaped there, and a blank outside it takes each backslash's place.
+        text = re.sub(r"""(?s)\\(['"])(.*?)\\\1""", r" \1\2\1 ", "".join(pieces))
+        return Template(re.sub(r"\\[nt]", "  ", text))
 
     def choices_that_show(self, pattern: re.Pattern[str]) -> Iterator[Choice]:
         """Few ways to write the file, such that each match of the pattern is in one."""
