@@ -224,10 +224,12 @@ def _json_finding(f: Finding) -> dict[str, Any]:
     )
 
 
-def _json_value(value: Outcome | Expression) -> Any:
+def _json_value(value: Outcome | Expression | tuple[str, ...]) -> Any:
     """JSON has no dates, NaN or infinity, and reads more easily with 17 than with 17.0."""
     if isinstance(value, Expression):
         return {"expression": str(value)}
+    if isinstance(value, tuple):
+        return list(value)
     if isinstance(value, float):
         is_whole = value.is_integer() and abs(value) < LARGEST_EXACT_INTEGER
         return int(value) if is_whole else value if value - value == 0 else str(value)

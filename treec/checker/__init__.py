@@ -20,4 +20,23 @@ rules whose bounding boxes miss the region are left out, and a few likely corner
 
 **Readable answers.** A point is widened into a box, as far as the finding still holds (`boxes`), so that a gap reads as
 a condition and not as a single row.
+
+**Tied axes.** A comparison of two columns, a pattern and a definition are each one more axis (`subjects`): the sign of
+`a - b`, whether `s` starts with "B", the cells of `risk`. The question stays the same, but not every point is now that
+of a row. So Z3 takes the SAT solver's place (`smt`), with the same clauses and a `theory` that ties the axes together:
+
+    two columns    rationals in order; a point that needs more doubles than there are is then ruled out (`witness`)
+    patterns       which implies or excludes which, two at a time; that is all there is to know of unlisted text
+    score          a sum of bounded shares, one for all the rules on one axis
+    output         the first formula that holds
+    let            only what is true of doubles: when it is missing, its sign, that rounding keeps order (`arithmetic`)
+
+Every row is a model of the theory, so to find no point is a proof. Without a `let` the converse holds too.
+
+**Whole rows.** A finding is definite only with a row of inputs that gives its point when every axis is computed from
+them (`Space.replay`). To find one, the question is put again, as if arithmetic were exact, and the answer is rounded to
+plain doubles. If that fails the finding is "possible", and has no example.
+
+**Two rows, two files.** A monotone claim adds a second copy of its input, and of each definition that depends on it
+(`monotone`). `diff` puts the definitions of both files in one space, and shares those that are alike (`alignment`).
 """

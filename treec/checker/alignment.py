@@ -69,13 +69,13 @@ def align(old: RuleSet, new: RuleSet) -> Alignment:
 
     lowered = []
     named: dict[tuple[Derivation, Type], str] = {}
-    for rules, renaming in zip((old, new), names, strict=True):
+    for rules, renaming, prefix in zip((old, new), names, ("old_", "new_"), strict=True):
         inputs = (as_read(c, columns[renaming[name]]) if name in renaming else c for name, c in rules.columns.items())
         read = replace(rules, inputs=tuple(inputs), definitions=())
         for name, derivation in derivations(read).items():
             column = rules.columns[name]
             key = with_sources_renamed(derivation, renaming), column.type.compared_as
-            renaming[name] = named.setdefault(key, primed(name, columns))
+            renaming[name] = named.setdefault(key, primed(prefix * (name in columns) + name, columns))
             columns.setdefault(
                 renaming[name], Definition(renaming[name], key[1], order=column.order, expression=Column(name))
             )

@@ -28,6 +28,7 @@ class Quantity(NamedTuple):
     marks: tuple[float, ...] = ()
     # The inputs that it comes from, under any name.
     origins: frozenset[str] = frozenset()
+    is_whole: bool = False
 
 
 class _Operation(NamedTuple):
@@ -40,6 +41,7 @@ class Calculator:
     def __init__(self, script: Script, column: Callable[[str], Quantity], is_exact: bool) -> None:
         self._script, self._column, self._is_exact = script, column, is_exact
         self._operations: dict[str, dict[tuple[Quantity, Quantity], _Operation]] = {"+": {}, "*": {}, "/": {}}
+        self._periods: dict[tuple[Quantity, Quantity], Quantity] = {}
 
     def quantity(self, expression: Expression) -> Quantity:
         if isinstance(expression, Column):
@@ -60,8 +62,15 @@ class Calculator:
                 else _negated(first)
             )
         if first.is_date:
-            return Quantity(f"(- {first.value} {others[0].value})", some(first.missing, others[0].missing))
+            return self._days(first, others[0])
         return self._rounded("+", first, _negated(others[0])) if sign == "-" else self._rounded(sign, first, others[0])
+
+    def _days(self, later: Quantity, earlier: Quantity) -> Quantity:
+        if (later, earlier) not in self._periods:
+            days, missing = self._script.number(is_whole=True), some(later.missing, earlier.missing)
+            self._script.state(f"(= {days} (- {later.value} {earlier.value}))")
+            self._periods[later, earlier] = Quantity(days, missing, False, (), later.origins | earlier.origins, True)
+        return self._periods[later, earlier]
 
     def _either(self, sign: str, left: Quantity, right: Quantity) -> Quantity:
         if sign == "coalesce":
@@ -71,7 +80,8 @@ class Calculator:
             missing = some(left.missing, right.missing)
         value = self._script.named("Real", f"(ite {takes_right} {right.value} {left.value})")
         marks, origins = _extremes([*left.marks, *right.marks]), left.origins | right.origins
-        return Quantity(value, self._script.named("Bool", missing), left.is_date, marks, origins)
+        is_whole = left.is_whole and right.is_whole
+        return Quantity(value, self._script.named("Bool", missing), left.is_date, marks, origins, is_whole)
 
     def _rounded(self, sign: str, left: Quantity, right: Quantity) -> Quantity:
         known = self._operations[sign]
@@ -80,7 +90,9 @@ class Calculator:
         corners = [(a, b, c) for a, b in product(left.marks, right.marks) if (c := applied(sign, [a, b])) is not None]
         missing = self._script.named("Bool", some(left.missing, right.missing, self._undefined(sign, left, right)))
         marks, origins = _extremes([c for _, _, c in corners]), left.origins | right.origins
-        operation = _Operation(left, right, Quantity(self._script.declare("Real"), missing, False, marks, origins))
+        is_whole = sign != "/" and left.is_whole and right.is_whole
+        result = Quantity(self._script.number(is_whole), missing, False, marks, origins, is_whole)
+        operation = _Operation(left, right, result)
         a, b, c = (each.value for each in operation)
         self._script.state(f"(<= (- {_INFINITY}) {c} {_INFINITY})")
         self._script.state(every(*self._laws(sign, operation)), f"(not {missing})")
@@ -139,9 +151,9 @@ class Calculator:
 
 
 def _constant(value: float | date) -> Quantity:
-    return (
-        Quantity(numeral(value), is_date=True) if isinstance(value, date) else Quantity(numeral(value), marks=(value,))
-    )
+    if isinstance(value, date):
+        return Quantity(numeral(value), is_date=True)
+    return Quantity(numeral(value), marks=(value,), is_whole=float(value).is_integer())
 
 
 def _negated(quantity: Quantity) -> Quantity:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
-
-import numpy as np
+from functools import partial
+from itertools import chain, islice, starmap
+from typing import Any, TypeAlias
 
 from treec.checker.alignment import Alignment
-from treec.checker.boxes import covering_boxes, ordinary
+from treec.checker.boxes import ordinary, widest_box
 from treec.checker.derived import Derivation, FirstMatch, Sum, above, below, first_match, primed
-from treec.checker.reasons import differing, reasons_of
+from treec.checker.reasons import given_by_one, in_another_order, reasons_of
 from treec.checker.rule_list import RuleList, answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Region, Replayed, Row, Space
@@ -24,6 +25,8 @@ from treec.rules.phrase import phrase
 from treec.rules.values import Choices, Cut, Ranges
 
 _MISSING = Ranges((), missing=True)
+# A way to differ, and the axes that settle whether a row does.
+_Way: TypeAlias = tuple[Formula, list[int]]
 
 
 @dataclass(frozen=True)
@@ -66,32 +69,36 @@ class VaryingChanges:
             return
         was, now = (self._aligned.derivations.get(name) for name in (old, new))
         only_one: list[Formula] = [All((In(a, _MISSING), In(b, ~_MISSING))) for a, b in ((old, new), (new, old))]
-        for change in [below(old, new), above(old, new), *only_one]:
-            causes: list[Formula] = [change]
-            if isinstance(was, Sum) and isinstance(now, Sum):
-                causes = [
-                    term[0] for term in (*was.terms, *now.terms) if was.terms.count(term) != now.terms.count(term)
-                ]
-            yield from self._changes(change, ALWAYS, causes, lambda _, point: (point.values[old], point.values[new]))
+        ways = [below(old, new), above(old, new), *only_one]
+        # Only the rules that differ can tell two scores apart.
+        is_by_rule = isinstance(was, Sum) and isinstance(now, Sum)
+        terms = [Counter(side.terms) for side in (was, now) if isinstance(side, Sum)]
+        causes = [formula for formula, _ in (terms[0] - terms[1]) + (terms[1] - terms[0])] if is_by_rule else []
+        space = self._space([*ways, *causes])
+        bounds = [(way, _axes_of(causes if is_by_rule else [way], space)) for way in ways]
+        for change, point in self._changes(space, bounds, ALWAYS):
+            yield replace(change, old=point.values[old], new=point.values[new]) if point else change
 
     def of_reasons(self) -> Iterator[Change]:
-        """Where the answer stays."""
+        """Where the answer stays. New points can reorder the reasons in hundreds of ways, of which one is shown."""
         aligned, deciders, reasons = self._aligned, [], []
         for rules, formulas, names in zip(self._sides, (aligned.old, aligned.new), aligned.names, strict=True):
             deciders.append(
                 self._derive("rule", Type.TEXT, FirstMatch(tuple(zip(formulas, rules.labels, strict=True))))
             )
             reasons.append(reasons_of(rules, deciders[-1], names, aligned.derivations))
-        if not (change := differing(*reasons)).parts:
+        ways, swaps = list(given_by_one(*reasons)), list(in_another_order(*reasons))
+        if not ways and not swaps:
             return
-
-        def given(space: Space, point: Replayed) -> list[Any]:
-            return [tuple(text for text, formula in side if point in space.region(formula)) for side in reasons]
-
-        tests = dict.fromkeys(test for side in reasons for reason in side for test in memberships(reason.is_given))
-        causes = [*aligned.old, *aligned.new, *(test for test in tests if test.column not in deciders)]
-        for found in self._changes(change, self._same_answer(deciders), causes, given, list(tests)):
-            yield replace(found, of_reasons=True)
+        same, tests = self._same_answer(deciders), [*aligned.old, *aligned.new]
+        space = self._space([same, *tests, *(reason.is_given for side in reasons for reason in side)])
+        # A box is told in the terms of the rules, and not by which of them decides.
+        hidden = {space.axis_of.get(name) for name in deciders}
+        bounds = [(way, [at for at in _axes_of([way, *tests], space) if at not in hidden]) for way in (*ways, *swaps)]
+        regions = [[(text, space.region(formula)) for text, formula in side] for side in reasons]
+        for change, point in self._changes(space, bounds[: len(ways)], same, once=bounds[len(ways) :]):
+            was, now = (tuple(text for text, region in side if point and point in region) for side in regions)
+            yield replace(change, old=was, new=now, of_reasons=True)
 
     def _same_answer(self, deciders: Sequence[str]) -> Formula:
         if any(rules.passed_on for rules in self._sides):
@@ -134,26 +141,35 @@ class VaryingChanges:
         columns[name], derivations[name] = columns.get(name, Input(name, kind)), derivation
         return name
 
-    def _changes(
-        self,
-        change: Formula,
-        within: Formula,
-        causes: Sequence[Formula],
-        values: Callable[[Space, Replayed], Sequence[Any]],
-        also: Sequence[Formula] = (),
-    ) -> Iterator[Change]:
-        """Boxes inside `change`, on the axes that the `causes` test, that cover as much of it as lies `within`."""
+    def _space(self, formulas: Sequence[Formula]) -> Space:
         aligned = self._aligned
-        within = All((within, aligned.promised if self._keep_promises else ALWAYS))
-        space = Space(aligned.columns, [change, within, *causes, *also], self._keep_promises, aligned.derivations)
-        axes = sorted({space.axis_of[test.column] for cause in causes for test in memberships(cause)})
-        rules, scope = (
-            RuleList(space, [space.region(change), Region({})], [True, False], self._budget),
-            space.region(within),
-        )
-        inside, outside = (rules.search(np.array(expected)) for expected in ([False, True], [True, False]))
-        for box in covering_boxes(space, lambda region: inside(region & scope), outside, axes):
-            point = ordinary(space, Region(box) & scope, rules.any_point)
-            when, test = condition_of(box, space, aligned)
-            old, new = values(space, point) if isinstance(point, Replayed) else (None, None)
-            yield Change(when, old, new, space.row(point), test, not isinstance(point, Replayed), varies=True)
+        return Space(aligned.columns, [*formulas, aligned.promised], self._keep_promises, aligned.derivations)
+
+    def _changes(
+        self, space: Space, ways: Sequence[_Way], within: Formula, once: Sequence[_Way] = ()
+    ) -> Iterator[tuple[Change, Replayed | None]]:
+        """Boxes, each inside one of the ways, that cover them all `within` some rows; and at most one for `once`."""
+        rows = space.region(All((within, self._aligned.promised if self._keep_promises else ALWAYS)))
+        find = RuleList(space, [Region({})], [None], self._budget).any_point
+        told: list[Region] = []
+
+        def changes(formula: Formula, axes: list[int]) -> Iterator[tuple[Change, Replayed | None]]:
+            way = space.region(formula)
+            while (point := find(way & rows, told)) is not None:
+                told.append(Region(widest_box(space, point, partial(find, outside=[way]), axes)))
+                example = ordinary(space, told[-1] & rows, find)
+                (when, test), row = condition_of(told[-1].box, space, self._aligned), space.row(example)
+                change = Change(when, None, None, row, test, possible=row is None, varies=True)
+                yield change, example if isinstance(example, Replayed) else None
+
+        # The ways take turns, so that a list that is cut short shows as many of them as it can.
+        pending = deque(starmap(changes, ways))
+        while pending:
+            if found := next(turn := pending.popleft(), None):
+                pending.append(turn)
+                yield found
+        yield from islice(chain.from_iterable(starmap(changes, once)), 1)
+
+
+def _axes_of(formulas: Sequence[Formula], space: Space) -> list[int]:
+    return sorted({space.axis_of[test.column] for formula in formulas for test in memberships(formula)})

@@ -32,7 +32,7 @@ class Comparison:
         self.promises = [column for column in self._aligned.columns.values() if keep_promises and column.has_promise]
 
     def changes(self) -> Iterator[Change]:
-        """Between them, they cover every row whose answer or reasons differ; or, if there is none, whose label does."""
+        """Between them, they cover every row whose answer or set of reasons differs; or else whose label does."""
         old, new = self._sides
         varying = VaryingChanges(self._sides, self._aligned, self._keep_promises, self._budget)
         if old.passed_on or new.passed_on:

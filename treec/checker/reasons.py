@@ -42,18 +42,16 @@ def reasons_of(
     return found
 
 
-def differing(old: list[Reason], new: list[Reason]) -> Some:
-    return Some((*_given_by_one(old, new), *_in_another_order(old, new)))
-
-
-def _given_by_one(old: list[Reason], new: list[Reason]) -> Iterator[Formula]:
+def given_by_one(old: list[Reason], new: list[Reason]) -> Iterator[Formula]:
+    """For each text, the rows that lose it, and those that gain it."""
     for text in dict.fromkeys(reason.text for reason in (*old, *new)):
         was, now = (Some(tuple(r.is_given for r in side if r.text == text)) for side in (old, new))
         if was != now:
             yield from (All((was, complement(now))), All((now, complement(was))))
 
 
-def _in_another_order(old: list[Reason], new: list[Reason]) -> Iterator[Formula]:
+def in_another_order(old: list[Reason], new: list[Reason]) -> Iterator[Formula]:
+    """For each two reasons that have changed places, the rows that get both."""
     places = {text: [at for at, reason in enumerate(new) if reason.text == text] for text, _ in old}
     for first, second in combinations(old, 2):
         for later, earlier in product(places[first.text], places[second.text]):

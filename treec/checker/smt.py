@@ -7,14 +7,17 @@ from typing import Any
 
 from treec.checker.solver import Budget, Solver
 from treec.checker.space import Point, Space
-from treec.checker.terms import Script, every
-from treec.checker.theory import CLEAR, MODEST, Theory
+from treec.checker.terms import Script, double, every, numeral
+from treec.checker.theory import Theory
 from treec.checker.witness import compared_axes, least_values, row_at
 from treec.rules.expressions import Expression
 
-# With products and quotients the search for a row need not end, so it stops after this much of Z3's count of work.
+# Z3 can go on for long without a conflict, so it is charged by its own count of work, which is the same on each run.
+_WORK_PER_CONFLICT = 200
+# With products and quotients the search for a row need not end, so it stops after this much.
 _EFFORT = 1_000_000
-_ATTEMPTS = 4
+_ATTEMPTS = 10
+_ROUNDING_RANK = 2
 
 
 class TheorySolver(Solver):
@@ -25,8 +28,8 @@ class TheorySolver(Solver):
             space, self._script, lambda axis, cell: _term(self._at_least(axis, cell)), space.wants_rows
         )
         self._compared = sorted({axis for each in compared_axes(space) for axis in each})
-        if space.wants_rows and any(isinstance(each, Expression) for each in space.derivations.values()):
-            self._z3.set("rlimit", _EFFORT)
+        self._has_lets = any(isinstance(each, Expression) for each in space.derivations.values())
+        self._work = 0
 
     def _start(self) -> Callable[[list[int]], None]:
         import z3
@@ -46,20 +49,43 @@ class TheorySolver(Solver):
         if -1 in assumed:
             return None
         names = list(map(_term, assumed))
-        if not self._wants_rows:
-            return self._find(names)
-        for wishes in ([MODEST, CLEAR], [MODEST], []):
-            untried = _term(self._new())
-            for _ in range(_ATTEMPTS):
-                if (point := self._find([*names, *wishes, untried])) is None:
-                    break
-                if row := row_at(self._space, point, self._numbers()):
+        return self._find_row(names) if self._wants_rows else self._find(names)
+
+    def _find_row(self, names: list[str]) -> Point | None:
+        """Grant as many of the wishes as can be, and try again where the row does not replay."""
+        wishes, untried, attempts = dict(self._theory.wishes), _term(self._new()), _ATTEMPTS
+        rounded: set[int] = set()
+        while attempts:
+            if (point := self._find([*names, untried, *wishes])) is not None:
+                numbers = self._numbers()
+                if row := row_at(self._space, point, numbers):
                     return row
-                self._script.state(f"(not {self._at(point, self._space.tested)})", untried)
+                # Rounding spoilt it. A plainer number may do, such as 2 for 20/9; if not, another point may.
+                if awkward := [at for at, n in numbers.items() if n.denominator > 1 and at not in rounded]:
+                    axis = max(awkward, key=lambda at: numbers[at].denominator)
+                    rounded.add(axis)
+                    wishes[flag := _term(self._new())] = _ROUNDING_RANK
+                    plain = numeral(float(f"{double(numbers[axis]):.2g}"))
+                    self._script.state(f"(= {self._theory.variables[axis]} {plain})", flag)
+                else:
+                    self._script.state(f"(not {self._at(point, self._space.tested)})", untried)
+                attempts -= 1
+                continue
+            attempts -= self._gave_up
+            blamed = [name for name in (wishes if self._gave_up else self._core()) if name in wishes]
+            if not blamed:
+                break
+            lowest = min(map(wishes.__getitem__, blamed))
+            dropped = [name for name in blamed if wishes[name] == lowest]
+            for name in dropped if self._gave_up else dropped[:1]:
+                del wishes[name]
         return None
 
     def core(self) -> set[int]:
-        return {int(str(flag)[1:]) for flag in self._z3.unsat_core()}
+        return {int(name[1:]) for name in self._core()}
+
+    def _core(self) -> list[str]:
+        return sorted(flag.decl().name() for flag in self._z3.unsat_core())
 
     def _find(self, assumed: list[str]) -> Point | None:
         while self._is_satisfiable(assumed):
@@ -73,14 +99,16 @@ class TheorySolver(Solver):
 
     def _is_satisfiable(self, assumed: list[str]) -> bool:
         self._z3.from_string(self._script.take())
-        self._z3.set("max_conflicts", min(self._budget.left + 1, 2**32 - 1))
+        allowed = min((self._budget.left + 1) * _WORK_PER_CONFLICT, 2**32 - 1)
+        self._z3.set("rlimit", min(allowed, _EFFORT) if self._wants_rows and self._has_lets else allowed)
         verdict = str(self._z3.check(*map(self._flag, assumed)))
-        before, self._conflicts = self._conflicts, getattr(self._z3.statistics(), "conflicts", 0)
-        self._budget.spend(max(self._conflicts - before, 0))
-        if verdict == "unknown":
+        before, self._work = self._work, self._z3.statistics().get_key_value("rlimit count")
+        self._budget.spend(int(self._work - before) // _WORK_PER_CONFLICT)
+        self._gave_up = verdict == "unknown"
+        if self._gave_up:
             if "interrupted" in self._z3.reason_unknown():  # Z3 takes Ctrl-C for itself
                 raise KeyboardInterrupt
-            if not self._wants_rows:
+            if not (self._wants_rows and self._has_lets):
                 self._budget.spend(self._budget.left + 1)
         return verdict == "sat"
 

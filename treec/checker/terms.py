@@ -1,6 +1,7 @@
 """Terms in SMT-LIB, as text: a solver reads that many times faster than Python can build it through calls."""
 
 import math
+import sys
 from datetime import date
 from fractions import Fraction
 from itertools import count
@@ -24,15 +25,9 @@ def rational(value: Any) -> Fraction:
 
 
 def double(number: Fraction) -> float:
-    return (
-        NAN
-        if number >= 2 * _BEYOND
-        else float(number)
-        if abs(number) < 1e308
-        else math.inf
-        if number > 0
-        else -math.inf
-    )
+    if abs(number) <= sys.float_info.max:
+        return float(number)
+    return NAN if number >= 2 * _BEYOND else math.inf if number > 0 else -math.inf
 
 
 def numeral(value: Any) -> str:
@@ -62,6 +57,9 @@ class Script:
         name = name or f"t{next(self._numbers)}"
         self._lines.append(f"(declare-const {name} {sort})")
         return name
+
+    def number(self, is_whole: bool) -> str:
+        return f"(to_real {self.declare('Int')})" if is_whole else self.declare("Real")
 
     def named(self, sort: str, term: str) -> str:
         """A short name for a term, which is the same for the same term."""

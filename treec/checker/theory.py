@@ -3,10 +3,11 @@
 import math
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from datetime import date
 from fractions import Fraction
 from itertools import combinations, permutations
+from typing import Any, TypeAlias
 
 from treec.checker.arithmetic import Calculator, Quantity
 from treec.checker.axis import Axis, runs
@@ -19,9 +20,11 @@ from treec.rules.expressions import Expression
 from treec.rules.lower import Match, Pair
 from treec.rules.values import Span
 
-# Wishes about a row, for the solver to assume: no number is huge, and no `let` lies on a bound that it need not.
-MODEST, CLEAR = "modest", "clear"
 _MOST_MARKS = 6
+# Any score or output may be another version of any other.
+_COMPUTED = frozenset([""])
+# The parts of a score, each as cases of which just one holds, with their points.
+_Parts: TypeAlias = defaultdict[Hashable, Any]
 
 
 class Theory:
@@ -32,11 +35,15 @@ class Theory:
         self._calculator = Calculator(script, lambda name: self._quantity(space.axis_of[name]), is_exact)
         self._quantities: dict[int, Quantity] = {}
         self._shares: dict[tuple[tuple[str, Fraction], ...], str] = {}
+        self._sums: dict[str, _Parts] = {}
         self._texts: dict[str, int] = {}
         # By axis: the variable for its value. Texts are numbered, and those that no rule lists are below zero.
         self.variables: dict[int, str] = {}
-        script.declare("Bool", MODEST)
-        script.declare("Bool", CLEAR)
+        # What makes a row look ordinary, for the solver to assume if it can: each a rank, the lowest first to go.
+        self.wishes: dict[str, int] = {}
+        self._is_exact = is_exact
+        numbers = (cut.value for axis in space.axes for span in axis.spans for cut in span if cut)
+        self._large = max([100.0, *(10 * abs(n) for n in numbers if isinstance(n, float) and abs(n) < 1e15)])
         patterns: defaultdict[int, dict[Match, str]] = defaultdict(dict)
         for at, subject in enumerate(space.subjects):
             if isinstance(subject, Pair):
@@ -51,6 +58,11 @@ class Theory:
 
     def in_cell(self, axis: int, cell: int) -> str:
         return self._in_mask(axis, 1 << cell)
+
+    def _wish(self, rank: int, fact: str) -> None:
+        if self._is_exact:
+            self.wishes[flag := self._script.declare("Bool")] = rank
+            self._script.state(fact, flag)
 
     def _in_mask(self, axis: int, mask: int) -> str:
         return some(*(f"(and {self._at_least(axis, a)} (not {self._at_least(axis, b)}))" for a, b in runs(mask)))
@@ -85,10 +97,9 @@ class Theory:
             quantity = self._calculator.quantity(derivation)
             self._script.state(f"(= {self._missing(at)} {quantity.missing})")
         elif isinstance(derivation, Sum):
-            quantity, step = (
-                Quantity(self._sum(at, derivation), origins=frozenset([axis.name.rstrip("′")])),
-                _step(derivation),
-            )
+            step = _step(derivation)
+            is_whole = all(each.denominator == 1 for each in step)
+            quantity = Quantity(self._sum(at, derivation), origins=_COMPUTED, is_whole=is_whole)
         else:
             quantity = self._free(at)
         for cell, span in enumerate(axis.spans, axis.first_value):
@@ -96,7 +107,7 @@ class Theory:
             self._script.state(every(*bounds), self.in_cell(at, cell))
             if isinstance(derivation, Expression) and not span.is_point and axis.type is not Type.DATE:
                 off = (f"(distinct {quantity.value} {numeral(cut.value)})" for cut in span if cut)
-                self._script.state(every(*off), CLEAR, self.in_cell(at, cell))
+                self._wish(1, f"(=> {self.in_cell(at, cell)} {every(*off)})")
         self._quantities[at] = quantity
         return quantity
 
@@ -105,33 +116,50 @@ class Theory:
         column, is_date = axis.column, axis.type is Type.DATE
         self.variables[at] = self._script.declare("Real" if column.type is Type.NUMBER else "Int")
         value = self.variables[at] if column.type is Type.NUMBER else f"(to_real {self.variables[at]})"
+        origins = _COMPUTED if at in self._space.derivations else frozenset([axis.name.rstrip("′")])
         if column.values:
             self._script.state(some(*(f"(= {value} {numeral(each)})" for each in column.values)))
         if is_date:
             self._script.state(f"(<= 1.0 {value} {numeral(date.max)})")
-            return Quantity(value, self._missing(at), is_date=True)
+            self._wish(0, f"(<= {numeral(date(2000, 1, 1))} {value} {numeral(date(2030, 1, 1))})")
+            return Quantity(value, self._missing(at), is_date=True, origins=origins)
         end = numeral(math.inf if column.type is Type.NUMBER else sys.float_info.max)
         self._script.state(f"(<= (- {end}) {value} {numeral(NAN) if column.blank else end})")
-        self._script.state(f"(<= (- 1000000000000.0) {value} 1000000000000.0)", MODEST)
+        if at not in self._space.derivations:
+            self._wish(0, f"(<= 1.0 {value} 100.0)")
+            self._wish(2, f"(<= 0.0 {value})")
+            self._wish(3, f"(<= {numeral(-self._large)} {value} {numeral(self._large)})")
+            self._wish(4, f"(<= {numeral(-1e30)} {value} {numeral(1e30)})")
         ends = sorted({cut.value for span in axis.spans for cut in span if cut and cut.value is not NAN})
         marks = tuple(ends if len(ends) <= _MOST_MARKS else (ends[0], ends[-1]))
-        return Quantity(value, self._missing(at), False, marks, frozenset([axis.name.rstrip("′")]))
+        return Quantity(value, self._missing(at), False, marks, origins, column.type is Type.INTEGER)
 
     def _sum(self, at: int, derivation: Sum) -> str:
         """The rules on one axis make one share, whose bounds spare the solver from trying every way to add them."""
-        by_axis: defaultdict[int, Counter[int]] = defaultdict(Counter)
-        shares = []
+        parts: _Parts = defaultdict(Counter)
         for region, (_, points) in zip(self._space.terms[at], derivation.terms, strict=True):
             if len(region.box) == 1 and not region.choices:
                 ((axis, mask),) = region.box.items()
-                by_axis[axis].update({cell: points for run in runs(mask) for cell in range(*run)})
+                cells = range(len(self._space.axes[axis].examples))
+                parts[axis].update({self.in_cell(axis, cell): points * (mask >> cell & 1) for cell in cells})
             else:
                 holds = self._script.named("Bool", self._inside(region))
-                shares.append(self._share((holds, points), (f"(not {holds})", Fraction(0))))
-        for axis, totals in by_axis.items():
-            cells = range(len(self._space.axes[axis].examples))
-            shares.append(self._share(*((self.in_cell(axis, cell), Fraction(totals[cell])) for cell in cells)))
-        return self._script.named("Real", f"(+ 0.0 {numeral(derivation.base)} {' '.join(shares)})")
+                parts[holds].update({holds: points, f"(not {holds})": Fraction(0)})
+        parts[None].update({"true": derivation.base})
+        total = self._total(parts)
+        # Two versions of a score differ by less than their own bounds show.
+        for earlier, others in self._sums.items():
+            if 2 * len(parts.keys() & others.keys()) > len(parts):
+                changes: _Parts = defaultdict(Counter, {key: cases.copy() for key, cases in parts.items()})
+                for key, cases in others.items():
+                    changes[key].subtract(cases)
+                self._script.state(f"(= (- {total} {earlier}) {self._total(changes)})")
+        self._sums[total] = parts
+        return total
+
+    def _total(self, parts: _Parts) -> str:
+        shares = (self._share(*cases.items()) for cases in parts.values() if any(cases.values()))
+        return self._script.named("Real", f"(+ 0.0 0.0 {' '.join(shares)})")
 
     def _share(self, *cases: tuple[str, Fraction]) -> str:
         """A variable for the points of whichever case holds. Two scores have the same one, so it cancels."""

@@ -112,11 +112,8 @@ def _near(value: Any) -> list[Any]:
         return []
     rounded = [float(f"{value:.{digits}g}") for digits in range(1, 18)]
     whole = [float(math.ceil(value)), float(math.floor(value))]
-    return list(
-        dict.fromkeys(
-            [1.0, 2.0, rounded[0], *whole, *rounded, *(math.nextafter(value, e) for e in (-math.inf, math.inf))]
-        )
-    )
+    beside = [math.nextafter(value, end) for end in (-math.inf, math.inf)]
+    return list(dict.fromkeys([1.0, 2.0, 10.0, 100.0, 1000.0, rounded[0], *whole, *rounded, *beside]))
 
 
 def _texts(space: Space, point: Point, axis: int, number: int) -> Iterator[str]:
