@@ -105,3 +105,6 @@
 - {text: "score s\nif x > 1 then add 1\nassert more x never increases s", at: "3:21", says: "expected `raises` or `lowers`, but found `increases`"}
 - {text: "score s\nif x > 1 then add 1\nassert less x never raises s", at: "3:8", says: "expected `if` or `more`, but found `less`"}
 - {text: "score s\nif t is a then add 1\nassert more t never raises s", at: "3:1", says: "`t` is text, which has no order"}
+- {text: "input a: number\ninput cap: number\nif a > cap then cap", at: "3:17", says: "an outcome is a constant"}
+- {text: "score load\nif age < 25 then add 30\nlet premium = base + load", at: "3:1", says: "nothing uses `premium`"}
+- {text: "input a: number\ninput limit: number\nif a > limt then no", at: "3:4", says: "did you mean `limit`"}

@@ -167,6 +167,10 @@ def _check_condition(condition: Condition, rules: RuleSet) -> None:
             hint = suggest(name, rules.columns) or "once one input is declared, all must be"
             raise Mistake(f"`{name}` is not a declared input", condition.place, hint)
     column = rules.columns[condition.column]
+    words = condition.words if isinstance(condition, Compare) and column.type is not Type.TEXT else ()
+    for word, nearest in ((word, suggest(word, rules.columns.keys() - {column.name})) for word in words):
+        if nearest:
+            raise Mistake(f"there is no column `{word}`", condition.place, nearest)
     _check_constants(condition.constants, column, condition)
     if isinstance(condition, Pattern):
         _check_pattern(condition, column)

@@ -17,6 +17,7 @@ from treec.rules.ast import (
     Scorecard,
     Statement,
     Type,
+    columns_of,
 )
 from treec.rules.definitions import as_definition, with_answer
 from treec.rules.expressions import Expression, Points
@@ -53,12 +54,28 @@ def assemble(statements: list[Statement]) -> RuleSet:
     ends = [(let.place, let) for let in lets] + [(section.end, _defined(section)) for section in earlier]
     definitions = tuple(definition for _, definition in sorted(ends, key=lambda pair: pair[0] or ()))
     rules = RuleSet((), inputs, monotone=tuple(_only(Monotone, statements)))
+    if last.head is not None and _only(Rule, last.body):
+        _reject_lets_after(last, lets)
     if last.head is not None:
         return with_answer(rules, (*definitions, _defined(last)))
     body = _decision_list(last)
     return replace(
         rules, rules=body.rules, match_any=body.match_any, assertions=body.assertions, definitions=definitions
     )
+
+
+def _reject_lets_after(answer: _Section, lets: list[Definition]) -> None:
+    tested = {
+        name
+        for statement in answer.body
+        if isinstance(statement, Rule | Assertion)
+        for name in columns_of(statement.test)
+    }
+    if (late := [let for let in lets if let.place and let.place > answer.end]) and not tested & {
+        let.name for let in late
+    }:
+        hint = "a file's answer is its last `score` or `output`; test this in one, and choose it with --answer"
+        raise Mistake(f"nothing uses `{late[-1].name}`", late[-1].place, hint)
 
 
 def _heads(statements: list[Statement]) -> list[Definition | Output]:

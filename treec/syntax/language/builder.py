@@ -46,7 +46,7 @@ FUNCTIONS = ("abs", "min", "max", "coalesce")
 
 @v_args(inline=True)
 class Builder(Transformer[Token, Any]):
-    # The bare words that stood as values, and the names that a bare word is to be taken for.
+    # The bare words that stood as values or as outcomes, and the names that a bare word is to be taken for.
     bare_values: list[Token]
     columns: Container[str] = ()
 
@@ -141,11 +141,11 @@ class Builder(Transformer[Token, Any]):
         self, keyword: Token | None, name: Token | None, if_: Token, test: Test, result: Any, because: Token | None
     ) -> Rule:
         label, reason = (literals.text(token) if token else None for token in (name, because))
-        return Rule(test, _result(result), label, because=reason, place=place_of(keyword or if_))
+        return Rule(test, self._result(result), label, because=reason, place=place_of(keyword or if_))
 
     def otherwise(self, keyword: Token, result: Any, because: Token | None) -> Rule:
         reason = literals.text(because) if because else None
-        return Rule(None, _result(result), because=reason, place=place_of(keyword))
+        return Rule(None, self._result(result), because=reason, place=place_of(keyword))
 
     def assertion(self, keyword: Token, _if: Token, test: Test, negated: Token | None, outcome: Token) -> Assertion:
         return Assertion(test, _outcome(outcome), bool(negated), place=place_of(keyword))
@@ -203,6 +203,13 @@ class Builder(Transformer[Token, Any]):
             return Relation(literals.text(name), op, literals.text(value), place=place_of(name))
         return Compare(literals.text(name), op, self._constant(value), words=_words(value), place=place_of(name))
 
+    def _result(self, result: Token | Points) -> Outcome | Points:
+        if isinstance(result, Points):
+            return result
+        if result.type == "WORD":
+            self.bare_values.append(result.update(type="OUTCOME"))
+        return _outcome(result)
+
     def _is_column(self, token: Token) -> bool:
         return token.type == "BACKTICKED" or (token.type == "WORD" and token in self.columns)
 
@@ -214,10 +221,6 @@ class Builder(Transformer[Token, Any]):
 
 def _words(*tokens: Token) -> tuple[str, ...]:
     return tuple(str(token) for token in tokens if token.type == "WORD")
-
-
-def _result(result: Token | Points) -> Outcome | Points:
-    return result if isinstance(result, Points) else _outcome(result)
 
 
 def _outcome(token: Token) -> Outcome:

@@ -10,7 +10,18 @@ from threading import Lock
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from treec.io.cache import grammar_cache
-from treec.rules.ast import Definition, Input, MatchAny, Output, Rule, RuleSet, Source, Statement
+from treec.rules.ast import (
+    DecisionList,
+    Definition,
+    Input,
+    MatchAny,
+    Output,
+    Relation,
+    Rule,
+    RuleSet,
+    Source,
+    Statement,
+)
 from treec.rules.definitions import with_each_rule
 from treec.rules.fingerprint import fingerprint
 from treec.rules.statistics import read_statistics
@@ -117,7 +128,14 @@ def _with_statistics(rules: RuleSet) -> RuleSet:
 
 
 def _reject_columns_as_values(bare_values: list[Token], rules: RuleSet) -> None:
-    for word in bare_values:
-        if word in rules.columns:
+    # A file that computes nothing has always been free to give a column's name as its outcome.
+    computes = rules.definitions or any(isinstance(condition, Relation) for condition in rules.conditions)
+    lists = (rules.output, *(definition.expression for definition in rules.definitions))
+    listed = {outcome for each in lists if isinstance(each, Output | DecisionList) for outcome in each.outcomes}
+    for word in (word for word in bare_values if word in rules.columns):
+        if word.type == "OUTCOME" and computes and word not in listed:
+            hint = f'write "{word}" for the text; to give a computed value, make it a `let` and choose it with --answer'
+            raise Mistake.at(word, f"`{word}` is a column, and an outcome is a constant", hint)
+        if word.type == "WORD":
             hint = f'write "{word}" for the text; to compare two columns, write x is `{word}`, with the backticks'
             raise Mistake.at(word, f"`{word}` is an input, so it cannot be a value", hint)
