@@ -76,6 +76,11 @@ def test_a_table_without_signal_gets_its_base_alone():
     assert treec.parse(str(rules)).fingerprint == rules.fingerprint
 
 
+def test_a_score_without_rules_still_has_its_column(cli, write):
+    write("s.rules", "score s from -40\noutput band: A\notherwise A\n"), write("t.csv", "x\n1\n")
+    assert cli("predict s.rules t.csv").out.split() == ["x,s,prediction,rule", "1,-40,A,otherwise"]
+
+
 def test_several_classes_can_be_the_event(risks):
     split = risks.with_columns(y=pl.when(y="yes").then(pl.format("bad{}", pl.col("x0") % 2)).otherwise("y"))
     assert treec.learn(split, event=["bad0", "bad1"]).predict(risks) == treec.learn(risks, event="yes").predict(risks)

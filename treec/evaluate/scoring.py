@@ -15,6 +15,7 @@ from treec.io.sheet import Batch, Sheet, read_ahead
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet, Type
 from treec.rules.bare_words import require_unambiguous
+from treec.rules.expressions import Expression
 from treec.rules.lower import lower_rules
 from treec.rules.reasons import explained
 from treec.rules.runnable import runnable
@@ -90,7 +91,9 @@ def write_predictions(
 ) -> None:
     """CSV of the sheet's cells as they were, then each earlier score and output, the answer, its rule and reasons."""
     rules = ready_for(rules, sheet)
-    earlier = [d.name for d in rules.definitions if d.rules and d is not rules.passed_on]
+    earlier = [
+        d.name for d in rules.definitions if not isinstance(d.expression, Expression) and d is not rules.passed_on
+    ]
     rules, reasons = with_reasons(rules, most_reasons)
     added: list[str] = []
     for name in (*earlier, as_name, "rule", *(f"reason_{at + 1}" for at in range(most_reasons))):

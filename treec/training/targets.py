@@ -55,6 +55,8 @@ def require_target(table: Table, task: Task) -> None:
     """The rows all have a target. Raises `IsNumber` if it proves continuous, and nothing calls for classes."""
     target, name = table.columns[task.target], task.target
     is_continuous = isinstance(target, Coded) and not task.is_target_typed and _is_continuous(target)
+    if isinstance(target, Coded) and not is_continuous and len(target.levels) > MAX_CLASSES:
+        raise no_target(f"`{name}` has {len(target.levels):,} classes, over the limit of {MAX_CLASSES:,}", table, task)
     may_be_key = not (is_continuous or task.is_target_named or task.options.exact or task.method == "id3")
     if may_be_key and len(table) > _LOOKUP_ROWS:
         kind = suspects(table, [name], len(table)).get(name)
@@ -73,8 +75,6 @@ def require_target(table: Table, task: Task) -> None:
         raise no_target(
             f"`{name}` looks continuous ({counted(len(target.levels), 'value')}), and {why}", table, task, declare
         )
-    if len(target.levels) > MAX_CLASSES:
-        raise no_target(f"`{name}` has {len(target.levels):,} classes, over the limit of {MAX_CLASSES:,}", table, task)
     if task.method == "score" and not task.options.event:
         if target.type.compared_as is Type.NUMBER:
             raise IsNumber
