@@ -30,5 +30,5 @@ def projects(folder):
         options = ["--dialect", "ansi", "--rules", "LT12", "--ignore", "templating", "--ignore-local-config"]
         theirs = run([sqlfluff, "lint", *options, "-p", str(os.cpu_count()), *(each["file"] for each in files)])
         found = severities.count("error"), 100 * severities.count("warning") / cases
-        times = ours.seconds, theirs.seconds, theirs.seconds / ours.seconds
+        times = ours.seconds, theirs.seconds, ours.seconds / theirs.seconds
         row(project.name, len(files), whole, cases, skipped, *found, *times)

@@ -5,6 +5,8 @@ import pytest
 import treec
 
 DEAD = "case when x > 1 then 1 when x > 2 then 2 end"
+# With this beside it, a CASE is one of several.
+OTHER = "case when y then 1 end"
 
 
 @pytest.fixture
@@ -82,7 +84,7 @@ def test_a_file_whose_quote_never_closes_has_its_cases_listed(audit):
     ],
 )
 def test_only_a_hole_between_ranges_is_a_gap_by_default(branches, holes, audit):
-    findings = audit(f"case {branches} end").findings
+    findings = audit(f"select case {branches} end, {OTHER}").findings
     assert [(f.code, f.severity, f.example["x"]) for f in findings] == [("gap", "warning", x) for x in holes]
 
 
@@ -98,7 +100,7 @@ def test_only_a_hole_between_ranges_is_a_gap_by_default(branches, holes, audit):
     ],
 )
 def test_a_condition_that_does_nothing_is_a_likely_slip(test, says, audit):
-    (finding,) = audit(f"case when {test} then 1 else 0 end").findings
+    (finding,) = audit(f"select case when {test} then 1 else 0 end, {OTHER}").findings
     assert says in finding.message
 
 
@@ -111,9 +113,10 @@ def test_a_condition_that_does_nothing_is_a_likely_slip(test, says, audit):
         "when x > 1 then 1 when x is null then 0 else 0",
     ],
 )
-def test_mere_caution_is_reported_only_on_request(branches, codes):
-    assert codes(f"case {branches} end") == []
-    assert codes(f"case {branches} end", select="redundant-condition,redundant-rule")
+def test_mere_caution_is_reported_only_on_request_or_of_a_case_alone(branches, codes):
+    alone, among_others = f"case {branches} end", f"select case {branches} end, {OTHER}"
+    assert codes(among_others) == []
+    assert codes(among_others, select="redundant-condition,redundant-rule") == codes(alone) != []
 
 
 @pytest.mark.parametrize(
@@ -158,7 +161,7 @@ def test_mere_caution_is_reported_only_on_request(branches, codes):
     ],
 )
 def test_a_finding_holds_whatever_jinja_writes(branches, expected, codes):
-    assert codes("{{ config(a='b') }} select case " + branches + " end from {{ ref('t') }}") == expected
+    assert codes("{{ config(a='b') }} select case " + branches + " end, " + OTHER + " from {{ ref('t') }}") == expected
 
 
 @pytest.mark.parametrize(

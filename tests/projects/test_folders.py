@@ -106,6 +106,12 @@ def test_types_come_from_inputs(project, cli, write):
     assert "[gap]" not in out and "given the declarations" in out
 
 
+def test_a_named_case_is_measured_on_data(cli, write):
+    write("a.sql", f"{DEAD}, case when y > 1 then 'p' else 'q' end as b")
+    write("rows.csv", "y,b\n2,p\n0,p\n")
+    assert json.loads(cli("check a.sql:b --data rows.csv --json").out)["fit"]["accuracy"] == 0.5
+
+
 def test_a_case_is_named_by_its_alias_or_its_line(cli, write):
     write(
         "a.sql",

@@ -19,7 +19,6 @@ from treec.io.files import InputFile
 from treec.io.folders import files_in, project_of
 from treec.io.formats import Format, format_of
 from treec.limits import MAX_RULE_FILE_CHARACTERS
-from treec.options import named
 from treec.progress import Progress, silent
 from treec.rules.ast import Source
 
@@ -50,10 +49,9 @@ def audit(
 ) -> Audit:
     """Check each file, and the .sql and .rules files in each folder. SQL is spread over up to `jobs` processes."""
     selected, files = codes_in(select), list(dict.fromkeys(file for path in paths for file in _files(path)))
+    given = {name for name, value in options.items() if value is not None}
     kinds = {format_of(file.path) for file in files}
-    scripts = [
-        file for file in files if format_of(file.path) is Format.SQL and named(options).keys() <= _FOR_EVERY_CASE
-    ]
+    scripts = [file for file in files if format_of(file.path) is Format.SQL and given <= _FOR_EVERY_CASE]
     results: dict[_File, Check | FileCheck | TreecError] = {}
     notices: list[str] = []
     for done, pair in enumerate(_check_scripts(scripts, selected, budget, options, jobs, notices), 1):

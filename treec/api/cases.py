@@ -102,7 +102,7 @@ def _error_of(fault: Exception, source: Source) -> TreecError:
 
 
 def _check_case(
-    script: Script, site: Site, semantics: Semantics, inputs: Sequence[Input], search: Search, labelled: bool
+    script: Script, site: Site, semantics: Semantics, inputs: Sequence[Input], search: Search, is_alone: bool
 ) -> tuple[RuleSet, list[Finding]]:
     """Its rules, and the findings that every expansion has, of those in which their place is written."""
     results: list[tuple[RuleSet, Excerpt, dict[_Subject, Finding]]] = []
@@ -111,7 +111,7 @@ def _check_case(
         if search.declarations:
             rules, _ = lent_to_sql(rules, search.declarations)
         checker = SqlChecker(
-            rules, Budget(search.budget), impossible, labelled, partial(is_made_whole, script, site, semantics)
+            rules, Budget(search.budget), impossible, is_alone, partial(is_made_whole, script, site, semantics)
         )
         findings = checker.worth_reading(search.selected, excerpt.is_partial, list(self_comparisons(excerpt)))
         results.append((rules, excerpt, {_subject(finding, excerpt): finding for finding in findings}))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from treec.api.load import RulesLike, load_for
@@ -24,6 +26,10 @@ def check(
     rules: RulesLike, table: Any = None, select: Collection[str] = (), *, budget: int = DEFAULT_BUDGET, **options: Any
 ) -> Check:
     """Find gaps, dead rules and more, over all possible rows. With a table, or `db=` and its name, measure the fit."""
+    if isinstance(rules, str | PathLike) and Path(rules).is_dir():
+        raise TreecError(
+            "this is a folder, not one list of rules", source=str(rules), hint="`treec.audit` checks those"
+        )
     selected = codes_in(select)
     codes = selected or tuple(SEVERITIES)
     # Several targets can only be a decision table's. The data's known outcomes are then under its answer's name.
@@ -53,7 +59,7 @@ def _findings(rules: RuleSet, selected: Collection[str], budget: Budget) -> tupl
         return checker, checker.findings(selected or SEVERITIES)
     from treec.syntax.project.ignoring import ignored_for
 
-    checker, ignored = SqlChecker(rules, budget, labelled=True), ignored_for(rules)
+    checker, ignored = SqlChecker(rules, budget, is_alone=True), ignored_for(rules)
     findings = (finding for finding in checker.worth_reading(selected) if finding.code not in ignored)
     return checker, [SqlFinding.of(finding, name=rules.output and rules.output.name) for finding in findings]
 

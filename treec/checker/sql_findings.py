@@ -65,15 +65,16 @@ class SqlChecker(Checker):
         rules: RuleSet,
         budget: Budget,
         impossible: Sequence[tuple[Place | None, str]] = (),
-        labelled: bool = False,
+        is_alone: bool = False,
         seems_whole: Callable[[str], bool] = lambda column: False,
     ) -> None:
-        """`impossible` explains comparisons that never hold. If `labelled`, branches are called R1, R2 and so on.
+        """`impossible` explains comparisons that never hold. A CASE that `is_alone` is reported as a list of rules is:
+        its branches are called R1, R2 and so on, and all that can go is listed.
 
         A column that `seems_whole` has no hole between two whole numbers, but that is too little to call a branch dead.
         """
         super().__init__(rules, budget)
-        self._impossible, self._labelled, self._seems_whole = impossible, labelled, seems_whole
+        self._impossible, self._is_alone, self._seems_whole = impossible, is_alone, seems_whole
 
     def worth_reading(
         self, selected: Collection[str], is_partial: bool = False, reflexive: Sequence[tuple[Place, str]] = ()
@@ -82,14 +83,15 @@ class SqlChecker(Checker):
 
         `reflexive` has each expression that is compared with itself. The rules take that for a test like any other.
         """
+        is_thorough = bool(selected) or self._is_alone
         searches = {
             "dead-rule": self._dead_branches,
             "gap": self._gaps if selected else self._holes,
-            "redundant-condition": self._needless_conditions if selected and not is_partial else self._slips,
+            "redundant-condition": self._needless_conditions if is_thorough and not is_partial else self._slips,
             "redundant-rule": self._redundant_rules,
             "conflict": self._conflicts,
         }
-        codes = set(selected or searches.keys() - {"redundant-rule"})
+        codes = set(selected or searches) - (set() if is_thorough else {"redundant-rule"})
         codes -= {"gap", "redundant-rule"} if is_partial else set()
         findings = [finding for code, search in searches.items() if code in codes for finding in search()]
         if not reflexive or "redundant-condition" not in codes:
@@ -100,7 +102,7 @@ class SqlChecker(Checker):
 
     def _name(self, at: int, with_line: bool = False) -> str:
         place = self._rules.rules[at].place
-        if self._labelled:
+        if self._is_alone:
             return super()._name(at, with_line)
         return f"the branch on line {place.line}" if with_line and place else "this branch"
 

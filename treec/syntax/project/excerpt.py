@@ -70,7 +70,7 @@ def _excerpt(script: Script, site: Site, expansion: Expansion, semantics: Semant
     if not isinstance(case, exp.Case):
         raise Mistake("this SQL cannot be read", script.place(site.start))
     if site.template.jinja_in(expansion.outline.span):
-        _restore_jinja(case, site, site.start - len(margin), hidden)
+        _restore_jinja(case, expansion.text, site, site.start - len(margin), hidden)
     return Excerpt(case, parsed, is_partial, [script.place(part.keyword.start) for part in expansion.outline.parts])
 
 
@@ -109,7 +109,7 @@ def _broken_by_jinja(site: Site, expansion: Expansion, semantics: Semantics) -> 
                 yield span
 
 
-def _restore_jinja(case: Any, site: Site, shift: int, hidden: list[Span]) -> None:
+def _restore_jinja(case: Any, parsed_text: str, site: Site, shift: int, hidden: list[Span]) -> None:
     """Put the Jinja, in place, where a name or a string stood for it."""
     template, scopes = site.template, dict[str, list[int]]()
     for node in [node for node in case.walk() if "start" in node.meta]:
@@ -137,7 +137,7 @@ def _restore_jinja(case: Any, site: Site, shift: int, hidden: list[Span]) -> Non
             member.set("expressions", None)
             member.set("field", exp.Var(this=f"({values})"))
     # Types and units have no position in the tree.
-    tags = {name: " ".join(words.split()) for words, name in template.names.items()}
+    tags = {name: " ".join(words.split()) for words, name in template.names.items() if name in parsed_text}
     for node in case.find_all(exp.Var, exp.DataType, exp.Identifier):
         key = "kind" if isinstance(node, exp.DataType) else "this"
         if "start" not in node.meta and (words := tags.get(str(node.args.get(key)).lower())):

@@ -72,7 +72,7 @@ class Template:
     def written(self, span: Span, choice: Choice) -> str:
         """That part of the SQL, in which the arms that are not chosen are blank."""
         text = self.masked[span.start : span.end]
-        for block in self.blocks:
+        for block in (block for block in self.blocks if block.tags[0] < span.end and block.tags[-1] > span.start):
             for at, arm in enumerate(block.arms):
                 start, end = max(arm.start, span.start) - span.start, min(arm.end, span.end) - span.start
                 if at != choice.get(block, 0) and start < end:
@@ -102,7 +102,8 @@ class Template:
         return iter(choices)
 
     def arms_at(self, offset: int) -> dict[Block, int | None]:
-        return {block: at for block in self.blocks for at, arm in enumerate(block.arms) if arm.holds(offset)}
+        around = (block for block in self.blocks if block.tags[0] <= offset < block.tags[-1])
+        return {block: bisect_right(block.tags, offset) - 1 for block in around}
 
     def jinja_in(self, span: Span) -> str | None:
         """The text of the span on one line, with the whole of each tag that it touches. None if it touches none."""
