@@ -56,7 +56,7 @@ OTHERWISE_COST, COLUMN_COST = 0.5, 0.5  # for a rarer class as `otherwise`, and 
 PROHIBITIVE = 1e6  # finite, so that the search can still tell that shortening a list helps
 
 # The price of a condition
-PRICE = 0.18  # tuned; of the root of the rows for each condition
+PRICE = 0.16  # tuned; of the root of the rows for each condition
 NOISE_PRICE = 0.7  # of the root of the loss: on clean data there is little chance to guard against
 LEAST_PRICE, NOISY_PRICE = 0.65, 5  # tuned: what any condition can gain by chance, and more by the share of wrong rows
 FIRST_PRICE, PRICE_STEP, DESCENT_ROUNDS = 2, 0.6, 2  # the descent need only bring the broad rules in first
