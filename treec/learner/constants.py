@@ -24,16 +24,16 @@ MOST_WINDOWS = 4  # each costs a search and a pass over the table, and later one
 PLENTY_WRONG = 500  # a window with this many wrong rows has seen what there is to see of them
 WINDOW_PRICE = 0.1  # of the root of the loss: what each condition that a later window adds must mend
 RANKING_ROWS, RANKING_BINS = 4000, 16  # columns need only be ranked roughly
-RARE_STRATUM = 200  # rows; a smaller stratum is not thinned for ranking, or its columns would be missed
+RARE_STRATUM = 200  # rows; a smaller stratum is not thinned for ranking, and quantiles are too coarse for it
 
 # Passes over a window
-PASS_ROWS = 4000  # beyond two passes, one more for so many rows: a long list needs them, and only many rows show one
+PASS_ROWS = 8000  # beyond two passes, one more for so many rows: a long list needs them, and only many rows show one
 PASS_GAIN = 0.5  # of the root of the loss; a pass that mends less has found no more than chance would
 TWINS = 0.98  # the squared rank correlation above which one column may well do for another
 
 # Smoothing
 SMOOTHING, SMOOTHED_ROWS = 0.45, 15_000  # tuned; under a half, so a row's own class stays its best; and none from here
-FOREST_FOLDS, MOST_VOTES, FOREST_ROWS = 3, 64, 80_000  # a vote takes a tree for each fold; all votes take so many rows
+FOREST_FOLDS, MOST_VOTES, FOREST_ROWS = 3, 64, 70_000  # a vote takes a tree for each fold; all votes take so many rows
 FOREST_DEPTH, FOREST_TRIES = 16, 16  # deeper trees, or more splits tried at a node, predict no better
 LEAST_ODDS = 0.1  # of a split being tried on a column in doubt, which may yet matter beside others
 
@@ -57,8 +57,9 @@ PROHIBITIVE = 1e6  # finite, so that the search can still tell that shortening a
 
 # The price of a condition
 PRICE = 0.16  # tuned; of the root of the rows for each condition
-NOISE_PRICE = 0.7  # of the root of the loss: on clean data there is little chance to guard against
-LEAST_PRICE, NOISY_PRICE = 0.65, 5  # tuned: what any condition can gain by chance, and more by the share of wrong rows
+CLEAN_PRICE = 0.7  # of the root of the loss: on clean data there is little chance to guard against
+LEAST_PRICE = 0.6  # tuned; about one smoothed row
+NOISY_PRICE, NOISY_ROWS = 0.28, 1000  # tuned; of the noise squared and the root of the rows, or of so many
 FIRST_PRICE, PRICE_STEP, DESCENT_ROUNDS = 2, 0.6, 2  # the descent need only bring the broad rules in first
 LEAST_DISCOUNT = 0.5  # a sample stands for rows that will judge its rules again, so it may let more in
 LOSS_FLOOR = 10  # added under a root, so that conditions are not free on clean data
@@ -81,7 +82,8 @@ PRICE_FACTORS, EXACT_DETOURS = (0.3, 0.7), (0.3, 2)  # a climb at another price 
 DROP_SHARE, DROP_RULES, RULES_PER_DROP = 0.2, 1.5, 6  # enough to leave an optimum, and little enough to climb back
 
 # Rebuilding
-REBUILDING_CELLS, REBUILDING_STEPS = 60_000, 1200  # for each row: products allowed, and the cells that they count as
+REBUILDING_CELLS, REBUILDING_STEPS = 60_000, 1500  # for each row: products allowed, and the cells that they count as
+REBUILDING_GAIN = 0.8  # in conditions; what a list must have gained to be rebuilt again
 ANSWER_CELLS = 50  # NumPy's overhead for each answer, in cases
 NARROW_BEAM, WIDE_BEAM, BEAM_ROWS = (
     8,

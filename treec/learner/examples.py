@@ -4,11 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from treec.rules.ast import Value
 from treec.table.columns import Array, Table
+
+
+class Smoothed(NamedTuple):
+    """What each row's neighbours add to it."""
+
+    # By class and row, in place of those that the costs give.
+    utilities: Array
+    # The mean loss of giving each row its neighbours' answer: about what no list can mend.
+    noise: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +33,7 @@ class Examples:
     costs: Array
     # In a sample, how many rows of the whole table each row stands for. The weights already allow for it.
     stands_for: Array | None = None
-    # By class and row: utilities that allow for the rows' neighbours, in place of those that `costs` gives.
-    smoothed: Array | None = None
+    smoothed: Smoothed | None = None
 
     def __len__(self) -> int:
         return len(self.labels)

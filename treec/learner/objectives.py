@@ -26,14 +26,14 @@ def losses(examples: Examples, predicted: Array | int) -> Array:
 def utilities(examples: Examples) -> Array:
     """By class and row, minus the loss of giving that row that class."""
     if examples.smoothed is not None:
-        return examples.smoothed
+        return examples.smoothed.utilities
     return np.ascontiguousarray(-examples.costs[examples.labels].T * examples.weights)
 
 
 def savings(examples: Examples, rows: Array, label: int, instead_of: Array) -> Array:
     """What each of these rows gains from that class, in place of the answer that it has."""
     if examples.smoothed is not None:
-        by_row: Array = examples.smoothed[label, rows] - examples.smoothed[instead_of, rows]
+        by_row: Array = examples.smoothed.utilities[label, rows] - examples.smoothed.utilities[instead_of, rows]
     else:
         by_pair = (examples.costs - examples.costs[:, [label]]).ravel()
         by_row = by_pair.take(examples.labels[rows] * len(examples.classes) + instead_of) * examples.weights[rows]

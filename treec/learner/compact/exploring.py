@@ -14,18 +14,19 @@ class IteratedSearch(Search):
     def explore(self, random: np.random.Generator) -> None:
         """Perturb the list and climb again, keeping the best found, until the effort or the patience is spent."""
         best, best_worth, price, fruitless = self.state, self.worth(), self.price, 0
-        kinds = (
-            self._rebuild_afresh,
-            self._rebuild,
-            self._change_otherwise,
-            self._drop_terms,
-            self._change_price,
-            self._drop_rules,
-        )
+        rebuildings = (self._rebuild_afresh, self._rebuild)
+        kinds = (*rebuildings, self._change_otherwise, self._drop_terms, self._change_price, self._drop_rules)
         perturbations, patience = cycle(kinds), len(kinds)
         most = self.refiner.effort + constants.EFFORT * max(1, len(self._rows) / constants.EFFORT_ROWS)
+        # Rebuilding is dear, and finds little more in a list that has hardly changed since it was last tried.
+        tried_at = dict.fromkeys(rebuildings, -np.inf)
         while self.refiner.effort < most and fruitless < patience and self.rules:
-            next(perturbations)(random)
+            if (perturb := next(perturbations)) in rebuildings:
+                if best_worth < tried_at[perturb] + constants.REBUILDING_GAIN * price:
+                    fruitless += 1
+                    continue
+                tried_at[perturb] = best_worth
+            perturb(random)
             worth, fruitless = self.climb(price), fruitless + 1
             if worth > best_worth + constants.SLIGHT:
                 best, best_worth, fruitless, patience = self.state, worth, 0, constants.PATIENCE

@@ -7,20 +7,23 @@ import numpy as np
 
 from treec.learner import constants
 from treec.learner.binning import Binned
-from treec.learner.objectives import utilities, x_log_x
+from treec.learner.examples import Smoothed
+from treec.learner.objectives import losses, utilities, x_log_x
 from treec.table.columns import Array
 
 
-def smoothed(binned: Binned, doubts: Array, random: np.random.Generator) -> Array | None:
-    """Each row's utilities, mixed with its neighbours'; None if the rows are so many that each can speak for itself."""
+def smoothed(binned: Binned, doubts: Array, random: np.random.Generator) -> Smoothed | None:
+    """None if the rows are so many that each can speak for itself."""
     examples = binned.examples
     share = constants.SMOOTHING * (1 - len(examples) / constants.SMOOTHED_ROWS)
     if share <= 0 or len(examples) < constants.FOREST_FOLDS:
         return None
     own, votes = utilities(examples), _neighbours(binned, 1 - doubts + constants.LEAST_ODDS, random)
-    mixed: Array = (1 - share) * own + share * sum(own[:, rows] for rows in votes) / len(votes)
-    mixed -= mixed.max(axis=0)
-    return mixed
+    theirs = np.zeros_like(own)
+    for rows in votes:
+        theirs += own[:, rows]
+    mixed = (1 - share) * own + share * theirs / len(votes)
+    return Smoothed(mixed - mixed.max(axis=0), float(losses(examples, theirs.argmax(axis=0)).mean()))
 
 
 def _neighbours(binned: Binned, odds: Array, random: np.random.Generator) -> Array:

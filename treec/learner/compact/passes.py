@@ -22,7 +22,7 @@ from treec.learner.decision_list import LearnedList
 from treec.learner.examples import Examples
 from treec.learner.objectives import utilities
 from treec.rules.values import Ranges
-from treec.table.columns import Array, Table
+from treec.table.columns import Array, Ordered
 
 
 class Searched(NamedTuple):
@@ -39,7 +39,7 @@ def search_window(window: Examples, start: LearnedList, demands: Demands) -> Sea
     random, pricing = np.random.default_rng(0), class_pricing(window, window.labels != start.predict(window.inputs))
     for later_passes in reversed(range(passes := 2 + len(window) // constants.PASS_ROWS)):
         binned, wrong = (
-            Binned(window, constants.BINS, _edges(start, window.inputs)),
+            Binned(window, constants.BINS, _edges(start, window)),
             window.labels != start.predict(window.inputs),
         )
         evidence = evidence_in(binned, 2 * window.labels + wrong)
@@ -61,8 +61,12 @@ def search_window(window: Examples, start: LearnedList, demands: Demands) -> Sea
     return Searched(search.result(), window, search.price, search.prices)
 
 
-def _edges(found: LearnedList, inputs: Table) -> dict[str, list[float]]:
-    """The list's thresholds. Columns that put the rows in one order share them, so that either can do for both."""
+def _edges(found: LearnedList, window: Examples) -> dict[str, list[float]]:
+    """The list's thresholds. Columns that put the rows in one order share them, so that either can do for both.
+
+    A sample is also parted at the least and the greatest value of each rare class.
+    """
+    inputs = window.inputs
     own: dict[str, list[float]] = {}
     for test in found.tests:
         if isinstance(test.values, Ranges):
@@ -77,6 +81,11 @@ def _edges(found: LearnedList, inputs: Table) -> dict[str, list[float]]:
             edges[twin] += np.sort(values[twin])[
                 [np.count_nonzero(~np.isnan(values[twin]) & ~side) % len(side) for side in sides]
             ].tolist()
+    sizes = np.bincount(window.labels)
+    for label in np.flatnonzero(sizes < constants.RARE_STRATUM) if window.stands_for is not None else ():
+        for name, column in inputs.take(window.labels == label).columns.items():
+            if isinstance(column, Ordered) and len(present := column.values[~column.missing]):
+                edges.setdefault(name, []).extend((present.min(), np.nextafter(present.max(), np.inf)))
     return edges
 
 

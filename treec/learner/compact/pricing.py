@@ -15,21 +15,24 @@ from treec.learner.examples import Examples
 from treec.table.columns import Array
 
 
-def price_of(size: int, stakes: Array, losses: Array) -> float:
-    """The price of a condition in a list of this size, given what each row could lose and what it does."""
-    chance = float((stakes * losses).sum())  # the variance of the loss; with equal weights, the loss itself
-    by_length = constants.PRICE * math.sqrt(np.square(stakes).sum() / (size + 1))
-    least = constants.LEAST_PRICE + constants.NOISY_PRICE * chance / len(losses)
-    return max(min(by_length, constants.NOISE_PRICE * math.sqrt(chance)), least)
+def price_of(size: int, examples: Examples, losses: Array) -> float:
+    """The price of a condition in a list of this size, which loses so much on each row."""
+    stakes = examples.weights * examples.costs.max(axis=1)[examples.labels]
+    variance = float(np.square(stakes).sum())  # with equal weights and costs, the number of rows
+    discount = max(constants.LEAST_DISCOUNT, math.sqrt(len(examples) / examples.whole_size))
+    by_length = constants.PRICE * discount * math.sqrt(variance / (size + 1))
+    by_loss = constants.CLEAN_PRICE * math.sqrt((stakes * losses).sum())
+    # Where the classes are mixed, any condition can gain by chance, and the more so the more rows are there.
+    noise = examples.smoothed.noise if examples.smoothed else losses.mean()
+    by_noise = noise**2 * variance / len(stakes) * math.sqrt(max(len(stakes), constants.NOISY_ROWS))
+    return max(min(by_length, by_loss), constants.LEAST_PRICE + constants.NOISY_PRICE * float(by_noise))
 
 
 def descend(search: Search) -> None:
     """Climb at falling prices, so that broad rules come first, down to the price that the list's length calls for."""
-    examples = search.refiner.terms.binned.examples
-    stakes = examples.weights * examples.costs.max(axis=1)[examples.labels]
 
     def due() -> float:
-        return price_of(search.size, stakes, search.losses())
+        return price_of(search.size, search.refiner.terms.binned.examples, search.losses())
 
     price = (1 if search.rules else constants.FIRST_PRICE) * due()
     search.climb(price, constants.DESCENT_ROUNDS)
@@ -45,7 +48,6 @@ def class_pricing(window: Examples, wrong: Array) -> ClassPricing:
         rows = np.bincount(window.labels[wrong], minlength=len(discounts))
         sparseness = np.bincount(window.labels[wrong], window.stands_for[wrong], len(discounts)) / np.maximum(rows, 1)
         discounts[rows > 0] = np.sqrt(np.minimum(sparseness / window.stands_for.mean(), 1))[rows > 0]
-        discounts *= max(constants.LEAST_DISCOUNT, np.sqrt(len(window) / window.whole_size))
     rows = np.bincount(window.labels, minlength=len(discounts))
     shares = np.maximum(constants.CLASS_SHARE, constants.CLASS_ROWS / np.maximum(rows, 1))
     return ClassPricing(discounts, window.class_weights * shares)

@@ -58,7 +58,7 @@ def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Pr
         progress("learning", round_ / (round_ + 1))
         found, window, price, prices = search_window(_window(examples, order, best, lost > 0), best, demands)
         # There is less chance to guard against in all rows than in a sample of them.
-        prices = np.minimum(prices, price * np.sqrt(len(window) / len(examples)))
+        prices = np.minimum(prices, price * np.sqrt(len(window) / len(examples)) / constants.LEAST_DISCOUNT)
         found = settle(
             found,
             window if len(window) == len(examples) else examples,
