@@ -90,7 +90,7 @@ def edits(sql, random):
         "*": "-",
     }
     body = re.sub(r"(?m)(  |^)-- .*", "", sql)
-    words = list(re.finditer(r"'(?:[^']|'')*'|[\w.*]+|[<>=]+|-(?= )", body))
+    words = list(re.finditer(r"BETWEEN .*? AND|'(?:[^']|'')*'|[\w.*]+|[<>=]+|-(?= )", body))
     words = [found for found in words if found[0] in others or re.fullmatch(r"[0-9][0-9.e]*|'[A-Za-z]+'", found[0])]
     for found in random.sample(words, min(4, len(words))):
         other = others.get(found[0]) or ("'q" + found[0][1:] if "'" in found[0] else f"1{found[0]}")
@@ -137,6 +137,12 @@ def test_an_edit_is_shown_with_its_line_and_a_row(old, new, answers, layout, wri
     difference = treec.diff(rules, write("a.sql", rules.emit("sql", dialect="duckdb", **layout).replace(old, new)))
     assert re.match(r"a\.sql:\d+: the SQL has `", difference.mismatches[0].message)
     assert answers in [(change.old, change.new) for change in difference if not change.possible]
+
+
+def test_a_change_that_needs_infinity_is_only_possible_in_plain_sql(write):
+    rules = treec.parse("let x = a * a  if x is missing then 1 otherwise 0")
+    changes = treec.diff(rules, write("a.sql", rules.emit("sql", plain=True).replace(" * ", " - "))).changes
+    assert changes and all(change.possible for change in changes)
 
 
 def test_an_edited_reason_is_shown_with_a_row(write):

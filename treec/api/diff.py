@@ -79,5 +79,6 @@ def _of_deployed(old: Rules, new: Rules, comparison: Comparison, keep_promises: 
         changes = chain(
             changes, (replace(change, of_label=column == "rule") for change in told if not change.of_reasons)
         )
+    changes = map(Change.in_sql_arithmetic, changes) if deployed.is_plain else changes
     sentinels = [(column.name, value) for column in deployed.rules.inputs for value in column.sentinels]
     yield from (c for c in changes if not any((c.example or {}).get(name) == value for name, value in sentinels))

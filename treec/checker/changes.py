@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice, starmap
+from math import isfinite
 from typing import Any, TypeAlias
 
 from treec.checker.alignment import Alignment
@@ -48,6 +49,11 @@ class Change:
     of_reasons: bool = False
     # Every such row changes, but `old` and `new` are those of the example alone.
     varies: bool = False
+
+    def in_sql_arithmetic(self) -> Change:
+        """A `let` makes missing of NaN and of `inf - inf`, and unguarded SQL does not."""
+        is_finite = all(isfinite(value) for value in (self.example or {}).values() if isinstance(value, float))
+        return self if is_finite else replace(self, possible=True)
 
 
 def condition_of(box: Box, space: Space, aligned: Alignment) -> tuple[str, Test | None]:

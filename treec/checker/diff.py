@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import chain
-from math import isfinite
 from operator import or_
 
 import numpy as np
@@ -44,10 +43,8 @@ class Comparison:
         is_same = True
         for change in changes:
             is_same = False
-            # A `let` makes missing of NaN and of `inf - inf`, and SQL does not.
-            is_odd = any(isinstance(v, float) and not isfinite(v) for v in (change.example or {}).values())
             is_computed = any(rules.query and rules.definitions for rules in self._sides)
-            yield replace(change, possible=True) if is_odd and is_computed else change
+            yield change.in_sql_arithmetic() if is_computed else change
         old, new = map(_labelling, self._sides)
         if is_same and old.rules and new.rules and (old.query or new.query):
             for change in differences(align(old, new), old.rules, new.rules, self._keep_promises, self._budget):
