@@ -15,6 +15,10 @@ def projects(folder):
     sqlfluff = shutil.which("sqlfluff")
     if sqlfluff is None:
         raise click.UsageError("This suite needs sqlfluff on the PATH.")
+    # Without dbt's filters, it gives up on a model's Jinja and never reads the SQL.
+    Path("filters").mkdir()
+    names = ["as_bool", "as_number", "as_text", "as_native"]
+    Path("filters/__init__.py").write_text(f"SQLFLUFF_JINJA_FILTERS = dict.fromkeys({names}, str)")
     columns = ("files with a CASE", "wholly checked", "CASEs", "skipped", "errors", "warnings per 100")
     heading("project", *columns, "treec, s", "sqlfluff, s", "ratio")
     for project in sorted(path for path in folder.iterdir() if path.is_dir()):
@@ -28,6 +32,7 @@ def projects(folder):
         whole = f"{sum(not each['skipped'] for each in files) / len(files):.1%}"
         # It is given only the files with a CASE, and one cheap rule, so that it does little more than read them.
         options = ["--dialect", "ansi", "--rules", "LT12", "--ignore", "templating", "--ignore-local-config"]
+        options += ["--library-path", str(Path("filters").absolute())]
         theirs = run([sqlfluff, "lint", *options, "-p", str(os.cpu_count()), *(each["file"] for each in files)])
         found = severities.count("error"), 100 * severities.count("warning") / cases
         times = ours.seconds, theirs.seconds, ours.seconds / theirs.seconds
