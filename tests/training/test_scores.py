@@ -98,6 +98,25 @@ def test_a_kept_score_keeps_its_points_and_its_outputs(risks):
     assert set(rules.predict(risks)) == {"go", "stop"}
 
 
+@pytest.mark.parametrize("test", ["a > 20", "a <= 20", "c is yes", "c is not yes"])
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_no_learned_rule_undoes_kept_points(test, gaps):
+    random = np.random.default_rng(0)
+    a, b, c = random.integers(0, 40, (3, 2000))
+    is_missing, sign = random.random(2000) < gaps, -1 if "<=" in test or "not" in test else 1
+    table = pl.DataFrame({"a": np.where(is_missing, np.nan, a), "b": b + a // 4, "c": np.where(c > 20, "yes", "other")})
+    holds = np.array(treec.parse(f"score s from 0\nif {test} then add 1").predict(table))
+    table = table.with_columns(y=sign * 50 * holds + 30 * (table["b"].to_numpy() > 25) + random.normal(0, 5, 2000))
+    rules = treec.learn(table, keep=treec.parse(f"score s from 0\nif {test} then add -5"))
+    assert [rules.phrase(rule.test) for rule in rules.ast.definitions[0].rules] == [test, "b > 25"]
+
+
+def test_the_base_is_as_fine_as_the_kept_points():
+    rows = [{"x": at % 2, "y": 55 + 17 * (at % 2) + (at // 2 - 99.5)} for at in range(400)]
+    rules = treec.learn(rows, keep=treec.parse("score s from 0\nif x > 0 then add 17"))
+    assert rules.predict([{"x": 0}, {"x": 1}]) == [55, 72]
+
+
 def test_a_target_that_turns_continuous_late_is_a_number():
     y = np.append(np.zeros(2500), np.random.default_rng(0).uniform(50, 60, 500))
     assert treec.learn(pl.DataFrame({"x": y > 0, "y": y})).training.score.fit.r_squared > 0.99

@@ -49,14 +49,14 @@ def fit_score(table: Table, task: Task, progress: Progress, stands_for: Array | 
     options, kept, score = task.options, task.kept, kept_score(task.kept) or _new_score(task)
     screened, weights = prepared(replace(table, lines=np.arange(len(table))), task, open_rows(table, task), stands_for)
     examples = weighted(screened.examples, weights, balance=False)
-    targets, offsets = task.targets_in(table)[examples.inputs.lines], np.zeros(len(table))
+    targets, holds = task.targets_in(table)[examples.inputs.lines], np.zeros((0, len(examples)), bool)
     if score.rules:
-        assert isinstance(score.expression, Scorecard)
-        offsets = with_definitions(kept, table).columns[score.name].values - float(score.expression.base)
+        holds = np.array(_holding(kept, score, with_definitions(kept, table)))[:, examples.inputs.lines]
     if options.event:
         examples = replace(examples, classes=(False, True), labels=targets.astype(np.intp), costs=1 - np.eye(2))
     least_rows, most_rules = options.min_rows or 0, options.max_rules or math.inf
-    goal = Goal(targets, bool(options.event), offsets[examples.inputs.lines], task.directions, least_rows, most_rules)
+    kept_points = [rule.points for rule in score.rules]
+    goal = Goal(targets, bool(options.event), holds, kept_points, task.directions, least_rows, most_rules)
     base, found = learn_score(examples, goal, progress)
 
     learned = (Rule(written(formula, screened, task), Points(points)) for formula, points in found)
@@ -66,6 +66,11 @@ def fit_score(table: Table, task: Task, progress: Progress, stands_for: Array | 
     claims += [claim for claim in kept.monotone if claim.target in (each.name for each in earlier)]
     rules = replace(with_answer(kept, definitions), monotone=tuple(claims))
     return Fitted(with_declarations(rules, table, task), screened, None)
+
+
+def _holding(rules: RuleSet, score: Definition, table: Table) -> list[Array]:
+    """For each of the score's rules, a mask of the rows that it adds to. The table has the definitions."""
+    return list(map(Evaluator(table).rows, lower_rules(rules, score.rules)))
 
 
 def with_card(score: Definition, card: Scorecard) -> Definition:
@@ -89,7 +94,7 @@ def _unused(name: str, taken: Container[str]) -> str:
 
 def score_fit_on(table: Table, rules: RuleSet, task: Task) -> ScoreFit:
     score, table = rules.definitions[-1], with_definitions(rules, table)
-    holds = list(map(Evaluator(table).rows, lower_rules(rules, score.rules)))
+    holds = _holding(rules, score, table)
     scores = table.columns[score.name].values
     return ScoreFit.of(bool(task.events), scores, task.targets_in(table), _weights(table, task), holds)
 

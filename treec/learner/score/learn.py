@@ -1,7 +1,7 @@
 """Learn a score: search a sample in bins, and then fix thresholds and points on many more rows."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import NamedTuple
@@ -14,9 +14,11 @@ from treec.learner.binning import Binned
 from treec.learner.examples import Examples
 from treec.learner.sampling import draw, informative_columns, shuffled
 from treec.learner.score import constants
+from treec.learner.score.kept import repeats_kept, with_kept_refitted
 from treec.learner.score.losses import Logistic, Loss, Solution, Squared, fit_points, without_rules
 from treec.learner.score.scorecard import (
     Score,
+    finest_unit,
     in_reading_order,
     rounded,
     unit_of,
@@ -38,8 +40,9 @@ class Goal:
     # For an event, 1 or 0.
     targets: Array
     is_event: bool
-    # The points that kept rules give.
-    offsets: Array
+    # For each kept rule: a mask of the rows that it adds to, and its points.
+    kept: Array
+    kept_points: Sequence[Decimal]
     # By column: 1 if more of it may never lower the score, and -1 if it may never raise it.
     directions: Mapping[str, int] = field(default_factory=dict)
     least_rows: int = 0
@@ -64,7 +67,8 @@ def learn_score(examples: Examples, goal: Goal, progress: Progress) -> Score:
     def loss_on(sample: Examples) -> Loss:
         rows, kind = sample.inputs.lines, Logistic if goal.is_event else Squared
         targets = goal.targets[rows] if goal.is_event else (goal.targets[rows] - center) / unit
-        return kind(targets, sample.weights / sample.weights.mean(), goal.offsets[rows] / unit)
+        offsets = np.array(goal.kept_points, float) @ goal.kept[:, rows]
+        return kind(targets, sample.weights / sample.weights.mean(), offsets / unit)
 
     sample = draw(examples, order, examples.labels, constants.SEARCH_ROWS)
     sample = sample.with_columns(sorted(informative_columns(sample, sample.labels, constants.SEARCH_COLUMNS)))
@@ -73,21 +77,26 @@ def learn_score(examples: Examples, goal: Goal, progress: Progress) -> Score:
     progress("fitting points", None)
     examples = examples.with_columns(list({test.name for rule in rules for test in memberships(rule.formula)}))
     final = draw(examples, order, examples.labels, constants.FINAL_ROWS)
-    loss = loss_on(final)
+    loss, kept = loss_on(final), goal.kept[:, final.inputs.lines]
     rules, solution = _fitted(rules, final, loss)
+    free, solution = with_kept_refitted(loss, kept, _design(rules, final), solution)
+    rules = [rule._replace(points=each) for rule, each in zip(rules, solution.points[1:].tolist(), strict=True)]
     slack = max(
         constants.ROUNDING_SLACK * loss.dispersion(solution.scores),
         constants.ROUNDING_SHARE * price * len(final) / len(sample),
     )
-    rules = _with_round_thresholds(rules, final, loss, solution.scores, slack, goal.least_rows)
+    rules = _with_round_thresholds(rules, final, free, solution.scores, slack, goal.least_rows)
+    rules = [rule for rule in rules if not repeats_kept(rule.formula, kept, final.inputs)]
     rules, solution = _fitted(_common_enough(rules, examples, goal.least_rows), final, loss)
 
     error = unit * math.sqrt(max(solution.deviance / len(final), constants.SLIGHT))
-    step = Decimal(1) if goal.is_event else unit_of(center, error, [unit * rule.points for rule in rules])
+    sizes = [*(unit * rule.points for rule in rules), *(abs(float(points)) for points in goal.kept_points)]
+    step = Decimal(1) if goal.is_event else unit_of(center, error, sizes)
     amounts = [(rule.formula, rounded(unit * rule.points, step)) for rule in rules]
     evaluator = Evaluator(final.inputs)
     offsets = sum((float(points) / unit * evaluator.rows(formula) for formula, points in amounts), loss.offsets)
     base = center + unit * without_rules(replace(loss, offsets=offsets)).points[0]
+    step = min([step, *map(finest_unit, goal.kept_points)])
     return Score(rounded(base, step), in_reading_order([each for each in amounts if each[1]], final.inputs))
 
 
@@ -105,7 +114,7 @@ def _search(sample: Examples, loss: Loss, columns: int, goal: Goal, progress: Pr
     if not sample.inputs.columns or not np.ptp(loss.targets):
         return [], 0.0
     terms = Terms(Binned(sample, constants.BINS), goal.directions)
-    search = Search(terms, loss, columns, goal.least_rows, goal.most_rules)
+    search = Search(terms, loss, goal.kept[:, sample.inputs.lines], columns, goal.least_rows, goal.most_rules)
     for round_ in range(constants.MOST_ROUNDS):
         progress("searching", round_ / constants.MOST_ROUNDS)
         if not search.improve():
@@ -114,11 +123,15 @@ def _search(sample: Examples, loss: Loss, columns: int, goal: Goal, progress: Pr
     return [Summand(terms.formula(rule, points), abs(points)) for rule, points in found], search.price
 
 
+def _design(rules: list[Summand], examples: Examples) -> Array:
+    return np.array([*map(Evaluator(examples.inputs).rows, (ALWAYS, *(rule.formula for rule in rules)))])
+
+
 def _fitted(rules: list[Summand], examples: Examples, loss: Loss) -> tuple[list[Summand], Solution]:
     """With the best points. Equal rules become one, and one that would now take points away goes."""
-    evaluator, rules = Evaluator(examples.inputs), list({frozenset(memberships(r.formula)): r for r in rules}.values())
+    rules = list({frozenset(memberships(rule.formula)): rule for rule in rules}.values())
     while True:
-        design = np.array([evaluator.rows(formula) for formula in (ALWAYS, *(rule.formula for rule in rules))])
+        design = _design(rules, examples)
         points = np.array([rule.points for rule in rules])
         offsets = sum((each * rows for each, rows in zip(points, design[1:], strict=True)), loss.offsets)
         start = without_rules(replace(loss, offsets=offsets))

@@ -33,6 +33,11 @@ def unit_of(center: float, error: float, amounts: list[float]) -> Decimal:
     return Decimal(1).scaleb(max(math.floor(math.log10(most)), math.ceil(math.log10(least))))
 
 
+def finest_unit(points: Decimal) -> Decimal:
+    """The power of ten of its last digit that is not 0."""
+    return Decimal(1).scaleb(int(points.normalize().as_tuple().exponent))
+
+
 def rounded(amount: float, unit: Decimal) -> Decimal:
     return Decimal(f"{(round(amount / float(unit)) * unit).normalize():f}")
 

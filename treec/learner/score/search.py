@@ -7,6 +7,7 @@ import numpy as np
 
 from treec.learner.score import constants
 from treec.learner.score.candidates import Scan, nudged, tree_paths
+from treec.learner.score.kept import with_kept_refitted
 from treec.learner.score.losses import Loss, fit_points, without_rules
 from treec.learner.score.selection import Quadratic, stepwise
 from treec.learner.score.terms import Conjunction, Terms
@@ -16,8 +17,10 @@ from treec.table.columns import Array
 class Search:
     """No rule adds to fewer than `least_rows` of the whole table, or to all but so few. Its `columns` may be more."""
 
-    def __init__(self, terms: Terms, loss: Loss, columns: int, least_rows: float, most_rules: float) -> None:
-        self._columns = columns
+    def __init__(
+        self, terms: Terms, loss: Loss, kept: Array, columns: int, least_rows: float, most_rules: float
+    ) -> None:
+        self._kept, self._columns = kept, columns
         self._terms, self._loss, self._least_rows, self._most_rules = terms, loss, least_rows, most_rules
         stands_for = terms.binned.examples.stands_for
         self._copies = np.ones(len(loss.targets)) if stands_for is None else stands_for
@@ -34,7 +37,9 @@ class Search:
 
     def improve(self) -> bool:
         """One round. Returns whether it changed the rules."""
-        loss, design = self._loss, self._design(self.rules)
+        design = self._design(self.rules)
+        self._loss, self.solution = with_kept_refitted(self._loss, self._kept, design, self.solution)
+        loss = self._loss
         dispersion, ridge = loss.dispersion(self.solution.scores), loss.ridge(self.solution)
         self.solution = before = fit_points(loss, design, self.solution.points, ridge)
         pool = self._pool(design, dispersion, ridge)
