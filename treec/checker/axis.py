@@ -84,6 +84,13 @@ class Axis:
             return self._cell_of.get(value, len(self.examples) - 1)
         return self.first_value + bisect_right(self.spans, Cut(value, False), 1, key=lambda span: span.low) - 1  # type: ignore[arg-type, return-value]
 
+    def admits(self, value: Any) -> bool:
+        """Whether a row can hold the value, once it is read, and keep the promises."""
+        if isinstance(value, str) and (not value or (self.column.trimmed and value != value.strip(" "))):
+            return False
+        is_allowed = bool(self.column.blank) if value is NAN else self.column.allows(value)
+        return is_allowed and value not in self.column.sentinels
+
     def span(self, cell: int) -> Span:
         return self.spans[cell - self.first_value]
 

@@ -26,6 +26,7 @@ from treec.rules.phrase import phrase
 from treec.rules.values import Choices, Cut, Ranges
 
 _MISSING = Ranges((), missing=True)
+_MOST_CAUSES = 10
 # A way to differ, and the axes that settle whether a row does.
 _Way: TypeAlias = tuple[Formula, list[int]]
 
@@ -76,12 +77,9 @@ class VaryingChanges:
         was, now = (self._aligned.derivations.get(name) for name in (old, new))
         only_one: list[Formula] = [All((In(a, _MISSING), In(b, ~_MISSING))) for a, b in ((old, new), (new, old))]
         ways = [below(old, new), above(old, new), *only_one]
-        # Only the rules that differ can tell two scores apart.
-        is_by_rule = isinstance(was, Sum) and isinstance(now, Sum)
-        terms = [Counter(side.terms) for side in (was, now) if isinstance(side, Sum)]
-        causes = [formula for formula, _ in (terms[0] - terms[1]) + (terms[1] - terms[0])] if is_by_rule else []
-        space = self._space([*ways, *causes])
-        bounds = [(way, _axes_of(causes if is_by_rule else [way], space)) for way in ways]
+        causes = _rules_that_differ(was, now)
+        space = self._space([*ways, *(causes or ())])
+        bounds = [(way, _axes_of([way] if causes is None else causes, space)) for way in ways]
         for change, point in self._changes(space, bounds, ALWAYS):
             yield replace(change, old=point.values[old], new=point.values[new]) if point else change
 
@@ -161,7 +159,7 @@ class VaryingChanges:
 
         def changes(formula: Formula, axes: list[int]) -> Iterator[tuple[Change, Replayed | None]]:
             way = space.region(formula)
-            while (point := find(way & rows, told)) is not None:
+            while point := next(filter(None, (find(way & rows & scope, told) for scope in space.scopes)), None):
                 told.append(Region(widest_box(space, point, partial(find, outside=[way]), axes)))
                 example = ordinary(space, told[-1] & rows, find)
                 (when, test), row = condition_of(told[-1].box, space, self._aligned), space.row(example)
@@ -175,6 +173,15 @@ class VaryingChanges:
                 pending.append(turn)
                 yield found
         yield from islice(chain.from_iterable(starmap(changes, once)), 1)
+
+
+def _rules_that_differ(old: Derivation | None, new: Derivation | None) -> list[Formula] | None:
+    """Only these can tell two scores apart. None if they are no scores, or differ too widely to list where."""
+    if not (isinstance(old, Sum) and isinstance(new, Sum)):
+        return None
+    was, now = Counter(old.terms), Counter(new.terms)
+    formulas = list(dict.fromkeys(formula for formula, _ in (was - now) + (now - was)))
+    return formulas if len(formulas) <= _MOST_CAUSES else None
 
 
 def _axes_of(formulas: Sequence[Formula], space: Space) -> list[int]:

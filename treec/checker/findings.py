@@ -206,7 +206,7 @@ class Checker:
     def _redundant_conditions(self) -> Iterator[Finding]:
         # A nested SQL CASE repeats its outer conditions in several rules, and they cannot be dropped from just one.
         uses = Counter(condition.place for condition in self._rules.conditions)
-        if self._model.count > 200:
+        if self._model.count > 200 and not self._space.is_tied:
             self._model.freeze(self.dead)
         for at in self._written:
             test = self._rules.rules[at].test

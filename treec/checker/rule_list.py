@@ -137,15 +137,11 @@ class RuleList:
 
     def _solver_for(self, rules: int) -> Solver:
         """One solver serves questions of like size and keeps what it learns, until it is mostly clutter."""
-        if self.space.is_tied:  # to state the theory again would cost more than the clutter does
-            key = self.space.wants_rows
-            if key not in self._solvers:
-                self._solvers[key] = TheorySolver(self.space, self._budget)
-            return self._solvers[key]
-        size = int(rules).bit_length() // 5
-        if size not in self._solvers or self._solvers[size].size > 3000 + 12 * rules:
-            self._solvers[size] = Solver(self.space, self._budget)
-        return self._solvers[size]
+        kind = TheorySolver if self.space.is_tied else Solver
+        key = self.space.wants_rows if self.space.is_tied else int(rules).bit_length() // 5
+        if key not in self._solvers or self._solvers[key].is_cluttered(rules):
+            self._solvers[key] = kind(self.space, self._budget)
+        return self._solvers[key]
 
     def _bounds(self, region: Region) -> list[int]:
         bounds, half = self._unbounded.copy(), len(self.space.axes)

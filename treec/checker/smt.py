@@ -1,5 +1,6 @@
 """The solver for a space whose axes are tied: the same clauses, and the theory beside them, in Z3."""
 
+import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
@@ -18,6 +19,8 @@ _WORK_PER_CONFLICT = 200
 _EFFORT = 1_000_000
 _ATTEMPTS = 10
 _ROUNDING_RANK = 2
+# To read a whole model as text is quicker than to ask for each variable.
+_TRUE = re.compile(r"v(\d+) \(\) Bool\s+true")
 
 
 class TheorySolver(Solver):
@@ -29,7 +32,7 @@ class TheorySolver(Solver):
         )
         self._compared = sorted({axis for each in compared_axes(space) for axis in each})
         self._has_lets = any(isinstance(each, Expression) for each in space.derivations.values())
-        self._work = 0
+        self._work, self._first_size = 0, self.size
 
     def _start(self) -> Callable[[list[int]], None]:
         import z3
@@ -81,6 +84,10 @@ class TheorySolver(Solver):
                 del wishes[name]
         return None
 
+    def is_cluttered(self, rules: int) -> bool:
+        # Z3 pays for every variable in every question.
+        return self.size > 2 * self._first_size + 1000 + 12 * rules
+
     def core(self) -> set[int]:
         return {int(name[1:]) for name in self._core()}
 
@@ -90,7 +97,8 @@ class TheorySolver(Solver):
     def _find(self, assumed: list[str]) -> Point | None:
         while self._is_satisfiable(assumed):
             self._model = self._z3.model()
-            point = self._point(lambda variable: not self._model.eval(self._flag(_term(variable)), True))
+            true = set(map(int, _TRUE.findall(self._model.sexpr())))
+            point = self._point(lambda variable: variable not in true)  # noqa: B023
             if least_values(self._space, point) is not None:
                 return point
             self._budget.spend(1)

@@ -75,6 +75,10 @@ class Solver:
             point[axis] = cells[passed - 1] if passed else 0
         return point
 
+    def is_cluttered(self, rules: int) -> bool:
+        """Whether most of it is left over from earlier questions, if the next is about that many rules."""
+        return self.size > 3000 + 12 * rules
+
     def core(self) -> set[int]:
         """After a failed `find`: assumed literals that are enough for the failure."""
         return set(self._sat.get_core() or ())

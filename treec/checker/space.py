@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from treec.checker.axis import Axis, lowest
 from treec.checker.derived import Derivation, Sum, computed, formulas_in
-from treec.checker.subjects import subjects_of
+from treec.checker.subjects import subjects_of, text_with
 from treec.rules.ast import Input, Outcome, Type
 from treec.rules.blanks import NAN
 from treec.rules.expressions import Expression
@@ -122,11 +122,19 @@ class Space:
         return In(subject, values)
 
     def corner(self, box: Box) -> Point:
-        """The point of a row whose inputs are in the box. On the other axes it may lie outside."""
+        """The point of a row that is likely to be in the box; it is sure to be if no axes are tied."""
         point = [0] * len(self.axes)
         for axis, mask in box.items():
             point[axis] = lowest(mask)
-        return self.replay({at: self.axes[at].examples[point[at]] for at in self.inputs}) if self.is_tied else point
+        if not self.is_tied:
+            return point
+        inputs = {at: self.axes[at].examples[point[at]] for at in self.inputs}
+        holding = [s for at in box if isinstance(s := self.subjects[at], Match) and self.axes[at].examples[point[at]]]
+        for name in {match.column for match in holding}:
+            axis, text = self.axis_of[name], text_with([match for match in holding if match.column == name], "")
+            if axis in inputs and self.axes[axis].admits(text):
+                inputs[axis] = text
+        return self.replay(inputs)
 
     def replay(self, inputs: Mapping[int, Any]) -> Replayed:
         point = Replayed()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from treec.checker.derived import Derivation, FirstMatch, Sum, formulas_in, sources_of
-from treec.rules.ast import Blank, Input, Type
+from treec.rules.ast import Affix, Blank, Input, Type
 from treec.rules.lower import In, Match, Pair, Subject, columns_behind, memberships
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 
@@ -51,6 +51,17 @@ def equated_texts(subjects: Iterable[Subject], columns: Mapping[str, Input]) -> 
         joined = sorted({*pair, *groups[pair.left], *groups[pair.right]})
         groups.update(dict.fromkeys(joined, joined))
     return [group for name, group in groups.items() if name == group[0]]
+
+
+def text_with(patterns: Sequence[Match], separator: str) -> str:
+    """If the separator is in no pattern, this has none but these patterns and those that one of them implies."""
+    start, end = (
+        max((p.text for p in patterns if p.affix is a), key=len, default="") for a in (Affix.PREFIX, Affix.SUFFIX)
+    )
+    parts = [start]
+    for text in sorted((p.text for p in patterns), key=lambda text: (-len(text), text)):
+        parts += [text] * all(text not in part for part in (*parts, end))
+    return separator.join([*parts, end])
 
 
 def _as_column(subject: Subject, columns: Mapping[str, Input]) -> tuple[Input, list[ValueSet]]:

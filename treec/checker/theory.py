@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from datetime import date
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations
 from typing import Any, TypeAlias
 
 from treec.checker.arithmetic import Calculator, Quantity
@@ -187,10 +187,9 @@ class Theory:
         column = self._space.axis_of[match.column]
         axis, holds = self._space.axes[column], self._at_least(at, self._space.axes[at].cell(True))
         self._script.state(f"(= {self._missing(at)} {self._missing(column)})")
-        for cell, text in _listed(axis):
-            self._script.state(
-                holds if match.affix.is_in(text, match.text) else f"(not {holds})", self.in_cell(column, cell)
-            )
+        listed = sum(1 << cell for cell, _ in _listed(axis))
+        matching = sum(1 << cell for cell, text in _listed(axis) if match.affix.is_in(text, match.text))
+        self._script.state(f"(= {holds} {self._in_mask(column, matching)})", self._in_mask(column, listed))
         edge = {Affix.PREFIX: match.text[:1], Affix.SUFFIX: match.text[-1:]}.get(match.affix)
         if not match.text:
             self._script.state(some(holds, self._missing(at)))
@@ -199,15 +198,24 @@ class Theory:
         return holds
 
     def _relate_patterns(self, patterns: dict[int, dict[Match, str]]) -> None:
-        """Facts about two patterns at a time are all there are: see `witness.text_with`."""
+        """Facts about two patterns at a time are all there are: see `subjects.text_with`."""
         for each in patterns.values():
-            for (first, holds), (second, also) in permutations(each.items(), 2):
-                if second.affix in (first.affix, Affix.SUBSTRING) and second.affix.is_in(first.text, second.text):
-                    self._script.state(also, holds)
-                elif first.affix is second.affix is not Affix.SUBSTRING and not first.affix.is_in(
-                    second.text, first.text
-                ):
-                    self._script.state(f"(not {also})", holds)
+            # Prefixes, and suffixes, that extend the same one exclude each other.
+            rivals: defaultdict[tuple[Affix, Match | None], list[str]] = defaultdict(list)
+            for match, holds in each.items():
+                implied = [
+                    m for m in each if m.affix in (match.affix, Affix.SUBSTRING) and m.affix.is_in(match.text, m.text)
+                ]
+                self._script.state(every(*map(each.__getitem__, implied)), holds)
+                if match.affix is not Affix.SUBSTRING:
+                    shorter = (m for m in implied if m.affix is match.affix and m != match)
+                    rivals[match.affix, max(shorter, key=lambda m: len(m.text), default=None)].append(holds)
+            for group in rivals.values():
+                earlier = "false"
+                for holds in group:
+                    self._script.state(f"(not {earlier})", holds)
+                    self._script.state(some_so_far := self._script.declare("Bool"), some(earlier, holds))
+                    earlier = some_so_far
         for left, right in combinations((at for at in patterns if at in self.variables), 2):
             equal = (
                 f"(= {self.variables[left]} {self.variables[right]})",

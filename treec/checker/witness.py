@@ -9,8 +9,9 @@ from typing import Any
 
 from treec.checker.axis import Axis
 from treec.checker.space import Point, Replayed, Space
+from treec.checker.subjects import text_with
 from treec.checker.terms import double
-from treec.rules.ast import Affix, Type
+from treec.rules.ast import Type
 from treec.rules.blanks import NAN
 from treec.rules.lower import Match, Pair
 from treec.rules.values import Cut
@@ -77,7 +78,7 @@ def row_at(space: Space, point: Point, numbers: Mapping[int, Fraction]) -> Repla
 
     def replayed(changes: Mapping[int, Any]) -> Replayed | None:
         trial = inputs | {at: value for at, value in changes.items() if at in inputs}
-        if not all(_is_in_cell(trial[at], space.axes[at], point[at]) for at in options):
+        if not all(space.axes[at].admits(trial[at]) and space.axes[at].cell(trial[at]) == point[at] for at in options):
             return None
         found = space.replay(trial)
         if any(found[at] != point[at] for at in space.tested):
@@ -95,13 +96,6 @@ def row_at(space: Space, point: Point, numbers: Mapping[int, Fraction]) -> Repla
         plainer = values[: values.index(inputs[at])] if inputs[at] in values else values
         best = next(filter(None, (replayed({at: value}) for value in plainer)), best)
     return best
-
-
-def _is_in_cell(value: Any, axis: Axis, cell: int) -> bool:
-    if isinstance(value, str) and (not value or (axis.column.trimmed and value != value.strip(" "))):
-        return False
-    is_allowed = bool(axis.column.blank) if value is NAN else axis.column.allows(value)
-    return is_allowed and value not in axis.column.sentinels and axis.cell(value) == cell
 
 
 def _near(value: Any) -> list[Any]:
@@ -126,14 +120,3 @@ def _texts(space: Space, point: Point, axis: int, number: int) -> Iterator[str]:
     yield text_with(holding, "") or space.axes[axis].examples[-1]
     yield text_with(holding, fresh) if holding else f"other{number}"
     yield text_with(holding, fresh * number)
-
-
-def text_with(patterns: Sequence[Match], separator: str) -> str:
-    """If the separator is in no pattern, this has none but these patterns and those that one of them implies."""
-    start, end = (
-        max((p.text for p in patterns if p.affix is a), key=len, default="") for a in (Affix.PREFIX, Affix.SUFFIX)
-    )
-    parts = [start]
-    for text in sorted((p.text for p in patterns), key=lambda text: (-len(text), text)):
-        parts += [text] * all(text not in part for part in (*parts, end))
-    return separator.join([*parts, end])
