@@ -33,8 +33,9 @@ except ImportError as error:
     raise ImportError("treec.sklearn needs scikit-learn; install treec with its extra: treec[sklearn]") from error
 
 
-# Larger whole weights are amounts or survey weights sooner than counts, and their rows would not fit in memory.
-_MOST_REPEATS = 10
+# Larger whole weights are amounts or survey weights sooner than counts. As repeated rows, they would make noise look
+# like evidence, and the search would go on to fit it.
+_MOST_REPEATS = 3
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -139,7 +140,7 @@ class _Score(_Estimator):
         self.let = let
 
     def _learn(self, columns: dict[str, Any], target: str, y: Array, sample_weight: Any, **options: Any) -> None:
-        """Whole weights mean repeated rows in scikit-learn, and so they count as that much evidence."""
+        """Whole weights mean repeated rows in scikit-learn, and so they count as evidence, less a common factor."""
         columns, weight = {**columns, target: y}, None
         if sample_weight is not None:
             weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
@@ -148,7 +149,8 @@ class _Score(_Estimator):
             if (weights % 1).any() or weights.sum() > _MOST_REPEATS * len(y):
                 columns[weight := _unused("weight", columns)] = weights
             else:
-                rows = np.repeat(np.arange(len(y)), weights.astype(np.intp))
+                repeats = weights.astype(np.intp)
+                rows = np.repeat(np.arange(len(y)), repeats // np.gcd.reduce(repeats))
                 columns = {name: _safe_indexing(cells, rows) for name, cells in columns.items()}
         self.rules_ = learn(columns_sheet(columns), target, weight=weight, **options, **self.get_params())
 

@@ -1,6 +1,8 @@
 """Learning a score: its options, its outputs and its figures."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -115,6 +117,53 @@ def test_the_base_is_as_fine_as_the_kept_points():
     rows = [{"x": at % 2, "y": 55 + 17 * (at % 2) + (at // 2 - 99.5)} for at in range(400)]
     rules = treec.learn(rows, keep=treec.parse("score s from 0\nif x > 0 then add 17"))
     assert rules.predict([{"x": 0}, {"x": 1}]) == [55, 72]
+
+
+@pytest.mark.parametrize(
+    ("kept", "options"), [("score s from 0\nif x0 < 9 then add 3", {"event": "yes"}), ("if x0 < 9 then yes", {})]
+)
+def test_rows_that_kept_rules_may_have_seen_are_not_called_unseen(kept, options):
+    rules = treec.learn(table_of(True, 300), keep=treec.parse(kept), cv=2, **options)
+    assert "kept-in-folds" in {notice.kind for notice in rules.notices}
+    for text in (rules.summary(), rules.emit("html")):
+        assert "on rows that the kept rules may have seen" in text and "unseen rows" not in text
+
+
+BANDED = "score s from 0\nif x0 < 30000 then add 3\noutput band: A, B\nif s > 1 then B\notherwise A"
+
+
+@pytest.mark.parametrize(("kept", "hint"), [(BANDED, "--event"), ("if x0 < 9 then B", "--target")])
+def test_kept_outcomes_that_the_target_never_has_are_refused(risks, kept, hint):
+    with pytest.raises(treec.TreecError, match=r"give .*B.*, and `y` has none of those: it has no, yes") as raised:
+        treec.learn(risks, "y", keep=treec.parse(kept))
+    assert hint in raised.value.hint
+
+
+def test_check_says_when_the_labels_match_no_outcome(cli, write, risks):
+    write("s.rules", BANDED), write("l.rules", "if x0 < 9 then B\notherwise no"), risks.write_csv("t.csv")
+    assert "the labels in `y` (no, yes) match none" in cli("check s.rules --data t.csv --target y").err
+    assert "match none" not in cli("check l.rules --data t.csv --target y").err
+
+
+def test_weights_are_not_called_rows_and_are_rounded_alike():
+    rows = [{"x": at % 2, "w": 2.501, "y": "yes" if at % 2 and at % 3 else "no"} for at in range(400)]
+    rules = treec.learn(rows, event="yes", weight="w", bands=2)
+    assert "from 400 rows weighing 1,000" in str(rules) and "from 400 training rows weighing 1,000" in rules.summary()
+    assert re.search("otherwise A +# 500 rows", str(rules)) and re.search(r"\n +A +- +500 ", rules.summary())
+
+
+@pytest.mark.parametrize("weight", [2, 10])
+def test_equal_sample_weights_change_nothing(risks, weight):
+    X, y = risks.drop("y"), risks["y"]
+    plain, weighted = (ScoreClassifier().fit(X, y, each) for each in (None, np.full(len(y), weight)))
+    assert weighted.decision_function(X) == pytest.approx(plain.decision_function(X), abs=0.5)
+    assert weighted.rules_.training.rows == len(y)
+
+
+def test_a_list_is_learned_without_loading_the_score_learner_or_the_findings():
+    program = "import sys, treec; treec.learn({'x': [1, 2], 'y': ['a', 'b']}); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "treec.training.train" in loaded and not loaded & {"treec.learner.score", "treec.api.check"}
 
 
 def test_a_target_that_turns_continuous_late_is_a_number():

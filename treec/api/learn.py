@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from treec.api.check import check
 from treec.api.data import open_dataset
 from treec.api.load import load
 from treec.api.rules import Rules, remembering_inputs
@@ -37,10 +36,12 @@ def learn_with(data: Any, options: Mapping[str, Any], progress: Progress) -> Rul
         kept = runnable(load(learning.keep, dialect=options.get("dialect")).ast, "keep")
     with open_dataset(data, reading) as dataset:
         rules, training, notices = train(dataset, reading, learning, kept, progress)
-    failed = check(Rules(rules), select=["failed-assertion"]) if kept.all_assertions or rules.monotone else ()
-    notices += [
-        Notice("failed-assertion", f"kept line {finding.line}: " * bool(finding.line) + finding.message)
-        for finding in failed
-    ]
-    origin = Origin(f"learned by {training.method} from {counted(round(training.rows), 'row')}")
+    if kept.all_assertions or rules.monotone:
+        from treec.api.check import check  # slow to load, and seldom needed
+
+        notices += [
+            Notice("failed-assertion", f"kept line {finding.line}: " * bool(finding.line) + finding.message)
+            for finding in check(Rules(rules), select=["failed-assertion"])
+        ]
+    origin = Origin(f"learned by {training.method} from {counted(training.rows, 'row')}{training.weighing}")
     return Rules(rules, origin, training, notices=tuple(notices), dialect=dataset.dialect)

@@ -34,7 +34,7 @@ from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import Formula, lower_rules
 from treec.rules.phrase import formula_phrase, phrase, terms
 from treec.rules.spelling import cell_text, quote, spell
-from treec.rules.statistics import amount, percent, written
+from treec.rules.statistics import amount, percent, whole_rows, written
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -203,6 +203,7 @@ def _environment(sandboxed: bool = False) -> Environment:
         counted=counted,
         percent=percent,
         amount=amount,
+        whole_rows=whole_rows,
         counts=written,
         shown=_shown,
         flat=chain.from_iterable,

@@ -35,7 +35,7 @@ from treec.rules.ast import (
     Type,
 )
 from treec.rules.definitions import answering
-from treec.rules.spelling import fold, spell
+from treec.rules.spelling import fold, some_of, spell
 
 _MOST_MISJUDGED = 10
 # Each is a branch of SQL, and a few are enough to find the rows to show.
@@ -84,6 +84,10 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
     totals = dataset.aggregate(every_key)
 
     fit = Fit.of_totals(rules, _by(keys, every_key, totals))
+    if fit.by_class and rules.outcomes and fit.by_class.keys().isdisjoint(rules.outcomes):
+        message = f"the labels in `{target}` ({some_of(fit.by_class)}) match none of the rules' outcomes"
+        message += f" ({some_of(rules.outcomes)}), so every row counts as wrong"
+        sheet.notices.append(Notice("unmatched-labels", message, target))
     wrong = [(rule, actual) for rule, actual in fit.counts if actual not in (None, fit.outcomes[rule])]
     examples = _examples(dataset, keys, wrong, list(rules.used_columns.values()), _MOST_MISJUDGED)
     fit = replace(fit, misjudged=tuple(Misjudged(line, actual, rule, row) for (rule, actual), line, row in examples))

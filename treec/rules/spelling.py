@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Collection
 from datetime import date
 from decimal import Decimal
 
@@ -67,3 +68,8 @@ def csv_text(value: Outcome) -> str:
 def fold(text: str) -> str:
     """The same for spellings that differ only in case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\u200b", "").casefold().split())
+
+
+def some_of(values: Collection[Outcome], most: int = 5) -> str:
+    """The first few, for a message."""
+    return ", ".join(map(spell, list(values)[:most])) + ", …" * (len(values) > most)

@@ -9,6 +9,11 @@ from treec.rules.ast import Statistics
 _NO_ROWS = " no training rows"
 
 
+def whole_rows(weight: float) -> int:
+    """The nearest number of rows, but never none for rows that weigh something."""
+    return max(round(weight), int(weight > 0))
+
+
 def statistics_of(rows: int, right: float, out_of: float | None = None) -> Statistics:
     return Statistics(rows, percent(right, rows if out_of is None else out_of))
 

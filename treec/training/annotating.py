@@ -1,13 +1,12 @@
 """Annotate learned rules with their declarations and statistics, and tell how each column was read."""
 
-import math
 from dataclasses import replace
 from itertools import count
 
 from treec.evaluate.fit import Fit
 from treec.rules.ast import Definition, Input, Output, Rule, RuleSet, names_in
 from treec.rules.definitions import needs
-from treec.rules.statistics import statistics_of
+from treec.rules.statistics import statistics_of, whole_rows
 from treec.table.columns import Table
 from treec.training.result import ColumnSummary
 from treec.training.task import Task
@@ -70,7 +69,7 @@ def with_statistics(rules: RuleSet, fit: Fit, task: Task) -> RuleSet:
             return rule
         if rule.test is None and not rows and task.method == "id3":
             return replace(rule, beside=" missing and never-seen values")
-        return replace(rule, statistics=statistics_of(math.ceil(round(rows, 6)), right, rows))
+        return replace(rule, statistics=statistics_of(whole_rows(rows), right, rows))
 
     return replace(rules, rules=tuple(noted(at, rule) for at, rule in enumerate(rules.rules)))
 

@@ -39,12 +39,13 @@ class Fitted(NamedTuple):
 
 
 class Pass(NamedTuple):
-    """The task as the rows showed it, those that were in memory, their rules, and the fit on the whole dataset."""
+    """The task as the rows showed it, those that were in memory, their rules, and the fit on all labelled `rows`."""
 
     task: Task
     table: Table
     fitted: Fitted
     fit: Fit | ScoreFit
+    rows: int
     notices: list[Notice]
 
 

@@ -9,6 +9,7 @@ from treec.evaluate.score_fit import ScoreFit
 from treec.learner.id3 import TreeNode
 from treec.rules.ast import Input, Value
 from treec.rules.spelling import cell_text
+from treec.rules.statistics import amount
 from treec.table.conversion import Conversion
 
 
@@ -60,7 +61,10 @@ class Training:
     exact_because: str | None
     tree: list[TreeNode] | None
     classes: tuple[Value, ...]
+    # The rows that have a target, whatever they weigh.
+    rows: int
     folds: int | None
+    has_kept_rules: bool
     # The fit on rows held out by cross-validation.
     unseen: Fit | None
     scans: int
@@ -69,8 +73,15 @@ class Training:
     weight: str | None
 
     @property
-    def rows(self) -> float:
-        return self.score.fit.rows if self.score else self.fit.labelled if self.fit else 0
+    def weighing(self) -> str:
+        """What follows a count of the rows, if the figures count their weights."""
+        total = self.score.fit.rows if self.score else self.fit.labelled if self.fit else 0
+        return f" weighing {amount(total)}" if self.weight else ""
+
+    @property
+    def held_out(self) -> str:
+        """What to call the rows of cross-validation. Kept rules are the same in every fold."""
+        return "rows that the kept rules may have seen" if self.has_kept_rules else "unseen rows"
 
     @property
     def neglected_classes(self) -> list[Value]:

@@ -44,7 +44,7 @@ def sampled_score(dataset: Dataset, reading: ReadingOptions, task: Task, progres
         progress("counting", None)
         fit, rows, by_rule = count_scores(dataset, fitted.rules, target, values, task.weight)
         if (rules := _without_rare_rules(fitted.rules, by_rule, task)) is None:
-            return Pass(task, table, fitted, fit, notices + [unlabelled(all_rows - rows)] * (rows < all_rows))
+            return Pass(task, table, fitted, fit, rows, notices + [unlabelled(all_rows - rows)] * (rows < all_rows))
         fitted = fitted._replace(rules=with_declarations(rules, table, task))
 
 

@@ -34,7 +34,7 @@ from treec.rules.definitions import as_definition, with_answer, with_each_rule
 from treec.rules.expressions import Points
 from treec.rules.lower import lower_rules
 from treec.rules.spelling import spell
-from treec.rules.statistics import observed_statistics, percent
+from treec.rules.statistics import observed_statistics, percent, whole_rows
 from treec.table.columns import Array, Table
 from treec.training.annotating import with_declarations
 from treec.training.fitting import Fitted, folds_of, open_rows, prepared, written
@@ -178,6 +178,4 @@ def _after_score(kept: RuleSet) -> list[Definition]:
 def _noted(rule: Rule, part: Part, fit: ScoreFit) -> Rule:
     if rule.beside:  # a kept rule's own comment
         return rule
-    return replace(
-        rule, statistics=observed_statistics(math.ceil(round(part.rows, 6)), part.observed or 0, fit.is_event)
-    )
+    return replace(rule, statistics=observed_statistics(whole_rows(part.rows), part.observed or 0, fit.is_event))

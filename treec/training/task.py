@@ -12,7 +12,7 @@ from treec.notices import Notice
 from treec.options import LearningOptions
 from treec.rules.ast import Definition, Input, RuleSet, Type, Value
 from treec.rules.definitions import needs
-from treec.rules.spelling import spell
+from treec.rules.spelling import some_of, spell
 from treec.table.columns import Array, Coded, Table
 from treec.training.derived import order_of, read_lets, typed
 from treec.training.identifiers import Identifier, suspects
@@ -81,6 +81,7 @@ class Task:
     def having_seen(self, table: Table, all_rows: float) -> Self:
         """With what these rows show, of `all_rows`. It is judged once, since a fold has too many gaps to show it."""
         if self.method != "score":
+            self._require_shared_classes(table)
             refuse_for_list(self.options)
         orders = {name: order_of(table.columns[name], order) for name, order in self.orders.items()}
         orders |= {name: column.order for name, column in self.kept.columns.items() if _lists_all(column, table)}
@@ -88,6 +89,17 @@ class Task:
             raise TreecError(f"--monotone names `{name}`, which is text", hint=f"give its order with --order {name}=…")
         task = replace(self, orders=orders, lets=typed(self.lets, table, self.kept))
         return task._with_named_classes(table)._with_roles(table, all_rows)
+
+    def _require_shared_classes(self, table: Table) -> None:
+        target, outcomes = self.classes_in(table), self.kept_classes
+        classes = [level for level, rows in zip(target.levels, target.counts[1:], strict=True) if rows]
+        if outcomes and set(classes).isdisjoint(outcomes):
+            message = f"the kept rules give {some_of(outcomes)}, and `{self.target}` has none of those"
+            message += f": it has {some_of(classes)}"
+            to_score = "to add rules to the kept score, give --event CLASS, or --method score for a number"
+            raise TreecError(
+                message, hint=to_score if kept_score(self.kept) else "see --target, and the outcomes' spelling"
+            )
 
     def _with_named_classes(self, table: Table) -> Self:
         if self.options.otherwise is not None:

@@ -25,7 +25,6 @@ from treec.training.identifiers import Identifier
 from treec.training.methods import choose_method
 from treec.training.reading import read_rows, unlabelled
 from treec.training.result import Training
-from treec.training.scoring import cross_validate_score, finished, fit_score, score_fit_on
 from treec.training.targets import IsNumber, starts_continuous
 from treec.training.task import Task, choose_columns, open_ended
 
@@ -48,7 +47,7 @@ def train(
         learned = _learn(dataset, reading, task, progress)
     except IsNumber:
         learned = _learn(dataset, reading, task.as_number(), progress)
-    task, table, (rules, screened, tree), fit, notices = learned
+    task, table, (rules, screened, tree), fit, rows, notices = learned
     told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices, *cautions(screened.examples, task.is_number)]
     if not screened.examples.inputs.columns and not kept.rules:
         told.append(_no_input(task.target, dataset.sheet))
@@ -59,6 +58,8 @@ def train(
 
     unseen, scoring = None, None
     if isinstance(fit, ScoreFit):
+        from treec.training.scoring import cross_validate_score, finished
+
         unseen_scores = cross_validate_score(table, task, options.cv, progress) if options.cv else None
         rules, scoring, more = finished(rules, fit, unseen_scores, task)
         told += more
@@ -66,6 +67,9 @@ def train(
         refit = replace(task, options=replace(options, exact=screened.exact_because is not None))
         unseen = cross_validate(table, refit, options.cv, progress) if options.cv else None
         rules = with_statistics(rules, fit, task)
+    if options.cv and kept.all_rules:
+        message = "the kept rules are the same in every fold, so if they came from these rows, --cv flatters them too"
+        told.append(Notice("kept-in-folds", message))
     left_out = {
         name: why for name, why in (task.left_out | screened.left_out).items() if name not in rules.used_columns
     }
@@ -80,7 +84,9 @@ def train(
         exact_because=screened.exact_because,
         tree=tree,
         classes=screened.examples.classes,
+        rows=rows,
         folds=options.cv,
+        has_kept_rules=bool(kept.all_rules),
         unseen=unseen,
         scans=dataset.scans,
         is_reweighted=bool(options.balance or options.cost),
@@ -111,10 +117,12 @@ def _whole(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Prog
     table, notices = read_rows(dataset.sheet, task, reading)
     task = task.having_seen(table, len(table))
     if task.method == "score":
+        from treec.training.scoring import fit_score, score_fit_on  # a list need not wait for the score learner to load
+
         fitted = fit_score(table, task, progress)
-        return Pass(task, table, fitted, score_fit_on(table, fitted.rules, task), notices)
+        return Pass(task, table, fitted, score_fit_on(table, fitted.rules, task), len(table), notices)
     fitted = fit_rules(table, task, progress)
-    return Pass(task, table, fitted, fit_on(table, fitted.rules, task), notices)
+    return Pass(task, table, fitted, fit_on(table, fitted.rules, task), len(table), notices)
 
 
 def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> Pass:
@@ -161,7 +169,9 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
         raise dataset.sheet.error(message, None, "leave out --exact")
     if skipped := sum(total.rows for group, total in totals.items() if group not in groups):
         notices.append(unlabelled(skipped))
-    return Pass(task, table, fitted, Fit.of_totals(rules, groups), notices)
+    return Pass(
+        task, table, fitted, Fit.of_totals(rules, groups), sum(total.rows for total in groups.values()), notices
+    )
 
 
 def _rare_rules(rules: RuleSet, groups: dict[Group, Total], task: Task) -> list[int]:
