@@ -181,6 +181,12 @@ def test_a_monotone_claim_is_refuted_by_infinity():
     rules = parsed(*POLICY, "if dti <= 0.45 then add 1", "assert more debt never lowers risk")
     (finding,) = treec.check(rules)
     assert finding.other_example["debt"] == finding.other_example["income"] == math.inf
+    assert finding.message.endswith("declare a range for `debt` and `income`")
+
+
+def test_a_gap_in_a_let_is_told_once():
+    (gap,) = treec.check(parsed("let r = a / b", "if r < 2 then x"))
+    assert gap.when == "r >= 2 or r is missing"
 
 
 def test_a_claim_that_is_neither_proved_nor_refuted_is_told():

@@ -15,8 +15,11 @@ def ordinary(space: Space, region: Region, search: Search) -> Point | None:
         return most_present(space, region, search)
     if (point := search(region)) is None:
         return None
-    with space.replaying():
-        return most_present(space, region, search) or point
+    for allows_infinity in (False, True):
+        with space.replaying(allows_infinity):
+            if found := most_present(space, region, search):
+                return found
+    return point
 
 
 def most_present(space: Space, region: Region, search: Search) -> Point | None:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from math import inf
 
 import numpy as np
 
@@ -264,6 +265,8 @@ def _failed_claim(claim: Monotone, refuted: Refutation) -> Finding:
         f"the assertion fails: as `{claim.column}` goes from {spell(less[claim.column])} to "
         f"{spell(more[claim.column])}, `{claim.target}` goes from {spell(was)} to {spell(now)}"
     )
+    if endless := [f"`{name}`" for name in less if any(row[name] in (inf, -inf) for row in (less, more))]:
+        message += f"; no finite rows were found that break it, so declare a range for {_listing(endless)}"
     return Finding("failed-assertion", message, claim.place, less, other_example=more)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from treec.checker.solver import Budget, Solver
 from treec.checker.space import Point, Space
 from treec.checker.terms import Script, double, every, numeral
-from treec.checker.theory import Theory
+from treec.checker.theory import FINITE, Theory
 from treec.checker.witness import compared_axes, least_values, row_at
 from treec.rules.expressions import Expression
 
@@ -76,6 +76,7 @@ class TheorySolver(Solver):
                 continue
             attempts -= self._gave_up
             blamed = [name for name in (wishes if self._gave_up else self._core()) if name in wishes]
+            blamed = [name for name in blamed if wishes[name] < FINITE or self._space.allows_infinity]
             if not blamed:
                 break
             lowest = min(map(wishes.__getitem__, blamed))

@@ -91,11 +91,13 @@ class Space:
         # The axes that a finding can turn on.
         self.tested = sorted({self.axis_of[test.column] for test in tests})
         self.terms = {at: list(map(self.region, formulas_in(d))) for at, d in self.derivations.items()}
-        self.wants_rows = False
+        self.wants_rows = self.allows_infinity = False
         optional = (at for at in self.inputs if self.axes[at].first_value)
         self.all_present = Region({at: self.axes[at].present for at in optional})
         # Where to look for findings, in turn: those that need no missing value are the ones that surprise.
         self.scopes = [self.all_present, Region({})] if self.all_present.box else [Region({})]
+        if defined := {at: self.axes[at].present for at in self.tested if at in self.derivations}:
+            self.scopes.insert(0, self.all_present & Region(defined))
 
     def region(self, formula: Formula) -> Region:
         if isinstance(formula, In):
@@ -162,9 +164,9 @@ class Space:
         return float(sum(results, derivation.base)) if isinstance(derivation, Sum) else next(results, None)
 
     @contextmanager
-    def replaying(self) -> Iterator[None]:
+    def replaying(self, allows_infinity: bool = False) -> Iterator[None]:
         """Meanwhile a search finds only points of whole rows, and to find none proves nothing."""
-        self.wants_rows = True
+        self.wants_rows, self.allows_infinity = True, allows_infinity
         try:
             yield
         finally:

@@ -20,6 +20,8 @@ from treec.rules.expressions import Expression
 from treec.rules.lower import Match, Pair
 from treec.rules.values import Span
 
+# The rank of the wish that a number be far from infinite.
+FINITE = 4
 _MOST_MARKS = 6
 # Any score or output may be another version of any other.
 _COMPUTED = frozenset([""])
@@ -129,7 +131,7 @@ class Theory:
             self._wish(0, f"(<= 1.0 {value} 100.0)")
             self._wish(2, f"(<= 0.0 {value})")
             self._wish(3, f"(<= {numeral(-self._large)} {value} {numeral(self._large)})")
-            self._wish(4, f"(<= {numeral(-1e30)} {value} {numeral(1e30)})")
+            self._wish(FINITE, f"(<= {numeral(-1e30)} {value} {numeral(1e30)})")
         ends = sorted({cut.value for span in axis.spans for cut in span if cut and cut.value is not NAN})
         marks = tuple(ends if len(ends) <= _MOST_MARKS else (ends[0], ends[-1]))
         return Quantity(value, self._missing(at), False, marks, origins, column.type is Type.INTEGER)
