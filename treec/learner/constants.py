@@ -70,7 +70,7 @@ EXACT_PRICES, EXACT_ROUNDS = (8, 2, 0.5), 4  # an exact fit finds the broad rule
 
 # The search; all tuned
 EFFORT, STEP_CELLS = 700, 40_000  # for exploring, in steps of this many cells: a tenth of a second
-EFFORT_ROWS = 4000  # with more rows, which make each step dearer, the effort grows in proportion
+EFFORT_ROWS = 4000  # with more rows, which make each step dearer, the effort grows as their root
 RULE_CELLS, MOVE_CELLS, CLASS_CELLS = 4000, 8000, 10_000  # NumPy's overhead, to try a rule, move one, or rank a class's
 MOST_ROUNDS = 100  # only a backstop: a climb ends when it stops gaining
 SHORTLIST, SHORTLIST_CLASSES, FAILURES = 100, 8, 2  # a round tries the best candidates, and ends when they stop paying

@@ -17,7 +17,8 @@ class IteratedSearch(Search):
         rebuildings = (self._rebuild_afresh, self._rebuild)
         kinds = (*rebuildings, self._change_otherwise, self._drop_terms, self._change_price, self._drop_rules)
         perturbations, patience = cycle(kinds), len(kinds)
-        most = self.refiner.effort + constants.EFFORT * max(1, len(self._rows) / constants.EFFORT_ROWS)
+        allowance = constants.EFFORT * np.sqrt(max(1, len(self._rows) / constants.EFFORT_ROWS))
+        most = self.refiner.effort + allowance
         # Rebuilding is dear, and finds little more in a list that has hardly changed since it was last tried.
         tried_at = dict.fromkeys(rebuildings, -np.inf)
         while self.refiner.effort < most and fruitless < patience and self.rules:
@@ -26,10 +27,13 @@ class IteratedSearch(Search):
                     fruitless += 1
                     continue
                 tried_at[perturb] = best_worth
+            size, loss = self.size, self.losses().sum()
             perturb(random)
             worth, fruitless = self.climb(price), fruitless + 1
             if worth > best_worth + constants.SLIGHT:
                 best, best_worth, fruitless, patience = self.state, worth, 0, constants.PATIENCE
+                if self.size < size and self.losses().sum() <= loss + price:  # as right and shorter: more may follow
+                    most = self.refiner.effort + allowance
             self.state = best
 
     def _rebuild(self, random: np.random.Generator, afresh: bool = False) -> None:
