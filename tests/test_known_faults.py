@@ -8,7 +8,7 @@ import pytest
 import treec
 from tests.support.random_rules import AWKWARD_NAMES, AWKWARD_TEXTS
 from tests.support.running import csv_rows, csv_text, engine_named, python_module
-from treec.rules.ast import Type
+from treec.rules.types import Type
 
 METHODS = pytest.mark.parametrize("method", ["compact", "id3"])
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from treec.errors import TreecError, suggest
-from treec.rules.ast import DateOrder, DecimalMark, Type
 from treec.rules.spelling import cell_text
+from treec.rules.types import DateOrder, DecimalMark, Type
 
 # Turns what was given into the option's value. Its ValueError says what the option takes.
 _Reader = Callable[[Any], Any]

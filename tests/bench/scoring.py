@@ -17,7 +17,7 @@ from tests.bench.timing import heading, peer, row, seconds_of, side_by_side
 from tests.support import planted
 from tests.support.running import SERVERS, csv_rows, python_module, url_of
 from treec.engines.connection import connect
-from treec.rules.ast import Type
+from treec.rules.types import Type
 from treec.sklearn import RuleClassifier
 
 

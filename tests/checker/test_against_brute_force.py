@@ -8,7 +8,7 @@ import pytest
 import treec
 from tests.support import random_rules
 from tests.support.reference import cleaned, deciding, every_row, explain, keeps_promises, truth
-from treec.rules.ast import And, Not, Or, conditions_of
+from treec.rules.conditions import And, Not, Or, conditions_of
 
 SEEDS = [range(start, start + 500) for start in range(0, 2000, 500)]
 

@@ -7,7 +7,7 @@ import pytest
 
 import treec
 from tests.support.running import engine_named
-from treec.rules.ast import Type
+from treec.rules.types import Type
 
 COLUMNS = {"x": Type.NUMBER, "s": Type.TEXT, "a": Type.TEXT}
 # The doubles next to 2.5 round to it in single precision.

@@ -9,8 +9,8 @@ import pytest
 import treec
 from tests.support import reference
 from tests.support.random_policies import DAYS, random_policy, random_rows
-from treec.rules.ast import DecisionList, Scorecard
 from treec.rules.definitions import answer_name, answering, with_each_rule
+from treec.rules.statements import DecisionList, Scorecard
 
 NUMBERS = [-1.0, 0.0, 1.0, 2.0, 3.0, 4.0]
 TEXTS = ["a", "b", "ab", "ba", "c"]

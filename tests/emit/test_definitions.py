@@ -18,7 +18,7 @@ from tests.support.random_policies import random_policy, random_rows
 from tests.support.running import engine_named, python_module, skip_or_fail
 from treec.emit.dialect import dialects
 from treec.emit.literals import javascript_literal
-from treec.rules.ast import Type
+from treec.rules.types import Type
 
 
 def cases(count, infinite=True):

@@ -10,7 +10,7 @@ import pytest
 
 import treec
 from tests.support.running import engine_named, execute, python_module
-from treec.rules.ast import Type
+from treec.rules.types import Type
 
 
 def answers(engine, rules, values, **options):

@@ -15,8 +15,8 @@ from tests.support.random_rules import DAYS, awkward_rules, boundary_rows
 from tests.support.running import SERVERS, csv_rows, csv_text, engine_named, python_module, skip_or_fail
 from treec.emit.dialect import dialects
 from treec.engines.runners import run_javascript
-from treec.rules.ast import Type
 from treec.rules.spelling import cell_text
+from treec.rules.types import Type
 
 
 def cases(count, start=0):

@@ -13,8 +13,9 @@ from tests.emit.test_parity import cases
 from tests.support import reference
 from tests.support.random_policies import random_policy, random_rows
 from tests.support.running import SPECS, skip_or_fail
-from treec.rules.ast import Scorecard, Type
 from treec.rules.spelling import cell_text
+from treec.rules.statements import Scorecard
+from treec.rules.types import Type
 
 FILL_IN = """cells => {
   cells.forEach((cell, at) => (document.querySelector(`[data-column="${at}"]`).value = cell));

@@ -14,7 +14,7 @@ from tests.support.running import ENGINES, SPECS, csv_rows, engine_named, execut
 from treec.emit.dialect import Dialect
 from treec.engines.connection import connect
 from treec.io.reads import recording_reads
-from treec.rules.ast import Type
+from treec.rules.types import Type
 from treec.training import train
 
 SHAPE = {"numbers": 8, "texts": 4}

@@ -16,7 +16,8 @@ from treec.evaluate.measure import measure
 from treec.evaluate.near_misses import outcome_variants
 from treec.evaluate.sampling import stratified_sample
 from treec.options import ReadingOptions
-from treec.rules.ast import Input, Type
+from treec.rules.statements import Input
+from treec.rules.types import Type
 
 PLACES = ["memory", *ENGINES]
 RULES = treec.parse("if x > 1 then a if s is priv then b").ast

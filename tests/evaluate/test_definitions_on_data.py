@@ -16,8 +16,8 @@ from treec.api.data import open_dataset
 from treec.evaluate.fit import Spread
 from treec.evaluate.measure import measure, moves
 from treec.options import ReadingOptions
-from treec.rules.ast import Scorecard
 from treec.rules.definitions import answering
+from treec.rules.statements import Scorecard
 
 PLACES = ["memory", *ENGINES]
 INPUTS = {"a": "number", "b": "number, missing in (-999)", "s": "text", "g": "text ordered (lo, mid, hi)", "d": "date"}

@@ -10,7 +10,7 @@ import pytest
 import treec
 from tests.support import planted
 from treec.learner.score.selection import Quadratic, stepwise
-from treec.rules.ast import IsMissing, conditions_of, size_of
+from treec.rules.conditions import IsMissing, conditions_of, size_of
 
 
 def score_of(rules):

@@ -14,7 +14,7 @@ from treec.learner.compact.exact import learn_exact_list
 from treec.learner.compact.windowing import learn_list
 from treec.learner.examples import Examples
 from treec.progress import silent
-from treec.rules.ast import Type
+from treec.rules.types import Type
 from treec.table.columns import Ordered, Table
 
 

@@ -6,7 +6,8 @@ from itertools import product
 from typing import get_args
 
 import treec
-from treec.rules import ast
+from treec.rules.conditions import Test as AnyTest
+from treec.rules.statements import Input, Rule
 
 CONDITIONS = [
     *(f"{x} {op} {value}" for x, op, value in product("xz", ("<", "<=", ">", ">=", "is", "is not"), (1, 2))),
@@ -86,7 +87,7 @@ def test_what_changes_no_answer_changes_no_fingerprint():
 
 
 def test_a_new_part_of_a_node_gets_a_case_above():
-    nodes = (*get_args(ast.Test), ast.Input, ast.Rule)
+    nodes = (*get_args(AnyTest), Input, Rule)
     covered = "column op value constants negated low high parts part test result name type trimmed sentinels"
     covered += " decimal_mark date_order zone because affix other text order"
     left_out = "place above beside statistics values required words blank"

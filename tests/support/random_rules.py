@@ -5,23 +5,10 @@ from dataclasses import replace
 from datetime import date
 
 from tests.support.reference import telling_values
-from treec.rules.ast import (
-    Assertion,
-    Between,
-    Compare,
-    Input,
-    IsMissing,
-    MatchAny,
-    Member,
-    Not,
-    Op,
-    Output,
-    Rule,
-    RuleSet,
-    Type,
-    all_of,
-    any_of,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Between, Compare, IsMissing, Member, Not, Op, all_of, any_of
+from treec.rules.statements import Assertion, Input, MatchAny, Output, Rule
+from treec.rules.types import Type
 
 DAYS = [date(2024, 1, 31), date(2024, 2, 1), date(2024, 2, 29)]
 AWKWARD_TEXTS = [

@@ -5,22 +5,10 @@ import math
 import operator
 from datetime import date, timedelta
 
-from treec.rules.ast import (
-    And,
-    Between,
-    DecisionList,
-    IsMissing,
-    Member,
-    Not,
-    Or,
-    Pattern,
-    Relation,
-    Scorecard,
-    Type,
-    conditions_of,
-    names_in,
-)
+from treec.rules.conditions import And, Between, IsMissing, Member, Not, Or, Pattern, Relation, conditions_of
 from treec.rules.expressions import Column, Constant
+from treec.rules.statements import DecisionList, Scorecard, names_in
+from treec.rules.types import Type
 
 OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 OPERATORS |= {"is": operator.eq, "is not": operator.ne}

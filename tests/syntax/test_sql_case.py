@@ -8,8 +8,8 @@ import pytest
 
 import treec
 from tests.support.running import engine_named, execute
-from treec.rules.ast import Type
 from treec.rules.expressions import Column
+from treec.rules.types import Type
 
 COLUMNS = {"n": Type.NUMBER, "m": Type.NUMBER, "s": Type.TEXT, "b": Type.BOOLEAN}
 VALUES = [[None, 0.0, 1.0, 1.5, 2.0, 3.0], [None, 1.0, 2.0], [None, "a", "b", "it's", "z"], [None, True, False]]

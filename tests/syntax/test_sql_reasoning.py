@@ -7,7 +7,8 @@ import pytest
 
 import treec
 from tests.support.running import engine_named
-from treec.rules.ast import Input, Type
+from treec.rules.statements import Input
+from treec.rules.types import Type
 from treec.syntax.sql.case import translate_case
 from treec.syntax.sql.parsing import Parsed
 from treec.syntax.sql.semantics import Semantics

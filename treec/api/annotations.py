@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from treec.api.results import Audit, FileCheck
 from treec.emit.render import render
-from treec.rules.ast import Place
+from treec.rules.source import Place
 
 
 class _Annotation(NamedTuple):

@@ -20,7 +20,7 @@ from treec.io.folders import files_in, project_of
 from treec.io.formats import Format, format_of
 from treec.limits import MAX_RULE_FILE_CHARACTERS
 from treec.progress import Progress, silent
-from treec.rules.ast import Source
+from treec.rules.source import Source
 
 if TYPE_CHECKING:
     from treec.api.cases import Search

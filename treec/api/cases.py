@@ -16,7 +16,9 @@ from treec.checker.sql_findings import SqlChecker, SqlFinding
 from treec.emit.read_back import semantics_of
 from treec.errors import TreecError
 from treec.notices import Notice
-from treec.rules.ast import Input, Place, RuleSet, Source
+from treec.rules.ast import RuleSet
+from treec.rules.source import Place, Source
+from treec.rules.statements import Input
 from treec.syntax.lending import Declarations, lent_to_sql
 from treec.syntax.mistakes import Mistake
 from treec.syntax.project.excerpt import Excerpt, excerpts, is_made_whole

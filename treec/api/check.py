@@ -15,8 +15,11 @@ from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.checker.sql_findings import SqlChecker, SqlFinding
 from treec.errors import TreecError, counted, suggest
 from treec.options import DecisionTableOptions
-from treec.rules.ast import Pattern, Place, RuleSet, Scorecard, labels_of
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Pattern
+from treec.rules.source import Place
 from treec.rules.spelling import quote, spell
+from treec.rules.statements import Scorecard, labels_of
 
 if TYPE_CHECKING:
     from treec.evaluate.measure import Measurement

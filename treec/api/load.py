@@ -22,8 +22,9 @@ from treec.options import (
     names_in,
     refuse_others,
 )
-from treec.rules.ast import RuleSet, Source
+from treec.rules.ast import RuleSet
 from treec.rules.definitions import answering
+from treec.rules.source import Source
 from treec.syntax.lending import Declarations, lent_to_sql
 
 if TYPE_CHECKING:

@@ -14,9 +14,12 @@ from treec.checker.space import Row
 from treec.checker.sql_findings import SqlFinding
 from treec.emit.render import render
 from treec.errors import TreecError
-from treec.rules.ast import Caveat, Definition, Input, Outcome, Place, labels_of
+from treec.rules.ast import Caveat
 from treec.rules.expressions import Expression
+from treec.rules.source import Place
 from treec.rules.spelling import LARGEST_EXACT_INTEGER, cell_text
+from treec.rules.statements import Definition, Input, labels_of
+from treec.rules.types import Outcome
 
 if TYPE_CHECKING:
     from treec.evaluate.fit import Fit

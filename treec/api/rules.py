@@ -15,11 +15,13 @@ from treec.io.outputs import Writer
 from treec.io.reads import recording_reads
 from treec.notices import Notice
 from treec.options import BuildingOptions, EmittingOptions, ReadingOptions, names_in, refuse_others
-from treec.rules.ast import Caveat, Outcome, RuleSet, Test
+from treec.rules.ast import Caveat, RuleSet
+from treec.rules.conditions import Test
 from treec.rules.definitions import answer_name
 from treec.rules.fingerprint import fingerprint
 from treec.rules.phrase import phrase
 from treec.rules.runnable import is_runnable, runnable
+from treec.rules.types import Outcome
 
 if TYPE_CHECKING:
     from treec.emit.deployed import Deployed

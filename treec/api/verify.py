@@ -22,9 +22,11 @@ from treec.errors import TreecError
 from treec.evaluate.evaluator import deciding_rules, values_of, with_definitions
 from treec.notices import Notice
 from treec.options import EmittingOptions, ReadingOptions, named
-from treec.rules.ast import DecimalMark, Input, Outcome, RuleSet, Type
+from treec.rules.ast import RuleSet
 from treec.rules.runnable import runnable
 from treec.rules.spelling import cell_text, csv_text
+from treec.rules.statements import Input
+from treec.rules.types import DecimalMark, Outcome, Type
 from treec.table.columns import Table, table_of
 
 # Missing has a second spelling, and it is the one that engines get wrong.

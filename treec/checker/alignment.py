@@ -9,22 +9,13 @@ from typing import Any
 
 from treec.checker.derived import Derivation, derivations, primed, renamed, with_sources_renamed
 from treec.errors import TreecError
-from treec.rules.ast import (
-    Blank,
-    Definition,
-    Input,
-    IsMissing,
-    Pattern,
-    Query,
-    Relation,
-    RuleSet,
-    Type,
-    columns_of,
-    names_in,
-)
+from treec.rules.ast import Query, RuleSet
 from treec.rules.blanks import with_blanks_missing
+from treec.rules.conditions import IsMissing, Pattern, Relation, columns_of
 from treec.rules.expressions import Column
 from treec.rules.lower import ALWAYS, All, Formula, In, lower_rules, memberships, rewritten
+from treec.rules.statements import Definition, Input, names_in
+from treec.rules.types import Blank, Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 
 

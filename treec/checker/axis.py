@@ -8,8 +8,9 @@ from datetime import date
 from itertools import chain, count, pairwise
 from typing import Any
 
-from treec.rules.ast import Blank, Input, Type
 from treec.rules.blanks import NAN
+from treec.rules.statements import Input
+from treec.rules.types import Blank, Type
 from treec.rules.values import Choices, Cut, Ranges, Span, ValueSet
 
 

@@ -11,27 +11,24 @@ from treec.checker.derived import view_of
 from treec.checker.model import Model
 from treec.checker.solver import Budget
 from treec.checker.space import Region, Row, intersection
-from treec.rules.ast import (
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import (
     And,
     Compare,
     Condition,
-    Definition,
     IsMissing,
     Not,
     Op,
     Or,
-    Outcome,
     Pattern,
     Relation,
-    RuleSet,
-    Scorecard,
     Test,
-    Type,
-    Value,
     columns_of,
     conditions_of,
 )
 from treec.rules.expressions import Points
+from treec.rules.statements import Definition, Scorecard
+from treec.rules.types import Outcome, Type, Value
 
 # They bring out division by zero, integer division, and the sign of a quotient.
 _OPERANDS = (None, 0.0, 2.0, 7.0, -3.0, 0.1)

@@ -8,9 +8,10 @@ from treec.checker.changes import Change
 from treec.checker.derived import derivations
 from treec.checker.diff import differences
 from treec.checker.solver import Budget
-from treec.rules.ast import Blank, Caveat, RuleSet
+from treec.rules.ast import Caveat, RuleSet
 from treec.rules.blanks import with_blanks_missing
 from treec.rules.lower import Formula, lower_rules
+from treec.rules.types import Blank
 
 
 def with_caveats(rules: RuleSet, budget: Budget) -> RuleSet:

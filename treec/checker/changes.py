@@ -18,11 +18,14 @@ from treec.checker.rule_list import RuleList, answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Region, Replayed, Row, Space
 from treec.errors import TreecError
-from treec.rules.ast import Input, Outcome, RuleSet, Test, Type, always
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Test, always
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
 from treec.rules.lower import ALWAYS, All, Formula, In, Pair, Some, memberships
 from treec.rules.phrase import phrase
+from treec.rules.statements import Input
+from treec.rules.types import Outcome, Type
 from treec.rules.values import Choices, Cut, Ranges
 
 _MISSING = Ranges((), missing=True)

@@ -10,11 +10,13 @@ from fractions import Fraction
 from itertools import count
 from typing import Any, TypeAlias
 
-from treec.rules.ast import Definition, Input, Outcome, Rule, RuleSet, Scorecard, Value
+from treec.rules.ast import RuleSet
 from treec.rules.blanks import with_blanks_missing
 from treec.rules.definitions import answer_name, with_answer
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Opaque, columns_in
 from treec.rules.lower import Formula, In, Match, Pair, Subject, columns_behind, lower_rules, memberships
+from treec.rules.statements import Definition, Input, Rule, Scorecard
+from treec.rules.types import Outcome, Value
 from treec.rules.values import Cut, Ranges
 
 # An operator of the checker's own: the first operand, or missing if it is one of the others.

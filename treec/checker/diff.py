@@ -17,11 +17,14 @@ from treec.checker.reasons import has_reasons
 from treec.checker.rule_list import RuleList, answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Space, intersection
-from treec.rules.ast import Blank, Caveat, Definition, Gap, Rule, RuleSet, columns_of, mentions
+from treec.rules.ast import Caveat, RuleSet
+from treec.rules.conditions import columns_of, mentions
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
 from treec.rules.lower import ALWAYS, All, Formula, In, conjuncts, lower
 from treec.rules.phrase import phrase
+from treec.rules.statements import Definition, Gap, Rule
+from treec.rules.types import Blank
 
 
 class Comparison:

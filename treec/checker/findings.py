@@ -18,23 +18,15 @@ from treec.checker.monotone import Refutation, refutation
 from treec.checker.rule_list import answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Row
-from treec.rules.ast import (
-    GAP,
-    DecisionList,
-    Definition,
-    Monotone,
-    Place,
-    Placed,
-    RuleSet,
-    Scorecard,
-    labels_of,
-    mentions,
-)
+from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN
+from treec.rules.conditions import mentions
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
 from treec.rules.phrase import phrase
+from treec.rules.source import Place, Placed
 from treec.rules.spelling import spell
+from treec.rules.statements import GAP, DecisionList, Definition, Monotone, Scorecard, labels_of
 
 SEVERITIES = {
     "gap": "error",

@@ -13,8 +13,10 @@ from treec.checker.derived import derivations
 from treec.checker.rule_list import Flags, RuleList, answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection
-from treec.rules.ast import GAP, And, Condition, Not, Or, Relation, RuleSet, Test, all_of, any_of, conditions_of
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import And, Condition, Not, Or, Relation, Test, all_of, any_of, conditions_of
 from treec.rules.lower import Formula, lower
+from treec.rules.statements import GAP
 
 MOST_BOXES = 20
 

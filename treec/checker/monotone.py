@@ -15,23 +15,12 @@ from treec.checker.derived import (
 from treec.checker.rule_list import RuleList
 from treec.checker.solver import Budget
 from treec.checker.space import Region, Replayed, Row, Space
-from treec.rules.ast import (
-    Compare,
-    DecisionList,
-    Definition,
-    Member,
-    Monotone,
-    Op,
-    Outcome,
-    Relation,
-    RuleSet,
-    Test,
-    Value,
-    all_of,
-    any_of,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Compare, Member, Op, Relation, Test, all_of, any_of
 from treec.rules.definitions import answer_name
 from treec.rules.lower import lower
+from treec.rules.statements import DecisionList, Definition, Monotone
+from treec.rules.types import Outcome, Value
 
 
 class Refutation(NamedTuple):

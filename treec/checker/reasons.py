@@ -5,9 +5,10 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from treec.checker.derived import Derivation, Sum
-from treec.rules.ast import Definition, RuleSet
+from treec.rules.ast import RuleSet
 from treec.rules.lower import All, Formula, In, Some, complement
 from treec.rules.reasons import contributions, grounds
+from treec.rules.statements import Definition
 from treec.rules.values import Choices
 
 

@@ -12,8 +12,9 @@ from treec.checker.axis import lowest
 from treec.checker.smt import TheorySolver
 from treec.checker.solver import Budget, Solver
 from treec.checker.space import Point, Region, Space
-from treec.rules.ast import Gap, Result, type_of
 from treec.rules.expressions import Expression
+from treec.rules.statements import Gap, Result
+from treec.rules.types import type_of
 
 Indices: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]

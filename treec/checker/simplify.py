@@ -10,24 +10,12 @@ from treec.checker.derived import view_of
 from treec.checker.model import Model, without_each
 from treec.checker.reasons import has_reasons
 from treec.checker.solver import Budget
-from treec.rules.ast import (
-    And,
-    DecisionList,
-    Definition,
-    Not,
-    Or,
-    Rule,
-    RuleSet,
-    Test,
-    all_of,
-    any_of,
-    conditions_of,
-    names_in,
-    size_of,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import And, Not, Or, Test, all_of, any_of, conditions_of, size_of
 from treec.rules.describe import describe
 from treec.rules.lower import lower
 from treec.rules.reasons import grounds
+from treec.rules.statements import DecisionList, Definition, Rule, names_in
 
 # Joining rules saves conditions, but past this a reader would rather have two rules.
 _LONGEST_JOINED = 12

@@ -11,10 +11,11 @@ from typing import Any, TypeAlias
 from treec.checker.axis import Axis, lowest
 from treec.checker.derived import Derivation, Sum, computed, formulas_in
 from treec.checker.subjects import subjects_of, text_with
-from treec.rules.ast import Input, Outcome, Type
 from treec.rules.blanks import NAN
 from treec.rules.expressions import Expression
 from treec.rules.lower import All, Formula, In, Match, Pair, Subject, join, memberships
+from treec.rules.statements import Input
+from treec.rules.types import Outcome, Type
 from treec.rules.values import Choices, Cut
 
 Box: TypeAlias = dict[int, int]

@@ -19,27 +19,14 @@ from treec.checker.findings import Checker, Finding
 from treec.checker.model import Model
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, intersection
-from treec.rules.ast import (
-    GAP,
-    And,
-    Compare,
-    Input,
-    IsMissing,
-    Member,
-    Op,
-    Or,
-    Place,
-    Rule,
-    RuleSet,
-    Test,
-    Type,
-    all_of,
-    columns_of,
-    conditions_of,
-)
+from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN
+from treec.rules.conditions import And, Compare, IsMissing, Member, Op, Or, Test, all_of, columns_of, conditions_of
 from treec.rules.describe import describe
 from treec.rules.phrase import phrase
+from treec.rules.source import Place
+from treec.rules.statements import GAP, Input, Rule
+from treec.rules.types import Type
 
 _LONGEST_QUOTE = 80
 

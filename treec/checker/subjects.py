@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from treec.checker.derived import Derivation, FirstMatch, Sum, formulas_in, sources_of
-from treec.rules.ast import Affix, Blank, Input, Type
+from treec.rules.conditions import Affix
 from treec.rules.lower import In, Match, Pair, Subject, columns_behind, memberships
+from treec.rules.statements import Input
+from treec.rules.types import Blank, Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 
 

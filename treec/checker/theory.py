@@ -14,10 +14,11 @@ from treec.checker.axis import Axis, runs
 from treec.checker.derived import FirstMatch, Sum
 from treec.checker.space import Region, Space
 from treec.checker.terms import Script, every, numeral, rational, some
-from treec.rules.ast import Affix, Type
 from treec.rules.blanks import NAN
+from treec.rules.conditions import Affix
 from treec.rules.expressions import Expression
 from treec.rules.lower import Match, Pair
+from treec.rules.types import Type
 from treec.rules.values import Span
 
 # The rank of the wish that a number be far from infinite.

@@ -11,9 +11,9 @@ from treec.checker.axis import Axis
 from treec.checker.space import Point, Replayed, Space
 from treec.checker.subjects import text_with
 from treec.checker.terms import double
-from treec.rules.ast import Type
 from treec.rules.blanks import NAN
 from treec.rules.lower import Match, Pair
+from treec.rules.types import Type
 from treec.rules.values import Cut
 
 

@@ -15,7 +15,9 @@ from treec.emit.read_back import semantics_of
 from treec.emit.render import Origin, Program
 from treec.emit.sql import render_sql
 from treec.options import EmittingOptions
-from treec.rules.ast import Pattern, Relation, RuleSet, Source
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Pattern, Relation
+from treec.rules.source import Source
 from treec.syntax.mistakes import Mistake
 from treec.syntax.sql.case import within_limits
 from treec.syntax.sql.likeness import Likeness

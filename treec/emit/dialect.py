@@ -12,8 +12,9 @@ from typing import Any
 
 from treec.emit.notation import Forms, Notation, notations_in
 from treec.errors import TreecError, suggest
-from treec.rules.ast import DecimalMark, Definition, Input, Outcome, Type, Value
 from treec.rules.spelling import MISSING_MARKERS, cell_text, spell
+from treec.rules.statements import Definition, Input
+from treec.rules.types import DecimalMark, Outcome, Type, Value
 
 DEFAULT, STANDARD = "sqlite", "standard"
 _ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "sqlserver", "tsql": "sqlserver"}

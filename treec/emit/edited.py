@@ -16,23 +16,13 @@ from treec.emit.dialect import Dialect
 from treec.emit.printer import Printer
 from treec.emit.sql import value_of
 from treec.emit.steps import step_for
-from treec.rules.ast import (
-    GAP,
-    DecisionList,
-    Definition,
-    Input,
-    Rule,
-    RuleSet,
-    Scorecard,
-    Type,
-    Value,
-    names_in,
-    type_of,
-)
+from treec.rules.ast import RuleSet
 from treec.rules.blanks import without_blanks
 from treec.rules.definitions import answering, needs, type_of_expression
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Points
 from treec.rules.reasons import explained
+from treec.rules.statements import GAP, DecisionList, Definition, Input, Rule, Scorecard, names_in
+from treec.rules.types import Type, Value, type_of
 from treec.syntax.sql.case import translated
 from treec.syntax.sql.constants import as_type, constant_of
 from treec.syntax.sql.likeness import Likeness

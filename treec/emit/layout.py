@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import Any
 
 from treec.errors import visible
-from treec.rules.ast import DecisionList, RuleSet, Statement
+from treec.rules.ast import RuleSet
+from treec.rules.statements import DecisionList, Statement
 
 
 def paragraphs(rules: RuleSet) -> Iterator[list[Statement]]:

@@ -4,8 +4,8 @@ import json
 from datetime import date
 
 from treec.errors import visible
-from treec.rules.ast import Outcome
 from treec.rules.spelling import quote
+from treec.rules.types import Outcome
 
 
 def python_literal(value: Outcome) -> str:

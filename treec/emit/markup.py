@@ -3,10 +3,12 @@
 from markupsafe import Markup
 
 from treec.errors import visible
-from treec.rules.ast import Outcome, RuleSet, Test
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Test
 from treec.rules.expressions import Arithmetic, Column, Expression
 from treec.rules.phrase import formula_phrase
 from treec.rules.spelling import spell
+from treec.rules.types import Outcome
 from treec.rules.words import Wording
 
 

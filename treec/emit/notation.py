@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any
 
-from treec.rules.ast import Input, Outcome, Type, Value
+from treec.rules.statements import Input
+from treec.rules.types import Outcome, Type, Value
 
 
 @dataclass(frozen=True)

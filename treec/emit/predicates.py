@@ -15,7 +15,7 @@ from math import inf, isnan
 from typing import Literal, TypeAlias
 
 from treec.emit.notation import Forms
-from treec.rules.ast import And, Between, Compare, Member, Not, Op, Or, Pattern, Relation, Test
+from treec.rules.conditions import And, Between, Compare, Member, Not, Op, Or, Pattern, Relation, Test
 from treec.rules.describe import describe
 from treec.rules.lower import In, Match, Pair, columns_behind
 from treec.rules.values import Choices, Ranges, ValueSet

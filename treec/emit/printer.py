@@ -7,8 +7,10 @@ from types import MappingProxyType
 
 from treec.emit.notation import Notation
 from treec.emit.predicates import Junction, Predicate, Probe, junction, predicate_for
-from treec.rules.ast import Affix, Between, Compare, Member, Not, Pattern, Relation, RuleSet, Type
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Affix, Between, Compare, Member, Not, Pattern, Relation
 from treec.rules.lower import All, Formula, In, Subject
+from treec.rules.types import Type
 from treec.rules.values import ValueSet
 
 # The values that each column can still have, inside a nested case.

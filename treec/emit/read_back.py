@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from treec.emit.dialect import Dialect
-from treec.rules.ast import Affix, Type
+from treec.rules.conditions import Affix
+from treec.rules.types import Type
 from treec.syntax.sql.semantics import ENGINES, Form, Semantics
 
 

@@ -16,25 +16,17 @@ from treec.io.checksum import BLANK_CHECKSUM, with_checksum
 from treec.io.files import InputFile
 from treec.options import EmittingOptions
 from treec.rules import spelling
-from treec.rules.ast import (
-    GAP,
-    DecisionList,
-    Definition,
-    Outcome,
-    Pattern,
-    Relation,
-    Rule,
-    RuleSet,
-    Scorecard,
-    labels_of,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Pattern, Relation
 from treec.rules.describe import bounds_of, describe
 from treec.rules.expressions import Expression
 from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import Formula, lower_rules
 from treec.rules.phrase import formula_phrase, phrase, terms
 from treec.rules.spelling import cell_text, quote, spell
+from treec.rules.statements import GAP, DecisionList, Definition, Rule, Scorecard, labels_of
 from treec.rules.statistics import amount, percent, whole_rows, written
+from treec.rules.types import Outcome
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -13,10 +13,10 @@ from treec.emit.notation import Notation, notations_in
 from treec.emit.printer import Printer
 from treec.emit.render import Program
 from treec.emit.steps import step_for
-from treec.rules.ast import Outcome, Value
 from treec.rules.definitions import answer_name
 from treec.rules.reasons import grounds
 from treec.rules.spelling import csv_text
+from treec.rules.types import Outcome, Value
 
 # The generated Python's own names, and those that linters take for digits.
 _TAKEN = {

@@ -16,10 +16,11 @@ from treec.errors import TreecError
 from treec.limits import MAX_RULE_FILE_CHARACTERS
 from treec.notices import Notice
 from treec.options import EmittingOptions, refuse_others
-from treec.rules.ast import Definition, Input, RuleSet, names_in
+from treec.rules.ast import RuleSet
 from treec.rules.definitions import needs
 from treec.rules.lower import ALWAYS, Formula, lower_rules, memberships
 from treec.rules.reasons import explained
+from treec.rules.statements import Definition, Input, names_in
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from treec.emit.printer import Printer
-from treec.rules.ast import DecisionList, Definition, IsMissing, Outcome, Rule, Type, labels_of
+from treec.rules.conditions import IsMissing
 from treec.rules.definitions import type_of_expression
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression
 from treec.rules.lower import ALWAYS, lower_rules
 from treec.rules.reasons import contributions
+from treec.rules.statements import DecisionList, Definition, Rule, labels_of
+from treec.rules.types import Outcome, Type
 
 _CHOICES = ("min", "max", "coalesce")
 

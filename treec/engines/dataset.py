@@ -28,7 +28,9 @@ from treec.evaluate.dataset import (
 from treec.evaluate.local import LocalDataset
 from treec.limits import MAX_CLASSES
 from treec.options import ReadingOptions
-from treec.rules.ast import Input, Outcome, RuleSet, Type
+from treec.rules.ast import RuleSet
+from treec.rules.statements import Input
+from treec.rules.types import Outcome, Type
 from treec.table.columns import Table
 
 # Spellings of one class may merge, so a column is taken to have too many only well beyond the limit.

@@ -13,7 +13,7 @@ from treec.engines.engine import Engine, EngineColumn, Storage
 from treec.engines.url import Url
 from treec.errors import TreecError
 from treec.io.reads import note_read
-from treec.rules.ast import Type
+from treec.rules.types import Type
 
 _DELIMITED = r"(?i)\.(csv|tsv|txt)(\.gz)?$"
 

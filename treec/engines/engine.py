@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple
 from treec.emit.dialect import Dialect, dialect_named
 from treec.engines.url import Url
 from treec.errors import TreecError
-from treec.rules.ast import Type
+from treec.rules.types import Type
 
 Rows = Sequence[Sequence[Any]]
 BATCH_ROWS = 20_000

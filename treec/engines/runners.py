@@ -9,7 +9,8 @@ from typing import Any
 from treec.emit.literals import javascript_literal
 from treec.engines.engine import Engine
 from treec.errors import TreecError
-from treec.rules.ast import Input, Outcome, Type
+from treec.rules.statements import Input
+from treec.rules.types import Outcome, Type
 
 Explanation = tuple[Any, str | None]
 _Rows = Sequence[Mapping[str, Outcome]]

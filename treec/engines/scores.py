@@ -9,7 +9,10 @@ import numpy as np
 from treec.engines.dataset import EngineDataset
 from treec.evaluate.dataset import Classes, Computed, Key
 from treec.evaluate.score_fit import ScoreFit, part_of
-from treec.rules.ast import Input, IsMissing, Outcome, Rule, RuleSet
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import IsMissing
+from treec.rules.statements import Input, Rule
+from treec.rules.types import Outcome
 
 
 class Counted(NamedTuple):

@@ -14,8 +14,8 @@ from treec.engines.embedded import Duckdb, files_matching
 from treec.engines.engine import BATCH_ROWS, Engine, Rows, Storage
 from treec.errors import TreecError
 from treec.io.reads import note_read
-from treec.rules.ast import Type
 from treec.rules.spelling import BOOLEANS
+from treec.rules.types import Type
 
 
 class Postgres(Engine):

@@ -20,8 +20,10 @@ from treec.io.frames import cells_of
 from treec.io.sheet import Batch, Sheet
 from treec.io.sources import open_sheet
 from treec.options import ReadingOptions
-from treec.rules.ast import DecimalMark, Input, RuleSet, Type
+from treec.rules.ast import RuleSet
 from treec.rules.spelling import BOOLEANS, ISO_DATE, LARGEST_EXACT_INTEGER, PLAIN_NUMBER
+from treec.rules.statements import Input
+from treec.rules.types import DecimalMark, Type
 from treec.table.reading import likely_mark
 
 _FIRST_ROWS = 1000

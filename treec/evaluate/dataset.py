@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from treec.errors import TreecError
-from treec.rules.ast import Input, RuleSet, Type, Value
+from treec.rules.ast import RuleSet
+from treec.rules.statements import Input
+from treec.rules.types import Type, Value
 
 if TYPE_CHECKING:
     from treec.io.sheet import Sheet

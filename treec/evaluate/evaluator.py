@@ -9,8 +9,10 @@ from typing import TypeAlias
 import numpy as np
 
 from treec.evaluate.arithmetic import computed
-from treec.rules.ast import DecisionList, Outcome, RuleSet, Scorecard, Type
+from treec.rules.ast import RuleSet
 from treec.rules.lower import All, Formula, In, Match, Subject, lower_rules
+from treec.rules.statements import DecisionList, Scorecard
+from treec.rules.types import Outcome, Type
 from treec.rules.values import Choices, Ranges
 from treec.table.columns import Array, Coded, Column, Ordered, Table, as_number, table_of
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from treec.evaluate.dataset import Group, Total
-from treec.rules.ast import Outcome, RuleSet, Value
+from treec.rules.ast import RuleSet
+from treec.rules.types import Outcome, Value
 from treec.table.columns import Array, Coded
 
 # An int; or a float, where it sums weights that are not whole.

@@ -14,8 +14,10 @@ from treec.evaluate.dataset import Classes, Computed, Fractional, Group, Key, Sa
 from treec.evaluate.evaluator import Coding, Evaluator, deciding_rules, values_of, with_definitions
 from treec.io.sheet import Batch, Sheet
 from treec.options import ReadingOptions
-from treec.rules.ast import Input, RuleSet, Type
+from treec.rules.ast import RuleSet
 from treec.rules.lower import lower_rules
+from treec.rules.statements import Input
+from treec.rules.types import Type
 from treec.table.columns import Array, Coded, Column, Table
 from treec.table.reading import read_table
 

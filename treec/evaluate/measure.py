@@ -20,22 +20,12 @@ from treec.evaluate.near_misses import (
 from treec.evaluate.scoring import ready_for
 from treec.io.sheet import Sheet
 from treec.notices import Notice
-from treec.rules.ast import (
-    Compare,
-    Definition,
-    Input,
-    IsMissing,
-    Member,
-    Op,
-    Outcome,
-    Rule,
-    RuleSet,
-    Scorecard,
-    Test,
-    Type,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Compare, IsMissing, Member, Op, Test
 from treec.rules.definitions import answering
 from treec.rules.spelling import fold, some_of, spell
+from treec.rules.statements import Definition, Input, Rule, Scorecard
+from treec.rules.types import Outcome, Type
 
 _MOST_MISJUDGED = 10
 # Each is a branch of SQL, and a few are enough to find the rows to show.

@@ -8,8 +8,11 @@ import numpy as np
 
 from treec.evaluate.dataset import Dataset, TooManyGroups
 from treec.notices import Notice
-from treec.rules.ast import Between, Compare, Condition, Input, Pattern, Relation, RuleSet, Type, Value, columns_of
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Between, Compare, Condition, Pattern, Relation, columns_of
 from treec.rules.spelling import fold
+from treec.rules.statements import Input
+from treec.rules.types import Type, Value
 from treec.table.columns import Coded, Table
 
 # Among more values than this, as in a column of names, some value is near any other by chance.

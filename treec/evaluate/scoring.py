@@ -13,13 +13,14 @@ from treec.evaluate.evaluator import Coding, Evaluator, values_of, with_definiti
 from treec.evaluate.near_misses import NearMisses
 from treec.io.sheet import Batch, Sheet, read_ahead
 from treec.options import ReadingOptions
-from treec.rules.ast import RuleSet, Type
+from treec.rules.ast import RuleSet
 from treec.rules.bare_words import require_unambiguous
 from treec.rules.expressions import Expression
 from treec.rules.lower import lower_rules
 from treec.rules.reasons import explained
 from treec.rules.runnable import runnable
 from treec.rules.spelling import PLAIN_NUMBER, csv_text, fold
+from treec.rules.types import Type
 from treec.table.columns import Array, Table
 from treec.table.reading import read_batches
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from treec.errors import TreecError, counted
 from treec.io.files import InputFile
 from treec.io.sheet import Batch, Sheet, check_width
-from treec.rules.ast import DateOrder, Input, Type
+from treec.rules.statements import Input
+from treec.rules.types import DateOrder, Type
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

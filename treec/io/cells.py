@@ -9,8 +9,9 @@ from uuid import UUID
 
 import numpy as np
 
-from treec.rules.ast import Input, Type
 from treec.rules.spelling import cell_text
+from treec.rules.statements import Input
+from treec.rules.types import Type
 
 
 class Numeral(str):

@@ -11,7 +11,8 @@ from treec.errors import TreecError
 from treec.io.cells import declared_zones, opaque_kind, real_numbers, text_of
 from treec.io.files import InputFile
 from treec.io.sheet import Batch, Sheet
-from treec.rules.ast import Input, Type
+from treec.rules.statements import Input
+from treec.rules.types import Type
 
 _BATCH_ROWS = 2**18
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from treec.io.header import Grid
 from treec.io.sheet import Batch, Sheet
-from treec.rules.ast import Input, Type
+from treec.rules.statements import Input
+from treec.rules.types import Type
 
 _TYPE = re.compile(r"|[cdst]|continuous|discrete|string|text|time|basket")
 _SPELLED_TYPES = {"continuous", "discrete"}

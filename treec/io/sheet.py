@@ -16,8 +16,8 @@ from treec.errors import TreecError, counted, suggest
 from treec.io.header import NO_HEADER_HINT
 from treec.limits import MAX_COLUMNS
 from treec.notices import Notice
-from treec.rules.ast import Input
 from treec.rules.spelling import fold
+from treec.rules.statements import Input
 
 _Item = TypeVar("_Item")
 

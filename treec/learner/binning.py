@@ -15,7 +15,7 @@ from treec.learner import constants
 from treec.learner.discretising import class_boundaries
 from treec.learner.examples import Examples
 from treec.learner.thresholds import cut_between
-from treec.rules.ast import Type
+from treec.rules.types import Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 from treec.table.columns import Array, Coded, Column, Ordered
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treec.evaluate.evaluator import Evaluator
-from treec.rules.ast import size_of
+from treec.rules.conditions import size_of
 from treec.rules.describe import describe
 from treec.rules.lower import Formula, In, memberships
 from treec.table.columns import Array, Table

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treec.rules.ast import Value
+from treec.rules.types import Value
 from treec.table.columns import Array, Table
 
 

@@ -9,7 +9,7 @@ from sys import float_info
 import numpy as np
 
 from treec.learner import constants
-from treec.rules.ast import Type
+from treec.rules.types import Type
 from treec.rules.values import Cut, Ranges
 from treec.table.columns import Array, Ordered, as_number
 

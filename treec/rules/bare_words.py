@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
-from treec.rules.ast import Compare, Member, RuleSet, located
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Compare, Member
+from treec.rules.source import located
 from treec.rules.spelling import fold, quote
 
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
-from treec.rules.ast import Blank, Condition, Input, Rule, RuleSet, Type, Value, conditions_of
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Condition, conditions_of
 from treec.rules.describe import describe
 from treec.rules.lower import In, lower, rewritten
+from treec.rules.statements import Input, Rule
+from treec.rules.types import Blank, Type, Value
 from treec.rules.values import Choices, ValueSet
 
 

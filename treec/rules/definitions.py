@@ -4,20 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from treec.errors import TreecError, suggest
-from treec.rules.ast import (
-    DecisionList,
-    Definition,
-    Input,
-    Output,
-    Rule,
-    RuleSet,
-    Scorecard,
-    Type,
-    columns_of,
-    names_in,
-    type_of,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import columns_of
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression
+from treec.rules.statements import DecisionList, Definition, Input, Output, Rule, Scorecard, names_in
+from treec.rules.types import Type, type_of
 
 
 def answer_name(rules: RuleSet) -> str | None:

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from treec.rules.ast import (
+from treec.rules.conditions import (
     Between,
     Compare,
     IsMissing,
@@ -12,12 +12,12 @@ from treec.rules.ast import (
     Pattern,
     Relation,
     Test,
-    Value,
     all_of,
     any_of,
     never,
 )
 from treec.rules.lower import All, Formula, In, Match, Pair, columns_behind
+from treec.rules.types import Value
 from treec.rules.values import Span, ValueSet
 
 _OPS = {"<": Op.LT, "<=": Op.LE, "=": Op.EQ, "=>": Op.GE, ">": Op.GT, "<>": Op.NE}

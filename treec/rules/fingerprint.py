@@ -5,26 +5,10 @@ import json
 from datetime import date
 from decimal import Decimal
 
-from treec.rules.ast import (
-    GAP,
-    And,
-    Between,
-    Compare,
-    DecisionList,
-    Input,
-    IsMissing,
-    Member,
-    Not,
-    Or,
-    Pattern,
-    Relation,
-    Rule,
-    RuleSet,
-    Scorecard,
-    Test,
-    labels_of,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import And, Between, Compare, IsMissing, Member, Not, Or, Pattern, Relation, Test
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Points
+from treec.rules.statements import GAP, DecisionList, Input, Rule, Scorecard, labels_of
 
 
 def fingerprint(rules: RuleSet) -> str:

@@ -16,13 +16,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from treec.rules.ast import (
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import (
     Affix,
     And,
     Between,
     Compare,
     Condition,
-    Input,
     IsMissing,
     Member,
     Not,
@@ -30,12 +30,11 @@ from treec.rules.ast import (
     Or,
     Pattern,
     Relation,
-    Rule,
-    RuleSet,
     Test,
-    Type,
     all_of,
 )
+from treec.rules.statements import Input, Rule
+from treec.rules.types import Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
 
 

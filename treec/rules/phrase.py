@@ -1,22 +1,11 @@
 """Tests and expressions in the words of the rule language."""
 
-from treec.rules.ast import (
-    And,
-    Between,
-    Compare,
-    Definition,
-    IsMissing,
-    Member,
-    Not,
-    Or,
-    Pattern,
-    Relation,
-    RuleSet,
-    Test,
-    Value,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import And, Between, Compare, IsMissing, Member, Not, Or, Pattern, Relation, Test
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression
 from treec.rules.spelling import BARE_WORD, quote, spell
+from treec.rules.statements import Definition
+from treec.rules.types import Value
 
 
 def phrase(test: Test, rules: RuleSet) -> str:

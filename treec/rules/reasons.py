@@ -8,20 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from treec.rules.ast import (
-    Compare,
-    DecisionList,
-    Definition,
-    Member,
-    Op,
-    Rule,
-    RuleSet,
-    Scorecard,
-    Type,
-    all_of,
-    names_in,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Compare, Member, Op, all_of
 from treec.rules.expressions import Expression
+from treec.rules.statements import DecisionList, Definition, Rule, Scorecard, names_in
+from treec.rules.types import Type
 from treec.rules.words import Wording
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from treec.rules.ast import Blank, Place, RuleSet, Type, located, names_in
+from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN, names_a_blank, without_blanks
 from treec.rules.expressions import Expression, Opaque
+from treec.rules.source import Place, located
+from treec.rules.statements import names_in
+from treec.rules.types import Blank, Type
 
 _COMPUTED = "the rule language has nothing that is sure to mean the same; compute this outside the CASE"
 _EMPTY = "to the rule language '' is missing, as NULL is; only SQL can keep the two apart, with -o FILE.sql"

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from datetime import date
 from decimal import Decimal
 
-from treec.rules.ast import Outcome
+from treec.rules.types import Outcome
 
 RESERVED = (
     *("if", "then", "otherwise", "rule", "assert", "input", "output", "match"),

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from treec.errors import counted
-from treec.rules.ast import Statistics
+from treec.rules.statements import Statistics
 
 _NO_ROWS = " no training rows"
 

@@ -9,7 +9,7 @@ from datetime import date
 from operator import and_, or_
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from treec.rules.ast import Value
+from treec.rules.types import Value
 
 
 class Cut(NamedTuple):

@@ -3,24 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from treec.rules.ast import (
-    And,
-    Between,
-    Compare,
-    IsMissing,
-    Member,
-    Not,
-    Op,
-    Or,
-    Pattern,
-    Relation,
-    RuleSet,
-    Test,
-    Type,
-    Value,
-    type_of,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import And, Between, Compare, IsMissing, Member, Not, Op, Or, Pattern, Relation, Test
 from treec.rules.spelling import spell
+from treec.rules.types import Type, Value, type_of
 
 _OF_AMOUNTS = {Op.LT: "is less than", Op.LE: "is at most", Op.GT: "is more than", Op.GE: "is at least"}
 _ORDERS = {

@@ -5,10 +5,14 @@ from dataclasses import replace
 
 from treec.errors import suggest
 from treec.limits import MAX_OPERATIONS
-from treec.rules.ast import Definition, Input, Monotone, Place, RuleSet, Scorecard, Type, columns_of
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import columns_of
 from treec.rules.definitions import answer_name, type_of_expression, unused_lets
 from treec.rules.expressions import Arithmetic, Expression
 from treec.rules.phrase import formula_phrase
+from treec.rules.source import Place
+from treec.rules.statements import Definition, Input, Monotone, Scorecard
+from treec.rules.types import Type
 from treec.syntax.mistakes import Mistake
 
 # Below this, a sum of scaled points and its quotient by the scale are exact to the last digit in every target.

@@ -5,8 +5,10 @@ from typing import Any
 
 from treec.errors import TreecError
 from treec.notices import Notice
-from treec.rules.ast import DecisionList, Definition, Input, MatchAny, Output, RuleSet, Value
+from treec.rules.ast import RuleSet
 from treec.rules.spelling import fold, spell
+from treec.rules.statements import DecisionList, Definition, Input, MatchAny, Output
+from treec.rules.types import Value
 
 
 class Declarations:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from treec.errors import TreecError
-from treec.rules.ast import Place, Source, located
+from treec.rules.source import Place, Source, located
 
 if TYPE_CHECKING:
     from lark import Token

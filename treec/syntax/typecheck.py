@@ -8,34 +8,26 @@ from typing import Any
 
 from treec.errors import suggest
 from treec.limits import MAX_NESTING
-from treec.rules.ast import (
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import (
     And,
-    Assertion,
     Between,
     Compare,
     Condition,
-    DecisionList,
-    Definition,
-    Input,
     Not,
     Or,
     Pattern,
-    Placed,
     Relation,
-    Rule,
-    RuleSet,
-    Scorecard,
     Test,
-    Type,
-    Value,
     columns_of,
     conditions_of,
-    labels_of,
-    type_of,
 )
 from treec.rules.definitions import with_answer
 from treec.rules.expressions import Expression
+from treec.rules.source import Placed
 from treec.rules.spelling import cell_text, quote, spell
+from treec.rules.statements import Assertion, DecisionList, Definition, Input, Rule, Scorecard, labels_of
+from treec.rules.types import Type, Value, type_of
 from treec.syntax.definitions import check_monotone, with_typed_lets
 from treec.syntax.mistakes import Mistake
 

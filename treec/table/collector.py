@@ -10,8 +10,8 @@ import re
 import numpy as np
 import polars as pl
 
-from treec.rules.ast import Type
 from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER, MISSING_MARKERS, PLAIN_NUMBER
+from treec.rules.types import Type
 from treec.table.columns import Coded, Column, Ordered
 from treec.table.dates import plain_dates
 from treec.table.numbers import has_leading_zero, plain_numbers

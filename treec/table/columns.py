@@ -10,8 +10,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from treec.rules.ast import DateOrder, DecimalMark, Input, Outcome, Type, Value
 from treec.rules.spelling import fold
+from treec.rules.statements import Input
+from treec.rules.types import DateOrder, DecimalMark, Outcome, Type, Value
 from treec.table.conversion import Conversion
 
 Array: TypeAlias = NDArray[Any]

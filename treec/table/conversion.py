@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from treec.rules.ast import DateOrder
+from treec.rules.types import DateOrder
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import re
 
 import polars as pl
 
-from treec.rules.ast import DateOrder
 from treec.rules.spelling import ISO_DATE
+from treec.rules.types import DateOrder
 
 UNIX_EPOCH = 719_163
 _TIME = r"(?i)(?:T|,?\s+)[0-9]{1,2}:[0-9]{2}[0-9:.]*\s?(?:[AP]M)?\s?(?:Z|UTC|GMT|[+-][0-9:]+)?$"

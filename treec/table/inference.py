@@ -9,8 +9,8 @@ import polars as pl
 
 from treec.errors import counted
 from treec.notices import Notice
-from treec.rules.ast import Type
 from treec.rules.spelling import LARGEST_EXACT_INTEGER
+from treec.rules.types import Type
 from treec.table.columns import Array, Coded
 from treec.table.dates import plain_dates, read_dates
 from treec.table.numbers import has_leading_zero, plain_numbers, read_numbers

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from treec.rules.ast import DecimalMark
 from treec.rules.spelling import PLAIN_NUMBER
+from treec.rules.types import DecimalMark
 
 _CURRENCY = r"(?:US|R|C|A)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Kč"
 _PARTS = (

@@ -12,8 +12,8 @@ import polars as pl
 
 from treec.io.sheet import Sheet
 from treec.notices import Notice
-from treec.rules.ast import DateOrder, DecimalMark, Type
 from treec.rules.spelling import BOOLEANS, MISSING_MARKERS
+from treec.rules.types import DateOrder, DecimalMark, Type
 from treec.table.columns import Array, Coded, Column, Ordered
 from treec.table.conversion import Conversion
 from treec.table.dates import plain_dates, read_dates

@@ -14,7 +14,8 @@ from treec.io.header import NO_HEADER_HINT
 from treec.io.sheet import Batch, Sheet, is_blank, read_ahead
 from treec.notices import Notice
 from treec.options import ReadingOptions
-from treec.rules.ast import DecimalMark, Input, Type
+from treec.rules.statements import Input
+from treec.rules.types import DecimalMark, Type
 from treec.table.collector import Collector
 from treec.table.columns import Array, Coded, Column, Table
 from treec.table.inference import classes_of, infer_type

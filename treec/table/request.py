@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from treec.io.sheet import Sheet
 from treec.options import ReadingOptions
-from treec.rules.ast import DateOrder, DecimalMark, Input, Type
+from treec.rules.statements import Input
+from treec.rules.types import DateOrder, DecimalMark, Type
 
 
 @dataclass(frozen=True)

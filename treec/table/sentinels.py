@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from treec.io.sheet import Sheet
-from treec.rules.ast import DateOrder, DecimalMark, Type, Value
 from treec.rules.spelling import MISSING_MARKERS
+from treec.rules.types import DateOrder, DecimalMark, Type, Value
 from treec.table.columns import Coded, Column, Ordered, as_number
 from treec.table.dates import read_dates
 from treec.table.numbers import plain_numbers, read_numbers

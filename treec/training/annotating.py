@@ -4,8 +4,9 @@ from dataclasses import replace
 from itertools import count
 
 from treec.evaluate.fit import Fit
-from treec.rules.ast import Definition, Input, Output, Rule, RuleSet, names_in
+from treec.rules.ast import RuleSet
 from treec.rules.definitions import needs
+from treec.rules.statements import Definition, Input, Output, Rule, names_in
 from treec.rules.statistics import statistics_of, whole_rows
 from treec.table.columns import Table
 from treec.training.result import ColumnSummary

@@ -10,9 +10,10 @@ import numpy as np
 from treec.learner.examples import Examples
 from treec.learner.sampling import draw
 from treec.notices import Notice
-from treec.rules.ast import Condition, Type
+from treec.rules.conditions import Condition
 from treec.rules.spelling import spell
 from treec.rules.statistics import percent
+from treec.rules.types import Type
 from treec.table.columns import Array, Column, Ordered, Table
 from treec.training.identifiers import SMALL_TABLE, is_called_id
 

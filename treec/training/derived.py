@@ -10,9 +10,12 @@ import numpy as np
 from treec.errors import TreecError
 from treec.evaluate.evaluator import with_definitions
 from treec.io.sheet import Sheet
-from treec.rules.ast import And, Between, Compare, Definition, Member, Op, Or, RuleSet, Test, Type, Value
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import And, Between, Compare, Member, Op, Or, Test
 from treec.rules.expressions import Arithmetic, Column, Expression
 from treec.rules.spelling import spell
+from treec.rules.statements import Definition
+from treec.rules.types import Type, Value
 from treec.syntax.definitions import typed_let
 from treec.syntax.mistakes import Mistake
 from treec.table.columns import Coded, Ordered, Table, as_number

@@ -20,9 +20,12 @@ from treec.learner.id3 import TreeNode, learn_tree, leaves_as_rules
 from treec.learner.sampling import row_hashes
 from treec.notices import Notice
 from treec.progress import Progress, silent
-from treec.rules.ast import Outcome, Rule, RuleSet, Test
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Test
 from treec.rules.describe import describe
 from treec.rules.lower import Formula
+from treec.rules.statements import Rule
+from treec.rules.types import Outcome
 from treec.table.columns import Array, Table
 from treec.training.annotating import declared, with_distinct_labels
 from treec.training.derived import in_texts, with_lets, with_ranks

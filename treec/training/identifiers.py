@@ -16,7 +16,7 @@ from treec.learner.discretising import best_cut
 from treec.learner.examples import Examples
 from treec.learner.sampling import draw, shuffled
 from treec.progress import silent
-from treec.rules.ast import Type
+from treec.rules.types import Type
 from treec.table.columns import Coded, Column, Table
 from treec.training.preparing import contradictions
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from treec.errors import TreecError
 from treec.options import LearningOptions, flag_of
-from treec.rules.ast import Definition, RuleSet, Scorecard
+from treec.rules.ast import RuleSet
+from treec.rules.statements import Definition, Scorecard
 
 _FOR_CLASSES = ("tree", "trace", "exact", "balance", "cost", "otherwise")
 _FOR_SCORES = ("event", "bands", "flag", "monotone")

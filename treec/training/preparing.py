@@ -8,8 +8,8 @@ import numpy as np
 from treec.errors import TreecError, suggest
 from treec.learner.examples import Examples
 from treec.learner.sampling import row_hashes
-from treec.rules.ast import Value
 from treec.rules.spelling import cell_text, spell
+from treec.rules.types import Value
 from treec.table.columns import Array, Coded, Table
 
 _MOST_REPEATED_ROWS = 1_000_000  # more would cost memory, and show nothing new

@@ -6,8 +6,8 @@ from treec.errors import TreecError, counted
 from treec.io.sheet import Sheet
 from treec.notices import Notice
 from treec.options import ReadingOptions
-from treec.rules.ast import Type
 from treec.rules.spelling import spell
+from treec.rules.types import Type
 from treec.syntax.decision_table import looks_like_tests
 from treec.table.columns import Coded, Table
 from treec.table.reading import read_table

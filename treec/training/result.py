@@ -7,9 +7,10 @@ from typing import NamedTuple
 from treec.evaluate.fit import Fit
 from treec.evaluate.score_fit import ScoreFit
 from treec.learner.id3 import TreeNode
-from treec.rules.ast import Input, Value
 from treec.rules.spelling import cell_text
+from treec.rules.statements import Input
 from treec.rules.statistics import amount
+from treec.rules.types import Value
 from treec.table.conversion import Conversion
 
 

@@ -10,8 +10,10 @@ from treec.evaluate.sampling import stratified_sample
 from treec.learner.score.constants import FINAL_ROWS
 from treec.options import ReadingOptions
 from treec.progress import Progress
-from treec.rules.ast import Input, Outcome, RuleSet, Scorecard, Type
+from treec.rules.ast import RuleSet
 from treec.rules.definitions import with_answer
+from treec.rules.statements import Input, Scorecard
+from treec.rules.types import Outcome, Type
 from treec.table.columns import Coded
 from treec.training.annotating import with_declarations
 from treec.training.fitting import Pass

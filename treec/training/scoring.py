@@ -17,24 +17,15 @@ from treec.learner.score.learn import Goal, learn_score
 from treec.notices import Notice
 from treec.options import LearningOptions
 from treec.progress import Progress, silent
-from treec.rules.ast import (
-    Compare,
-    DecisionList,
-    Definition,
-    Monotone,
-    Op,
-    Output,
-    Rule,
-    RuleSet,
-    Scorecard,
-    Type,
-    size_of,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Compare, Op, size_of
 from treec.rules.definitions import as_definition, with_answer, with_each_rule
 from treec.rules.expressions import Points
 from treec.rules.lower import lower_rules
 from treec.rules.spelling import spell
+from treec.rules.statements import DecisionList, Definition, Monotone, Output, Rule, Scorecard
 from treec.rules.statistics import observed_statistics, percent, whole_rows
+from treec.rules.types import Type
 from treec.table.columns import Array, Table
 from treec.training.annotating import with_declarations
 from treec.training.fitting import Fitted, folds_of, open_rows, prepared, written

@@ -10,9 +10,10 @@ from treec.learner.decision_list import LearnedRule
 from treec.learner.examples import Examples
 from treec.learner.sampling import row_hashes
 from treec.notices import Notice
-from treec.rules.ast import Member, Value
+from treec.rules.conditions import Member
 from treec.rules.lower import lower
 from treec.rules.spelling import spell
+from treec.rules.types import Value
 from treec.table.columns import Array, Column
 from treec.training.identifiers import SMALL_TABLE, to_leave_out
 from treec.training.preparing import contradictions

@@ -17,8 +17,8 @@ from treec.learner.sampling import shuffled
 from treec.limits import MAX_CLASSES
 from treec.options import ReadingOptions
 from treec.progress import silent
-from treec.rules.ast import Type
 from treec.rules.spelling import cell_text
+from treec.rules.types import Type
 from treec.table.columns import Coded, Column, Table
 from treec.table.reading import read_table
 from treec.training.identifiers import Identifier, suspects

@@ -10,9 +10,11 @@ from treec.evaluate.local import weights_in
 from treec.io.sheet import Sheet
 from treec.notices import Notice
 from treec.options import LearningOptions
-from treec.rules.ast import Definition, Input, RuleSet, Type, Value
+from treec.rules.ast import RuleSet
 from treec.rules.definitions import needs
 from treec.rules.spelling import some_of, spell
+from treec.rules.statements import Definition, Input
+from treec.rules.types import Type, Value
 from treec.table.columns import Array, Coded, Table
 from treec.training.derived import order_of, read_lets, typed
 from treec.training.identifiers import Identifier, suspects

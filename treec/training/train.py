@@ -17,7 +17,9 @@ from treec.io.sheet import Sheet
 from treec.notices import Notice
 from treec.options import LearningOptions, ReadingOptions
 from treec.progress import Progress
-from treec.rules.ast import Input, Rule, RuleSet, Type
+from treec.rules.ast import RuleSet
+from treec.rules.statements import Input, Rule
+from treec.rules.types import Type
 from treec.training.annotating import column_summaries, declared, with_statistics
 from treec.training.cautions import cautions, expiring
 from treec.training.fitting import Pass, cross_validate, fit_on, fit_rules

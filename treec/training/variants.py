@@ -8,9 +8,9 @@ import numpy as np
 
 from treec.learner.examples import Examples
 from treec.learner.objectives import information
-from treec.rules.ast import Type, Value
 from treec.rules.lower import Formula, In, rewritten
 from treec.rules.spelling import fold
+from treec.rules.types import Type, Value
 from treec.rules.values import Choices, ValueSet
 from treec.table.columns import Coded
 from treec.training.preparing import contradictions

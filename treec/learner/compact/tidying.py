@@ -6,8 +6,8 @@ import numpy as np
 
 from treec.evaluate.evaluator import Evaluator, holds
 from treec.learner.decision_list import LearnedList, LearnedRule
-from treec.rules.ast import Type
 from treec.rules.lower import In, rewritten
+from treec.rules.types import Type
 from treec.rules.values import Cut, Ranges, ValueSet
 from treec.table.columns import Ordered, Table
 

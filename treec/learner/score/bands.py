@@ -5,7 +5,7 @@ import numpy as np
 from treec.evaluate.score_fit import ScoreFit
 from treec.learner.score import constants
 from treec.learner.thresholds import cut_between
-from treec.rules.ast import Type
+from treec.rules.types import Type
 from treec.table.columns import Array, Ordered
 
 

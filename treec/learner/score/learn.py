@@ -27,8 +27,8 @@ from treec.learner.score.search import Search
 from treec.learner.score.terms import Terms
 from treec.learner.thresholds import settled
 from treec.progress import Progress
-from treec.rules.ast import Type
 from treec.rules.lower import ALWAYS, All, Formula, In, join, memberships
+from treec.rules.types import Type
 from treec.rules.values import Ranges
 from treec.table.columns import Array, Ordered
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from treec.learner.binning import Binned, Feature
 from treec.learner.score import constants
-from treec.rules.ast import Type
 from treec.rules.lower import All, Formula, In, join
+from treec.rules.types import Type
 from treec.table.columns import Array
 
 

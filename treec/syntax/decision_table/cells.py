@@ -15,8 +15,9 @@ from collections.abc import Callable
 from datetime import date
 from typing import NamedTuple
 
-from treec.rules.ast import Op, Outcome, Type
+from treec.rules.conditions import Op
 from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER
+from treec.rules.types import Outcome, Type
 from treec.syntax.signs import ORDERS
 
 ANY_VALUE = ("", "-", "–", "—", "*")

@@ -7,21 +7,10 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
-from treec.rules.ast import (
-    Between,
-    Compare,
-    Input,
-    IsMissing,
-    Member,
-    Not,
-    Op,
-    Place,
-    Test,
-    Type,
-    Value,
-    all_of,
-    any_of,
-)
+from treec.rules.conditions import Between, Compare, IsMissing, Member, Not, Op, Test, all_of, any_of
+from treec.rules.source import Place
+from treec.rules.statements import Input
+from treec.rules.types import Type, Value
 from treec.syntax.decision_table.cells import (
     ANY_VALUE,
     READERS,

@@ -6,19 +6,12 @@ from dataclasses import replace
 
 from treec.errors import TreecError
 from treec.notices import Notice
-from treec.rules.ast import (
-    DecisionList,
-    Outcome,
-    Output,
-    Place,
-    Rule,
-    RuleSet,
-    Source,
-    Type,
-    all_of,
-    always,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import all_of, always
 from treec.rules.definitions import as_definition, with_answer
+from treec.rules.source import Place, Source
+from treec.rules.statements import DecisionList, Output, Rule
+from treec.rules.types import Outcome, Type
 from treec.syntax.decision_table.cells import (
     READERS,
     is_bare_text,

@@ -10,8 +10,8 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from treec.notices import Notice
-from treec.rules.ast import Type
 from treec.rules.spelling import fold
+from treec.rules.types import Type
 from treec.syntax.decision_table.cells import ANY_VALUE, READERS, is_quoted
 from treec.syntax.mistakes import Mistake
 

@@ -3,7 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from treec.rules.ast import (
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import columns_of
+from treec.rules.definitions import as_definition, with_answer
+from treec.rules.expressions import Expression, Points
+from treec.rules.source import Place
+from treec.rules.statements import (
     Assertion,
     DecisionList,
     Definition,
@@ -11,16 +16,11 @@ from treec.rules.ast import (
     MatchAny,
     Monotone,
     Output,
-    Place,
     Rule,
-    RuleSet,
     Scorecard,
     Statement,
-    Type,
-    columns_of,
 )
-from treec.rules.definitions import as_definition, with_answer
-from treec.rules.expressions import Expression, Points
+from treec.rules.types import Type
 from treec.syntax.mistakes import Mistake
 
 _Kind = TypeVar("_Kind")

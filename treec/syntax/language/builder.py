@@ -7,35 +7,23 @@ from typing import Any, cast
 from lark import Token, Transformer, v_args
 
 from treec.errors import suggest
-from treec.rules.ast import (
+from treec.rules.conditions import (
     Affix,
-    Assertion,
     Between,
     Compare,
-    DateOrder,
-    DecimalMark,
-    Definition,
-    Input,
     IsMissing,
-    MatchAny,
     Member,
-    Monotone,
     Not,
     Op,
-    Outcome,
-    Output,
     Pattern,
     Relation,
-    Rule,
-    Scorecard,
-    Statement,
     Test,
-    Type,
-    Value,
     all_of,
     any_of,
 )
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Points
+from treec.rules.statements import Assertion, Definition, Input, MatchAny, Monotone, Output, Rule, Scorecard, Statement
+from treec.rules.types import DateOrder, DecimalMark, Outcome, Type, Value
 from treec.syntax.language import literals
 from treec.syntax.mistakes import Mistake, place_of
 from treec.syntax.signs import ORDERS

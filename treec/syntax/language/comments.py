@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lark import Token
 
-from treec.rules.ast import Statement
+from treec.rules.statements import Statement
 from treec.syntax.mistakes import place_of
 
 # treec's own header, which is written anew each time.

@@ -6,7 +6,7 @@ from collections.abc import Set
 from lark import UnexpectedCharacters, UnexpectedToken
 
 from treec.errors import suggest
-from treec.rules.ast import Place
+from treec.rules.source import Place
 from treec.rules.spelling import RESERVED, quote
 from treec.syntax.mistakes import Mistake
 

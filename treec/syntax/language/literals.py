@@ -9,8 +9,9 @@ from decimal import Decimal
 from lark import Token
 
 from treec.errors import suggest
-from treec.rules.ast import Place, Value
+from treec.rules.source import Place
 from treec.rules.spelling import LARGEST_EXACT_INTEGER
+from treec.rules.types import Value
 from treec.syntax.mistakes import Mistake, place_of
 
 _REQUOTED = {'"': '\\"', "\\'": "'"}

@@ -10,20 +10,12 @@ from threading import Lock
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from treec.io.cache import grammar_cache
-from treec.rules.ast import (
-    DecisionList,
-    Definition,
-    Input,
-    MatchAny,
-    Output,
-    Relation,
-    Rule,
-    RuleSet,
-    Source,
-    Statement,
-)
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Relation
 from treec.rules.definitions import with_each_rule
 from treec.rules.fingerprint import fingerprint
+from treec.rules.source import Source
+from treec.rules.statements import DecisionList, Definition, Input, MatchAny, Output, Rule, Statement
 from treec.rules.statistics import read_statistics
 from treec.syntax.language.assembly import assemble, names_of
 from treec.syntax.language.builder import Builder

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from treec.rules.ast import Place
+from treec.rules.source import Place
 from treec.syntax.mistakes import Mistake
 from treec.syntax.project.script import Expansion, Script, Site
 from treec.syntax.project.template import Span, as_name, blank

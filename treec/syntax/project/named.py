@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from treec.errors import TreecError, suggest
 from treec.notices import Notice
-from treec.rules.ast import RuleSet, Source, Type
+from treec.rules.ast import RuleSet
+from treec.rules.source import Source
+from treec.rules.types import Type
 from treec.syntax.mistakes import Mistake
 from treec.syntax.project.excerpt import excerpts
 from treec.syntax.project.script import Script, Site

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any, TypeAlias
 
-from treec.rules.ast import Input, Type
+from treec.rules.statements import Input
+from treec.rules.types import Type
 
 # By table and column, in lower case. None is a type that treec has not, such as a timestamp.
 Schema: TypeAlias = Mapping[str, Mapping[str, Type | None]]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from treec.rules.ast import Place, Source
+from treec.rules.source import Place, Source
 from treec.syntax.mistakes import Mistake
 from treec.syntax.project.outline import Outline, Token, named_items, outline_at, tokens_of
 from treec.syntax.project.template import Block, Choice, Span, Template

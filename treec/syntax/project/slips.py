@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from treec.rules.ast import Place
+from treec.rules.source import Place
 from treec.syntax.project.excerpt import Excerpt
 from treec.syntax.sql.expressions import is_volatile
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from sqlglot import exp
 
-from treec.rules.ast import Type
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression
+from treec.rules.types import Type
 from treec.syntax.sql.constants import constant_of, exact_cast
 from treec.syntax.sql.parsing import bare
 from treec.syntax.sql.semantics import Semantics

@@ -10,23 +10,12 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from treec.notices import Notice
-from treec.rules.ast import (
-    GAP,
-    Input,
-    Output,
-    Place,
-    Query,
-    Result,
-    Rule,
-    RuleSet,
-    Source,
-    Test,
-    Type,
-    Value,
-    always,
-    type_of,
-)
+from treec.rules.ast import Query, RuleSet
 from treec.rules.blanks import NAN
+from treec.rules.conditions import Test, always
+from treec.rules.source import Place, Source
+from treec.rules.statements import GAP, Input, Output, Result, Rule
+from treec.rules.types import Type, Value, type_of
 from treec.syntax.mistakes import Mistake
 from treec.syntax.sql.conditions import Translator, combined, never_at
 from treec.syntax.sql.constants import as_type

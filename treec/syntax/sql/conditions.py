@@ -13,27 +13,26 @@ from typing import Any
 
 from sqlglot import exp
 
-from treec.rules.ast import (
+from treec.rules.blanks import BLANKS, NAN, names_a_blank
+from treec.rules.conditions import (
     Between,
     Compare,
     Condition,
-    Input,
     IsMissing,
     Member,
     Not,
     Op,
     Pattern,
-    Place,
     Test,
-    Type,
     all_of,
     any_of,
     columns_of,
-    type_of,
 )
-from treec.rules.blanks import BLANKS, NAN, names_a_blank
 from treec.rules.describe import describe
 from treec.rules.lower import complement, lower, memberships
+from treec.rules.source import Place
+from treec.rules.statements import Input
+from treec.rules.types import Type, type_of
 from treec.syntax.sql.constants import Known, as_type
 from treec.syntax.sql.inputs import Inputs
 from treec.syntax.sql.parsing import Parsed, bare

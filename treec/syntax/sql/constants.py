@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from treec.rules.ast import Outcome, Type, Value, type_of
 from treec.rules.blanks import NAN
 from treec.rules.spelling import LARGEST_EXACT_INTEGER, PLAIN_NUMBER
+from treec.rules.types import Outcome, Type, Value, type_of
 from treec.syntax.sql.parsing import bare, type_name
 from treec.syntax.sql.semantics import Semantics
 

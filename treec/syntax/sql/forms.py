@@ -8,7 +8,7 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
-from treec.rules.ast import Type
+from treec.rules.types import Type
 from treec.syntax.sql.parsing import bare, trees_of, type_name
 from treec.syntax.sql.semantics import Form, Semantics
 

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from treec.rules.ast import Blank, Definition, Input, Place, RuleSet, Type
+from treec.rules.ast import RuleSet
 from treec.rules.expressions import Arithmetic, Expression, Opaque, columns_in
 from treec.rules.phrase import formula_phrase
+from treec.rules.source import Place
+from treec.rules.statements import Definition, Input
+from treec.rules.types import Blank, Type
 from treec.syntax.sql.arithmetic import is_arithmetic, is_whole, let_of
 from treec.syntax.sql.constants import Known, constant_of, exact_cast
 from treec.syntax.sql.expressions import expression_of, is_volatile, opaque

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from treec.rules.ast import Type
+from treec.rules.types import Type
 
 
 @dataclass

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import sqlglot
 from sqlglot import exp
 
-from treec.rules.ast import Place, Source, Type
+from treec.rules.source import Place, Source
+from treec.rules.types import Type
 from treec.syntax.mistakes import Mistake
 from treec.syntax.sql.semantics import Semantics
 

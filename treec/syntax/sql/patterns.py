@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from treec.rules.ast import Affix
+from treec.rules.conditions import Affix
 from treec.syntax.sql.constants import constant_of
 from treec.syntax.sql.inputs import Inputs
 from treec.syntax.sql.parsing import bare

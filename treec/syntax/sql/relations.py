@@ -4,9 +4,11 @@ from typing import Any
 
 from sqlglot import exp
 
-from treec.rules.ast import Compare, IsMissing, Not, Op, Place, Relation, Test, Type, all_of, any_of
 from treec.rules.blanks import NAN
+from treec.rules.conditions import Compare, IsMissing, Not, Op, Relation, Test, all_of, any_of
 from treec.rules.expressions import Opaque
+from treec.rules.source import Place
+from treec.rules.types import Type
 from treec.syntax.sql.inputs import Inputs
 from treec.syntax.sql.parsing import bare
 

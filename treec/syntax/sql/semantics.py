@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from treec.rules.ast import Affix, Type
+from treec.rules.conditions import Affix
+from treec.rules.types import Type
 
 
 class Form(NamedTuple):

@@ -1,0 +1,176 @@
+"""Tests as they are written: conditions on columns, joined by `and`, `or` and `not`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import ClassVar, TypeAlias
+
+from treec.rules.source import Placed
+from treec.rules.types import Value
+
+
+class Op(StrEnum):
+    LT = "<"
+    LE = "<="
+    GT = ">"
+    GE = ">="
+    EQ = "is"
+    NE = "is not"
+
+    @property
+    def is_order(self) -> bool:
+        return self not in (Op.EQ, Op.NE)
+
+    @property
+    def mirrored(self) -> Op:
+        """With its two sides swapped."""
+        return Op(self.translate(str.maketrans("<>", "><")))
+
+
+class Affix(StrEnum):
+    PREFIX = "starts with"
+    SUFFIX = "ends with"
+    SUBSTRING = "contains"
+
+    @property
+    def infinitive(self) -> str:
+        return self.replace("starts", "start").replace("ends", "end").removesuffix("s")
+
+    def is_in(self, text: str, part: str) -> bool:
+        if self is Affix.SUBSTRING:
+            return part in text
+        return text.startswith(part) if self is Affix.PREFIX else text.endswith(part)
+
+
+@dataclass(frozen=True, slots=True)
+class Compare(Placed):
+    column: str
+    op: Op
+    value: Value
+    # The constants that were written without quotes.
+    words: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+
+    @property
+    def constants(self) -> tuple[Value, ...]:
+        return (self.value,)
+
+
+@dataclass(frozen=True, slots=True)
+class Member(Placed):
+    column: str
+    constants: tuple[Value, ...]
+    negated: bool = False
+    words: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Between(Placed):
+    column: str
+    low: Value
+    high: Value
+
+    @property
+    def constants(self) -> tuple[Value, ...]:
+        return (self.low, self.high)
+
+
+@dataclass(frozen=True, slots=True)
+class IsMissing(Placed):
+    column: str
+    negated: bool = False
+
+    @property
+    def constants(self) -> tuple[Value, ...]:
+        return ()
+
+
+@dataclass(frozen=True, slots=True)
+class Relation(Placed):
+    """A comparison of two columns."""
+
+    column: str
+    op: Op
+    other: str
+    constants: ClassVar[tuple[Value, ...]] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern(Placed):
+    column: str
+    affix: Affix
+    text: str
+    constants: ClassVar[tuple[Value, ...]] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    """Two or more parts, none of them an `And`: build it with `all_of`."""
+
+    parts: tuple[Test, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    """Two or more parts, none of them an `Or`: build it with `any_of`."""
+
+    parts: tuple[Test, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    part: Test
+
+
+Condition: TypeAlias = Compare | Member | Between | IsMissing | Relation | Pattern
+Test: TypeAlias = Condition | And | Or | Not
+
+
+def all_of(*tests: Test) -> Test:
+    return _join(And, tests)
+
+
+def any_of(*tests: Test) -> Test:
+    return _join(Or, tests)
+
+
+def always(column: str) -> Test:
+    """The language has no `true`, but this holds for every row."""
+    return any_of(IsMissing(column), IsMissing(column, negated=True))
+
+
+def never(column: str) -> Test:
+    return all_of(IsMissing(column), IsMissing(column, negated=True))
+
+
+def _join(kind: type[And | Or], tests: tuple[Test, ...]) -> Test:
+    parts = tuple(part for test in tests for part in (test.parts if isinstance(test, kind) else (test,)))
+    return parts[0] if len(parts) == 1 else kind(parts)
+
+
+def conditions_of(test: Test) -> Iterator[Condition]:
+    """The tests on single columns, in reading order."""
+    pending = [test]
+    while pending:
+        test = pending.pop()
+        if isinstance(test, And | Or):
+            pending.extend(reversed(test.parts))
+        elif isinstance(test, Not):
+            pending.append(test.part)
+        else:
+            yield test
+
+
+def columns_of(test: Test | None) -> Iterator[str]:
+    for condition in conditions_of(test) if test else ():
+        yield from (condition.column, condition.other) if isinstance(condition, Relation) else (condition.column,)
+
+
+def mentions(test: Test | None, columns: Collection[str]) -> bool:
+    return any(name in columns for name in columns_of(test))
+
+
+def size_of(test: Test) -> int:
+    """How many conditions a reader has to read: `between` is two, any other test one."""
+    return sum(1 + isinstance(condition, Between) for condition in conditions_of(test))
