@@ -51,7 +51,7 @@ class Rebuilder:
         used = list(dict.fromkeys(term for rule in rules for term in rule))
         keys = np.packbits([term.rows for term in used], axis=0).T.copy()
         _, cases, case_of = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True)
-        stakes = np.bincount(case_of, search.utility(deciding) - search.utilities.min(axis=0))
+        stakes: Array = np.bincount(case_of, search.utility(deciding) - search.utilities.min(axis=0))
         stakes = stakes / search.prices[search.answers(deciding[cases])]
         order = np.argsort(search.answers(deciding[cases]), kind="stable")
         cases, stakes = cases[order], np.minimum(stakes[order], most_stake)
