@@ -219,3 +219,44 @@ def test_a_comment_silences_one_code_of_one_case(audit):
 
 def test_the_comment_holds_for_one_list_of_rules_too(write):
     assert treec.check(write("a.sql", f"-- treec: ignore dead-rule\n{DEAD}")).ok
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        f"{{% macro a() %}}{OTHER}{{% endmacro %}} {{% macro b() %}}{DEAD}{{% endmacro %}}",
+        f"select {{% if a %}} {OTHER} {{% endif %}} {{% if not a %}} {DEAD} {{% endif %}} as k from t",
+        f"begin case when y then return 1; end case named; select {DEAD}, {OTHER}; end",
+    ],
+)
+def test_a_case_straight_after_an_end_is_found_but_end_case_begins_none(sql, audit):
+    checked = audit(sql)
+    assert [finding.code for finding in checked.findings] == ["dead-rule"]
+    assert checked.cases + len(checked.skipped) == sql.count("case when")
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        ["last_value(x ignore nulls) over (order by d) is null", "last_value(x) over (order by d) is null"],
+        ["first_value(x) over (order by d nulls last) = 1", "first_value(x) over (order by d) = 1"],
+        ["s.nextval > 1", "s.nextval > 2"],
+        ["(a, b) is null", "(a, b) is not null", "a is null"],
+    ],
+)
+def test_expressions_that_only_look_alike_hide_no_branch(tests, codes):
+    branches = " ".join(f"when {test} then {at}" for at, test in enumerate(tests))
+    assert codes(f"select case {branches} else 9 end, {OTHER}") == []
+
+
+def test_the_same_window_twice_hides_a_branch(codes):
+    test = "last_value(x ignore nulls) over (order by d nulls last) is null"
+    assert codes(f"select case when {test} then 1 when {test} then 2 end, {OTHER}") == ["dead-rule"]
+
+
+@pytest.mark.parametrize(("base", "unused", "is_same"), [(1, 1, True), (1, 2, True), (2, 1, False)])
+def test_a_diff_sees_what_the_jinja_of_a_case_is_set_to(base, unused, is_same, write):
+    sql = "{%% set base = %d %%}{%% set unused = %d %%}{%% set limit = base * 2 %%}"
+    sql += "select case when x > {{ limit }} then 1 else 0 end as k from t"
+    old, new = write("old.sql", sql % (1, 1)), write("new.sql", sql % (base, unused))
+    assert treec.diff(f"{old}:k", f"{new}:k").equivalent is is_same

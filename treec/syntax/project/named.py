@@ -5,6 +5,7 @@ from dataclasses import replace
 from treec.errors import TreecError, suggest
 from treec.notices import Notice
 from treec.rules.ast import RuleSet
+from treec.rules.expressions import Opaque
 from treec.rules.source import Source
 from treec.rules.types import Type
 from treec.syntax.mistakes import Mistake
@@ -44,7 +45,9 @@ def read_named_case(source: Source, name: str, semantics: Semantics, gives: Type
             rules = translated(Found(excerpt.case, site.name or ""), excerpt.parsed, gives, other).rules
             assert rules.query is not None
             alone = Notice("unread-query", "only the CASE was read as rules, and not what the rest of the query does")
-            query = replace(rules.query, assumptions=(*rules.query.assumptions, alone))
+            settings = site.template.settings_of(site.outline.span) if site.outline else []
+            clauses = tuple(Opaque(setting, "jinja") for setting in settings)
+            query = replace(rules.query, clauses=clauses, assumptions=(*rules.query.assumptions, alone))
             return typecheck(replace(rules, source=script.source, query=query))
     except Mistake as mistake:
         raise mistake.within(script.source) from None

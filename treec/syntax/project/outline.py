@@ -17,8 +17,8 @@ _OPENING, _CLOSING = ("L_PAREN", "L_BRACKET"), ("R_PAREN", "R_BRACKET")
 _ITEM_ENDS = frozenset(
     ("COMMA", "FROM", "INTO", "WHERE", "JOIN", "GROUP_BY", "HAVING", "QUALIFY", "WINDOW", "ORDER_BY", "LIMIT")
 ) | {"UNION", "EXCEPT", "INTERSECT", "SELECT", "SEMICOLON"}
-# After the first of a pair, the second begins or ends nothing: `t.end`, a procedure's `END CASE`, `IS DISTINCT FROM`.
-_NO_KEYWORDS = {("DOT", "CASE"), ("DOT", "END"), ("ALIAS", "END"), ("END", "CASE"), ("DISTINCT", "FROM")}
+# After the first of a pair, the second begins or ends nothing: `t.end`, `AS end`, `IS DISTINCT FROM`.
+_NO_KEYWORDS = {("DOT", "CASE"), ("DOT", "END"), ("ALIAS", "END"), ("DISTINCT", "FROM")}
 
 
 class Token(NamedTuple):
@@ -65,11 +65,18 @@ def tokens_of(text: str, offset: int, parsers: Sequence[str]) -> list[Token] | N
     if not readings:
         return None
     tokens: list[Token] = []
-    for each in min(readings, key=lambda reading: reading[0])[1]:
+    found = min(readings, key=lambda reading: reading[0])[1]
+    for at, each in enumerate(found):
         kind = each.token_type.name
-        is_name = (tokens[-1].kind if tokens else "", kind) in _NO_KEYWORDS
+        pair = tokens[-1].kind if tokens else "", kind
+        is_name = pair in _NO_KEYWORDS or (pair == ("END", "CASE") and _ends_statement(found[at + 1 : at + 3]))
         tokens.append(Token("VAR" if is_name else kind, each.text, offset + each.start, offset + each.end + 1))
     return tokens
+
+
+def _ends_statement(following: Sequence[Any]) -> bool:
+    """As a procedure's `END CASE [label];` does. Jinja may also put one CASE straight after another."""
+    return len(following) < 2 or any(each.token_type.name == "SEMICOLON" for each in following)
 
 
 @cache

@@ -113,6 +113,19 @@ class Template:
             return None
         return re.sub(r"\s*\n\s*", " ", self.text[min(span.start, tags[0].start) : max(span.end, tags[-1].end)].strip())
 
+    def settings_of(self, span: Span) -> list[str]:
+        """The earlier tags and captured bodies that may give a value to a name in the Jinja of that span."""
+        ends = {block.tags[0]: block.tags[-1] for block in self.blocks if block.keyword in _CAPTURING}
+        names = {name for tag in self.tags if span.holds(tag.start) for name in _names(self.text[slice(*tag)])}
+        settings = []
+        for tag in reversed(self.tags):
+            if tag.start < span.end and (tag.start in ends or tag.start in self.assignments):
+                words = self.text[tag.start : ends.get(tag.start, tag.end)]
+                if names & _names(re.split(r"=|\bin\b|\(|%}", words)[0]):
+                    names |= _names(words)
+                    settings.append(" ".join(words.split()))
+        return settings[::-1]
+
     def _read(self, tags: list[_Tag]) -> None:
         pieces, end, unclosed = [], 0, list[Block]()
         for tag in tags:
@@ -146,6 +159,10 @@ class Template:
             unclosed[-1].has_else = keyword == "else"
         elif unclosed and keyword == f"end{unclosed[-1].keyword}":
             unclosed.pop().tags.append(start)
+
+
+def _names(jinja: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", jinja)) - {*_ASSIGNING, *_CAPTURING}
 
 
 def blank(text: str) -> str:

@@ -14,7 +14,7 @@ from treec.rules.statements import Definition, Input
 from treec.rules.types import Blank, Type
 from treec.syntax.sql.arithmetic import is_arithmetic, is_whole, let_of
 from treec.syntax.sql.constants import Known, constant_of, exact_cast
-from treec.syntax.sql.expressions import expression_of, is_volatile, opaque
+from treec.syntax.sql.expressions import expression_of, is_next_value, is_volatile, opaque
 from treec.syntax.sql.forms import Fillings, Recogniser
 from treec.syntax.sql.lessons import Lessons, ReadAgain, spread_types
 from treec.syntax.sql.parsing import Parsed, bare
@@ -193,7 +193,7 @@ class Inputs:
 
     def name_of(self, node: Any) -> str | None:
         """Of a column. `a.status` is just `status`, unless there is a `c.status` too."""
-        if not isinstance(node, exp.Column) or not isinstance(node.this, exp.Identifier):
+        if not isinstance(node, exp.Column) or not isinstance(node.this, exp.Identifier) or is_next_value(node):
             return None
         name: str = node.name
         if node.table and len(self._tables[name.lower()]) > 1:
