@@ -107,7 +107,7 @@ def test_the_report_of_a_diff_of_definitions(visit, cli, write):
     write("new.rules", policy.replace("x / 2", "x").replace("big", "large"))
     cli("diff old.rules new.rules -o a.html", status=1)
     text = visit("a.html").inner_text("body")
-    assert "The reasons, where" in text and "the new one is written r′ here" in text
+    assert "The reasons, where" in text and "the new one is written new_r here" in text
     cli("diff old.rules new.rules --answer s --data rows.csv -o a.html", status=1)
     text = visit("a.html").inner_text("body")
     assert "in the example" in text and "It rises for 1 and falls for 0" in text

@@ -195,7 +195,7 @@ class Builder(Transformer[Token, Any]):
         if isinstance(result, Points):
             return result
         if result.type == "WORD":
-            self.bare_values.append(result.update(type="OUTCOME"))
+            self.bare_values.append(result.update("OUTCOME"))
         return _outcome(result)
 
     def _is_column(self, token: Token) -> bool:
