@@ -23,7 +23,7 @@ from treec.progress import Progress, silent
 from treec.rules.source import Source
 
 if TYPE_CHECKING:
-    from treec.api.cases import Search
+    from treec.api.cases import AuditSettings
     from treec.syntax.project.schema import Schema
 
 # With any other option, such as data, a SQL file is one list of rules.
@@ -106,9 +106,9 @@ def _check_scripts(
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    from treec.api.cases import Search
+    from treec.api.cases import AuditSettings
 
-    search = Search(selected, budget, options.get("dialect"), declarations_of(options))
+    search = AuditSettings(selected, budget, options.get("dialect"), declarations_of(options))
     roots = [project_of(Path(file.path)) or file.folder for file in files]
     schemas = {root: _schema_in(root, notices) if root else {} for root in dict.fromkeys(roots)}
     work = partial(_check_script, search), files, [schemas[root] for root in roots]
@@ -123,7 +123,7 @@ def _check_scripts(
         pool.shutdown(cancel_futures=True)
 
 
-def _check_script(search: Search, file: _File, schema: Schema) -> FileCheck | TreecError:
+def _check_script(search: AuditSettings, file: _File, schema: Schema) -> FileCheck | TreecError:
     from treec.api.cases import check_script
 
     try:

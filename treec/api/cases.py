@@ -33,7 +33,7 @@ from treec.syntax.sql.semantics import Semantics
 
 
 @dataclass(frozen=True)
-class Search:
+class AuditSettings:
     """What is looked for in each CASE."""
 
     selected: tuple[str, ...]
@@ -51,7 +51,7 @@ class _Subject(NamedTuple):
     detail: str | None
 
 
-def check_script(source: Source, schema: Schema, search: Search, is_named: bool, case: str | None) -> FileCheck:
+def check_script(source: Source, schema: Schema, search: AuditSettings, is_named: bool, case: str | None) -> FileCheck:
     """A file that `is_named`, and holds one CASE, is reported as a list of rules is. So is a named `case`."""
     semantics = semantics_of(dialect_of(source, search.dialect))
     script = Script(source, semantics.parser)
@@ -104,7 +104,7 @@ def _error_of(fault: Exception, source: Source) -> TreecError:
 
 
 def _check_case(
-    script: Script, site: Site, semantics: Semantics, inputs: Sequence[Input], search: Search, is_alone: bool
+    script: Script, site: Site, semantics: Semantics, inputs: Sequence[Input], search: AuditSettings, is_alone: bool
 ) -> tuple[RuleSet, list[Finding]]:
     """Its rules, and the findings that every expansion has, of those in which their place is written."""
     results: list[tuple[RuleSet, Excerpt, dict[_Subject, Finding]]] = []

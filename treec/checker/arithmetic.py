@@ -12,7 +12,7 @@ from itertools import product
 from typing import NamedTuple
 
 from treec.checker.derived import UNLESS, applied
-from treec.checker.terms import Script, every, numeral, some
+from treec.checker.terms import SmtScript, every, numeral, some
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression
 
 _INFINITY = numeral(math.inf)
@@ -38,7 +38,7 @@ class _Operation(NamedTuple):
 
 
 class Calculator:
-    def __init__(self, script: Script, column: Callable[[str], Quantity], is_exact: bool) -> None:
+    def __init__(self, script: SmtScript, column: Callable[[str], Quantity], is_exact: bool) -> None:
         self._script, self._column, self._is_exact = script, column, is_exact
         self._operations: dict[str, dict[tuple[Quantity, Quantity], _Operation]] = {"+": {}, "*": {}, "/": {}}
         self._periods: dict[tuple[Quantity, Quantity], Quantity] = {}

@@ -8,7 +8,7 @@ from typing import Any
 
 from treec.checker.solver import Budget, Solver
 from treec.checker.space import Point, Space
-from treec.checker.terms import Script, double, every, numeral
+from treec.checker.terms import SmtScript, double, every, numeral
 from treec.checker.theory import FINITE, Theory
 from treec.checker.witness import compared_axes, least_values, row_at
 from treec.rules.expressions import Expression
@@ -38,7 +38,7 @@ class TheorySolver(Solver):
         import z3
 
         context = z3.Context()
-        self._z3, self._script = z3.SimpleSolver(ctx=context), Script()
+        self._z3, self._script = z3.SimpleSolver(ctx=context), SmtScript()
         self._flag = cache(lambda name: z3.Bool(name, context))
         self._script.declare("Bool", _term(1))
         return lambda clause: self._script.state(f"(or false {' '.join(map(_term, clause))})")

@@ -45,7 +45,7 @@ def some(*terms: str) -> str:
     return f"(or false {' '.join(terms)})"
 
 
-class Script:
+class SmtScript:
     """The commands that the solver has yet to read."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ from treec.checker.arithmetic import Calculator, Quantity
 from treec.checker.axis import Axis, runs
 from treec.checker.derived import FirstMatch, Sum
 from treec.checker.space import Region, Space
-from treec.checker.terms import Script, every, numeral, rational, some
+from treec.checker.terms import SmtScript, every, numeral, rational, some
 from treec.rules.blanks import NAN
 from treec.rules.conditions import Affix
 from treec.rules.expressions import Expression
@@ -33,7 +33,7 @@ _Parts: TypeAlias = defaultdict[Hashable, Any]
 class Theory:
     """`at_least` gives the term for: this axis is at or above that cell."""
 
-    def __init__(self, space: Space, script: Script, at_least: Callable[[int, int], str], is_exact: bool) -> None:
+    def __init__(self, space: Space, script: SmtScript, at_least: Callable[[int, int], str], is_exact: bool) -> None:
         self._space, self._script, self._at_least = space, script, at_least
         self._calculator = Calculator(script, lambda name: self._quantity(space.axis_of[name]), is_exact)
         self._quantities: dict[int, Quantity] = {}

@@ -6,19 +6,19 @@ import numpy as np
 
 from treec.learner.grower import BinnedNode, TreeSettings, grow
 from treec.learner.score import constants
-from treec.learner.score.terms import Conjunction, Term, Terms
+from treec.learner.score.terms import Conjunction, ScoreTerm, ScoreTerms
 from treec.table.columns import Array
 
-Candidate = Sequence[Term | None]
+Candidate = Sequence[ScoreTerm | None]
 
 
-def tree_paths(terms: Terms, residuals: Array, random: np.random.Generator) -> Iterator[Candidate]:
+def tree_paths(terms: ScoreTerms, residuals: Array, random: np.random.Generator) -> Iterator[Candidate]:
     """The paths of a few small trees that tell the rows scored too low from those scored too high, and their ends."""
     binned, sizes = terms.binned, np.abs(residuals)
     width, settings = len(binned.features), TreeSettings(two_way=True, most_splits=constants.TREE_SPLITS)
     rates = sizes * min(constants.TREE_ROWS, len(sizes)) / (sizes.sum() or 1)
 
-    def paths(node: BinnedNode, path: tuple[Term | None, ...]) -> Iterator[Candidate]:
+    def paths(node: BinnedNode, path: tuple[ScoreTerm | None, ...]) -> Iterator[Candidate]:
         for child in node.children if len(path) < constants.MOST_CONDITIONS else ():
             assert node.feature is not None
             longer = (*path, _branch_term(terms, node.feature, child, node.children))
@@ -31,7 +31,7 @@ def tree_paths(terms: Terms, residuals: Array, random: np.random.Generator) -> I
             yield from paths(grow(binned, (residuals > 0).astype(np.intp), drawn, features, settings), ())
 
 
-def _branch_term(terms: Terms, index: int, child: BinnedNode, children: list[BinnedNode]) -> Term | None:
+def _branch_term(terms: ScoreTerms, index: int, child: BinnedNode, children: list[BinnedNode]) -> ScoreTerm | None:
     feature = terms.binned.features[index]
     bins, others = np.arange(feature.size), [other.bins for other in children if other is not child and other.bins[0]]
     if not child.bins[0] or not others:
@@ -44,7 +44,7 @@ def _branch_term(terms: Terms, index: int, child: BinnedNode, children: list[Bin
     return terms.make(index, np.isin(bins, child.bins) if is_shorter else ~np.isin(bins, [0, *others[0]]))
 
 
-def nudged(terms: Terms, rules: list[Conjunction]) -> Iterator[Candidate]:
+def nudged(terms: ScoreTerms, rules: list[Conjunction]) -> Iterator[Candidate]:
     """Each rule with one term left out, or turned round, or with one bound moved a little."""
     for rule in rules:
         for term in rule:
@@ -63,7 +63,7 @@ def nudged(terms: Terms, rules: list[Conjunction]) -> Iterator[Candidate]:
 class Scan:
     """The best term on every column within some rows, from one histogram of their residuals and curvatures."""
 
-    def __init__(self, terms: Terms, residuals: Array, curvatures: Array, ridge: float, dispersion: float) -> None:
+    def __init__(self, terms: ScoreTerms, residuals: Array, curvatures: Array, ridge: float, dispersion: float) -> None:
         self._terms, self._ridge, binned = terms, ridge, terms.binned
         self._first = binned.starts[binned.feature_of]
         self._place = np.arange(binned.size) - self._first

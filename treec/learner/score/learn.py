@@ -23,8 +23,8 @@ from treec.learner.score.scorecard import (
     rounded,
     unit_of,
 )
-from treec.learner.score.search import Search
-from treec.learner.score.terms import Terms
+from treec.learner.score.search import ScoreSearch
+from treec.learner.score.terms import ScoreTerms
 from treec.learner.thresholds import settled
 from treec.progress import Progress
 from treec.rules.lower import ALWAYS, All, Formula, In, join, memberships
@@ -113,8 +113,8 @@ def _search(sample: Examples, loss: Loss, columns: int, goal: Goal, progress: Pr
     """The rules, and the price of a condition among them."""
     if not sample.inputs.columns or not np.ptp(loss.targets):
         return [], 0.0
-    terms = Terms(Binned(sample, constants.BINS), goal.directions)
-    search = Search(terms, loss, goal.kept[:, sample.inputs.lines], columns, goal.least_rows, goal.most_rules)
+    terms = ScoreTerms(Binned(sample, constants.BINS), goal.directions)
+    search = ScoreSearch(terms, loss, goal.kept[:, sample.inputs.lines], columns, goal.least_rows, goal.most_rules)
     for round_ in range(constants.MOST_ROUNDS):
         progress("searching", round_ / constants.MOST_ROUNDS)
         if not search.improve():

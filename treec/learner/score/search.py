@@ -10,15 +10,15 @@ from treec.learner.score.candidates import Scan, nudged, tree_paths
 from treec.learner.score.kept import with_kept_refitted
 from treec.learner.score.losses import Loss, fit_points, without_rules
 from treec.learner.score.selection import Quadratic, stepwise
-from treec.learner.score.terms import Conjunction, Terms
+from treec.learner.score.terms import Conjunction, ScoreTerms
 from treec.table.columns import Array
 
 
-class Search:
+class ScoreSearch:
     """No rule adds to fewer than `least_rows` of the whole table, or to all but so few. Its `columns` may be more."""
 
     def __init__(
-        self, terms: Terms, loss: Loss, kept: Array, columns: int, least_rows: float, most_rules: float
+        self, terms: ScoreTerms, loss: Loss, kept: Array, columns: int, least_rows: float, most_rules: float
     ) -> None:
         self._kept, self._columns = kept, columns
         self._terms, self._loss, self._least_rows, self._most_rules = terms, loss, least_rows, most_rules

@@ -17,7 +17,7 @@ from treec.table.columns import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class ScoreTerm:
     """One condition: a bound, a list of values, all but such a list, or whether the value is missing."""
 
     number: int
@@ -34,38 +34,38 @@ class Term:
 
 
 # In the order of their numbers, so that equal rules are equal tuples.
-Conjunction = tuple[Term, ...]
+Conjunction = tuple[ScoreTerm, ...]
 
 
-class Terms:
+class ScoreTerms:
     """Makes each term once. `directions` is 1 for a column that may never lower the score, and -1 for the reverse."""
 
     def __init__(self, binned: Binned, directions: Mapping[str, int]) -> None:
         self.binned = binned
         self._directions = [directions.get(feature.name, 0) for feature in binned.features]
         self._has_missing = [not bins.all() for bins in binned.bins]
-        self._made: dict[tuple[int, bytes], Term | None] = {}
-        self._rows: dict[Term, Array] = {}
+        self._made: dict[tuple[int, bytes], ScoreTerm | None] = {}
+        self._rows: dict[ScoreTerm, Array] = {}
         # By bin: the chance of the term that ends there, if a column's texts are taken in any order.
         self.chances = np.array([_chance_at(f, place) for f in binned.features for place in range(f.size)])
 
-    def make(self, feature: int, mask: Array) -> Term | None:
+    def make(self, feature: int, mask: Array) -> ScoreTerm | None:
         """None if no one condition says it."""
         key = (feature, mask.tobytes())
         if key not in self._made:
             self._made[key] = self._new(feature, mask)
         return self._made[key]
 
-    def opposite(self, term: Term) -> Term | None:
+    def opposite(self, term: ScoreTerm) -> ScoreTerm | None:
         """The term for the other values that are present."""
         mask = ~term.mask
         mask[0] = term.mask[1:].all()
         return self.make(term.feature, mask)
 
-    def rule(self, terms: Iterable[Term | None]) -> Conjunction | None:
+    def rule(self, terms: Iterable[ScoreTerm | None]) -> Conjunction | None:
         """The terms without those that others imply. None if they are too many, or go against a monotone column."""
         # A column has one list, or a bound from each side.
-        by_place: dict[tuple[int, bool], Term] = {}
+        by_place: dict[tuple[int, bool], ScoreTerm] = {}
         for term in terms:
             if term is None:
                 return None
@@ -84,7 +84,7 @@ class Terms:
         """The sign that its points must have, or 0."""
         return rule[0].sign if self._is_reversible(rule) else 1
 
-    def _is_reversible(self, rule: Sequence[Term]) -> bool:
+    def _is_reversible(self, rule: Sequence[ScoreTerm]) -> bool:
         """Whether it is one with its opposite, which adds to all other rows. The search then keeps only one of them."""
         return len(rule) == 1 and not self._has_missing[rule[0].feature]
 
@@ -101,7 +101,7 @@ class Terms:
         tests = ((self.binned.features[term.feature], term) for term in terms)
         return join(All, [In(feature.name, feature.values_in(term.mask, term.is_inverted)) for feature, term in tests])
 
-    def _new(self, index: int, mask: Array) -> Term | None:
+    def _new(self, index: int, mask: Array) -> ScoreTerm | None:
         feature, present = self.binned.features[index], mask[1:]
         passing, values = int(np.count_nonzero(present)), len(present)
         is_inverted, listed, sign, chance = False, 1, 0, constants.CHANCE
@@ -121,7 +121,9 @@ class Terms:
             if listed > constants.LONGEST_LIST:
                 return None
             chance += _chance_of_lists(values, listed)
-        return Term(len(self._made), index, mask, is_inverted, 1 + constants.VALUE_LENGTH * (listed - 1), chance, sign)
+        return ScoreTerm(
+            len(self._made), index, mask, is_inverted, 1 + constants.VALUE_LENGTH * (listed - 1), chance, sign
+        )
 
 
 def _chance_at(feature: Feature, place: int) -> float:
@@ -139,5 +141,5 @@ def _chance_of_lists(values: int, listed: int) -> float:
     return constants.CHANCE_OF_LISTS * math.log(max(math.comb(values, listed) / 2, 1))
 
 
-def _implies(term: Term, other: Term) -> bool:
+def _implies(term: ScoreTerm, other: ScoreTerm) -> bool:
     return term is not other and term.feature == other.feature and not (term.mask & ~other.mask).any()

@@ -9,7 +9,7 @@ from sqlglot import exp
 from treec.rules.source import Place
 from treec.syntax.mistakes import Mistake
 from treec.syntax.project.script import Expansion, Script, Site
-from treec.syntax.project.template import Span, as_name, blank
+from treec.syntax.project.template import TextSpan, as_name, blank
 from treec.syntax.sql.arithmetic import is_whole
 from treec.syntax.sql.parsing import Parsed
 from treec.syntax.sql.semantics import Semantics
@@ -84,11 +84,11 @@ def _parsed(text: str, semantics: Semantics) -> Parsed:
     raise mistakes[0]
 
 
-def _within(span: Span, expansion: Expansion) -> slice:
+def _within(span: TextSpan, expansion: Expansion) -> slice:
     return slice(span.start - expansion.outline.span.start, span.end - expansion.outline.span.start)
 
 
-def _hiding(spans: Iterable[Span], expansion: Expansion) -> str:
+def _hiding(spans: Iterable[TextSpan], expansion: Expansion) -> str:
     """The text, with one name for all that stands in each span."""
     text = expansion.text
     for within in (_within(span, expansion) for span in spans):
@@ -99,7 +99,7 @@ def _hiding(spans: Iterable[Span], expansion: Expansion) -> str:
     return text
 
 
-def _broken_by_jinja(site: Site, expansion: Expansion, semantics: Semantics) -> Iterator[Span]:
+def _broken_by_jinja(site: Site, expansion: Expansion, semantics: Semantics) -> Iterator[TextSpan]:
     for _, span in expansion.outline.parts:
         text = expansion.text[_within(span, expansion)]
         if text.strip() and site.template.jinja_in(span):
@@ -109,11 +109,11 @@ def _broken_by_jinja(site: Site, expansion: Expansion, semantics: Semantics) -> 
                 yield span
 
 
-def _restore_jinja(case: Any, parsed_text: str, site: Site, shift: int, hidden: list[Span]) -> None:
+def _restore_jinja(case: Any, parsed_text: str, site: Site, shift: int, hidden: list[TextSpan]) -> None:
     """Put the Jinja, in place, where a name or a string stood for it."""
     template, scopes = site.template, dict[str, list[int]]()
     for node in [node for node in case.walk() if "start" in node.meta]:
-        span = Span(node.meta["start"] + shift, node.meta["end"] + 1 + shift)
+        span = TextSpan(node.meta["start"] + shift, node.meta["end"] + 1 + shift)
         text = template.jinja_in(next((part for part in hidden if part.holds(span.start)), span))
         if text is None:
             continue

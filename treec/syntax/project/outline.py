@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import sqlglot
 
-from treec.syntax.project.template import Span
+from treec.syntax.project.template import TextSpan
 
 _OPENING, _CLOSING = ("L_PAREN", "L_BRACKET"), ("R_PAREN", "R_BRACKET")
 # What ends an item of a SELECT, or a clause that may hold a CASE.
@@ -32,20 +32,20 @@ class Item(NamedTuple):
     """`expression AS name`."""
 
     name: Token
-    span: Span
+    span: TextSpan
 
 
-class Part(NamedTuple):
+class CasePart(NamedTuple):
     """What follows CASE, WHEN, THEN or ELSE."""
 
     keyword: Token
-    span: Span
+    span: TextSpan
 
 
-class Outline(NamedTuple):
-    span: Span
+class CaseOutline(NamedTuple):
+    span: TextSpan
     # Where a result is itself a CASE, its parts stand in the place of that result.
-    parts: list[Part]
+    parts: list[CasePart]
 
     @property
     def starts(self) -> list[int]:
@@ -86,7 +86,7 @@ def _tokenizer(parser: str) -> Any:
     return type("Tokenizer", (dialect.tokenizer_class,), {"COMMANDS": set()})(dialect=dialect)
 
 
-def outline_at(tokens: Sequence[Token], first: int) -> Outline | None:
+def outline_at(tokens: Sequence[Token], first: int) -> CaseOutline | None:
     """Of the CASE that begins at that token. None if it never ends."""
     keywords, depth = [first], 0
     for at in range(first + 1, len(tokens)):
@@ -99,10 +99,10 @@ def outline_at(tokens: Sequence[Token], first: int) -> Outline | None:
     if len(keywords) == 1 or tokens[keywords[-1]].kind != "END":
         return None
     parts = [part for ends in pairwise(keywords) for part in _parts(tokens, *ends)]
-    return Outline(Span(tokens[first].start, tokens[keywords[-1]].end), parts)
+    return CaseOutline(TextSpan(tokens[first].start, tokens[keywords[-1]].end), parts)
 
 
-def _parts(tokens: Sequence[Token], keyword: int, following: int) -> list[Part]:
+def _parts(tokens: Sequence[Token], keyword: int, following: int) -> list[CasePart]:
     first, last = keyword + 1, following - 1
     while (tokens[first].kind, tokens[last].kind) == ("L_PAREN", "R_PAREN"):
         first, last = first + 1, last - 1
@@ -110,7 +110,7 @@ def _parts(tokens: Sequence[Token], keyword: int, following: int) -> list[Part]:
         inner = outline_at(tokens, first)
         if inner and inner.span.end == tokens[last].end:
             return inner.parts
-    return [Part(tokens[keyword], Span(tokens[keyword].end, tokens[following].start))]
+    return [CasePart(tokens[keyword], TextSpan(tokens[keyword].end, tokens[following].start))]
 
 
 def named_items(tokens: Sequence[Token]) -> Iterator[Item]:
@@ -122,9 +122,9 @@ def named_items(tokens: Sequence[Token]) -> Iterator[Item]:
         if start is not None and at - start > 1 and (token.kind in _ITEM_ENDS or token.kind in _CLOSING):
             before, name = tokens[at - 2], tokens[at - 1]
             if before.kind == "ALIAS":
-                yield Item(name, Span(tokens[start].start, before.start))
+                yield Item(name, TextSpan(tokens[start].start, before.start))
             elif before.kind in ("END", "R_PAREN") and name.kind in ("VAR", "IDENTIFIER"):
-                yield Item(name, Span(tokens[start].start, before.end))
+                yield Item(name, TextSpan(tokens[start].start, before.end))
         if token.kind == "SELECT" or (token.kind in _ITEM_ENDS and start is not None):
             starts[-1] = at + 1
         elif token.kind in _OPENING:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from treec.rules.source import Place, Source
 from treec.syntax.mistakes import Mistake
-from treec.syntax.project.outline import Outline, Token, named_items, outline_at, tokens_of
-from treec.syntax.project.template import Block, Choice, Span, Template
+from treec.syntax.project.outline import CaseOutline, Token, named_items, outline_at, tokens_of
+from treec.syntax.project.template import Block, Choice, Template, TextSpan
 
 MOST_EXPANSIONS = 64
 _CASE = re.compile(r"(?i)\bcase\b")
@@ -26,7 +26,7 @@ class Site(NamedTuple):
 
     start: int
     name: str | None
-    outline: Outline | None
+    outline: CaseOutline | None
     template: Template
 
     def holds(self, other: Site) -> bool:
@@ -37,9 +37,9 @@ class Expansion(NamedTuple):
     """One way in which a CASE is written out."""
 
     text: str
-    outline: Outline
+    outline: CaseOutline
     # The parts that loops write, a piece each time round.
-    looped: list[Span]
+    looped: list[TextSpan]
     # Whether more branches may stand among these.
     is_partial: bool
 
@@ -87,7 +87,7 @@ class Script:
                 break
         else:
             raise Mistake(f"Jinja can write this CASE in over {MOST_EXPANSIONS} ways", self.place(site.start))
-        reach = Span(span.start, max([span.end, *(block.tags[-1] for block in blocks)]))
+        reach = TextSpan(span.start, max([span.end, *(block.tags[-1] for block in blocks)]))
         # A loop that began before the CASE, and ends within it, may go on to add branches.
         is_partial = bool(singly) or any(block.keyword == "for" and span.holds(block.tags[-1]) for block in fixed)
         expansions = []
@@ -101,7 +101,7 @@ class Script:
             expansions.append(Expansion(text, outline, looped, is_partial))
         return expansions
 
-    def _looped(self, outline: Outline, loops: Sequence[Block]) -> list[Span]:
+    def _looped(self, outline: CaseOutline, loops: Sequence[Block]) -> list[TextSpan]:
         parts = [next((p.span for p in outline.parts if p.span.holds(loop.tags[0])), None) for loop in loops]
         for loop, part in zip(loops, parts, strict=True):
             if part is None or not part.holds(loop.tags[-1]):
@@ -113,15 +113,15 @@ class Script:
         return all(_are_branches(tokens_of(body, 0, self._parsers) or []) for body in bodies)
 
     def _sites(self, template: Template) -> Iterator[Site]:
-        whole = Span(0, len(template.text))
+        whole = TextSpan(0, len(template.text))
         for choice in template.choices_that_show(_CASE):
             yield from self._sites_in(template, whole, choice)
         for strings in template.strings:
-            span = Span(strings[0].start, strings[-1].end)
+            span = TextSpan(strings[0].start, strings[-1].end)
             if _SEEMS_A_CASE.search(template.text, *span):
                 yield from self._sites_in(template.of_strings(strings), span, {})
 
-    def _sites_in(self, template: Template, span: Span, choice: Choice) -> Iterator[Site]:
+    def _sites_in(self, template: Template, span: TextSpan, choice: Choice) -> Iterator[Site]:
         text = template.written(span, choice)
         tokens = tokens_of(text, span.start, self._parsers)
         if tokens is None:
@@ -135,11 +135,11 @@ class Script:
         for at, token in enumerate(tokens):
             if token.kind == "CASE":
                 own = next((item.name for item in items if item.span.holds(token.start)), None)
-                name = own and (template.jinja_in(Span(own.start, own.end)) or own.text)
+                name = own and (template.jinja_in(TextSpan(own.start, own.end)) or own.text)
                 yield Site(token.start, name, outline_at(tokens, at), template)
             elif token.kind == "HEREDOC_STRING" and _SEEMS_A_CASE.search(token.text):  # the body of a function
                 start = template.masked.find(token.text, token.start)
-                yield from self._sites_in(template, Span(start, start + len(token.text)), choice)
+                yield from self._sites_in(template, TextSpan(start, start + len(token.text)), choice)
 
 
 def _are_branches(tokens: Sequence[Token]) -> bool:

@@ -14,7 +14,7 @@ _CAPTURING = ("set", "macro", "call")
 _ASSIGNING = ("set", "do", "for", "endfor", "with", "endwith")
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     start: int
     end: int
 
@@ -33,8 +33,8 @@ class Block:
     has_else: bool = False
 
     @property
-    def arms(self) -> list[Span]:
-        return list(map(Span, self.tags, self.tags[1:]))
+    def arms(self) -> list[TextSpan]:
+        return list(map(TextSpan, self.tags, self.tags[1:]))
 
     @property
     def options(self) -> list[int | None]:
@@ -53,9 +53,9 @@ class Template:
         """Text that is not Jinja, as with the array '{{1,2},{3,4}}', is plain SQL."""
         self.text = self.masked = text
         self.blocks: list[Block] = []
-        self.tags: list[Span] = []
+        self.tags: list[TextSpan] = []
         # The contents of Jinja's own strings, which may be SQL for a macro. Those that `~` joins are together.
-        self.strings: list[list[Span]] = []
+        self.strings: list[list[TextSpan]] = []
         # By each `{{ … }}`, the name that stands for it.
         self.names: dict[str, str] = {}
         # Where a variable may take another value.
@@ -69,7 +69,7 @@ class Template:
                 return
             self._read(tags)
 
-    def written(self, span: Span, choice: Choice) -> str:
+    def written(self, span: TextSpan, choice: Choice) -> str:
         """That part of the SQL, in which the arms that are not chosen are blank."""
         text = self.masked[span.start : span.end]
         for block in (block for block in self.blocks if block.tags[0] < span.end and block.tags[-1] > span.start):
@@ -79,7 +79,7 @@ class Template:
                     text = text[:start] + blank(text[start:end]) + text[end:]
         return text
 
-    def of_strings(self, strings: list[Span]) -> Template:
+    def of_strings(self, strings: list[TextSpan]) -> Template:
         """Their text, in its place. Whatever is joined in between them stands as a tag."""
         pieces = [" " * strings[0].start, self.text[slice(*strings[0])]]
         for before, after in pairwise(strings):
@@ -105,7 +105,7 @@ class Template:
         around = (block for block in self.blocks if block.tags[0] <= offset < block.tags[-1])
         return {block: bisect_right(block.tags, offset) - 1 for block in around}
 
-    def jinja_in(self, span: Span) -> str | None:
+    def jinja_in(self, span: TextSpan) -> str | None:
         """The text of the span on one line, with the whole of each tag that it touches. None if it touches none."""
         first = bisect_right(self.tags, span.start, key=lambda tag: tag.end)
         tags = self.tags[first : bisect_left(self.tags, span.end, key=lambda tag: tag.start)]
@@ -113,7 +113,7 @@ class Template:
             return None
         return re.sub(r"\s*\n\s*", " ", self.text[min(span.start, tags[0].start) : max(span.end, tags[-1].end)].strip())
 
-    def settings_of(self, span: Span) -> list[str]:
+    def settings_of(self, span: TextSpan) -> list[str]:
         """The earlier tags and captured bodies that may give a value to a name in the Jinja of that span."""
         ends = {block.tags[0]: block.tags[-1] for block in self.blocks if block.keyword in _CAPTURING}
         names = {name for tag in self.tags if span.holds(tag.start) for name in _names(self.text[slice(*tag)])}
@@ -177,32 +177,32 @@ def as_name(text: str, name: str = "j") -> str:
 
 class _Tag(NamedTuple):
     kind: str
-    span: Span
+    span: TextSpan
     words: list[str]
-    strings: list[list[Span]]
+    strings: list[list[TextSpan]]
 
 
 def _tags(text: str) -> Iterator[_Tag]:
     from jinja2 import Environment
 
-    start, end, words, strings = 0, 0, list[str](), list[list[Span]]()
+    start, end, words, strings = 0, 0, list[str](), list[list[TextSpan]]()
     # For each open bracket, the strings of the expression that is being read.
-    joined: list[list[Span]] = [[]]
+    joined: list[list[TextSpan]] = [[]]
     for _, kind, value in Environment(keep_trailing_newline=True).lex(text):
         # The lexer gives no offsets, and leaves out the blanks that a `-` strips.
         at = text.index(word := value.strip(), end)
         end = at + len(word)
         if kind.startswith("raw_"):
-            yield _Tag("raw", Span(at, end), [], [])
+            yield _Tag("raw", TextSpan(at, end), [], [])
         elif kind.endswith("_begin"):
             start, words, strings, joined = at, [], [], [[]]
         elif kind.endswith("_end"):
-            yield _Tag(kind.removesuffix("_end"), Span(start, end), words, strings)
+            yield _Tag(kind.removesuffix("_end"), TextSpan(start, end), words, strings)
         elif kind == "string":
             if not joined[-1] or words[-1:] not in (["~"], ["+"]):
                 joined[-1] = []
                 strings.append(joined[-1])
-            joined[-1].append(Span(at + 1, end - 1))
+            joined[-1].append(TextSpan(at + 1, end - 1))
             words.append(word)
         elif word:
             words.append(word)

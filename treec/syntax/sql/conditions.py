@@ -36,7 +36,7 @@ from treec.rules.types import Type, type_of
 from treec.syntax.sql.constants import Known, as_type
 from treec.syntax.sql.inputs import Inputs
 from treec.syntax.sql.parsing import Parsed, bare
-from treec.syntax.sql.patterns import Search, search_of, why_never
+from treec.syntax.sql.patterns import TextSearch, search_of, why_never
 from treec.syntax.sql.relations import related
 
 _OPS = {exp.LT: Op.LT, exp.LTE: Op.LE, exp.GT: Op.GT, exp.GTE: Op.GE, exp.EQ: Op.EQ, exp.NEQ: Op.NE}
@@ -143,7 +143,7 @@ class Translator:
             return self._with_default(node, Type.BOOLEAN, is_true, truth, converted=True)
         return translated
 
-    def _search(self, search: Search, node: Any, truth: bool) -> Test | bool:
+    def _search(self, search: TextSearch, node: Any, truth: bool) -> Test | bool:
         (subject, affix, text), place = search, self.place(node)
         if not self._possible(subject, [text], place):
             return self._false_unless_null(subject, place, truth)

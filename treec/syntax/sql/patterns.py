@@ -19,7 +19,7 @@ _AFFIXES = {
 }
 
 
-class Search(NamedTuple):
+class TextSearch(NamedTuple):
     """Some text that is looked for in a subject. With no affix, it is the whole subject."""
 
     subject: Any
@@ -27,13 +27,13 @@ class Search(NamedTuple):
     text: str
 
 
-def search_of(node: Any, inputs: Inputs) -> Search | None:
+def search_of(node: Any, inputs: Inputs) -> TextSearch | None:
     """None unless the condition holds just where the subject has the text, character for character."""
     for form, fillings in inputs.forms.matches(node, *Affix):
         text = text_of(fillings["v"], inputs.semantics)
         lengths = {"n": len(text), "b": len(text.encode())} if text else {}
         if text and all(fillings[hole] == exp.Literal.number(lengths[hole]) for hole in lengths.keys() & fillings):
-            return Search(fillings["c"], Affix(form.role), text)
+            return TextSearch(fillings["c"], Affix(form.role), text)
     like, escape = (node.this, node.expression) if isinstance(node, exp.Escape) else (node, None)
     if isinstance(like, exp.Like | exp.ILike) and not inputs.semantics.has_loose_collation:
         return _like(like, escape, inputs.semantics)
@@ -45,7 +45,7 @@ def text_of(node: Any, semantics: Semantics) -> str | None:
     return known.value if known and isinstance(known.value, str) else None
 
 
-def _like(like: Any, escape: Any, semantics: Semantics) -> Search | None:
+def _like(like: Any, escape: Any, semantics: Semantics) -> TextSearch | None:
     pattern, mark = text_of(like.expression, semantics), text_of(escape, semantics) if escape else ""
     if pattern is None or mark is None or len(mark) != bool(escape) or mark in ("%", "_"):
         return None
@@ -58,12 +58,12 @@ def _like(like: Any, escape: Any, semantics: Semantics) -> Search | None:
     text = re.sub(f"(?s){re.escape(mark)}(.)", r"\1", found[2]) if mark else found[2]
     subject, affix = bare(like.this), _AFFIXES[bool(found[1]), bool(found[3])]
     if not isinstance(like, exp.ILike) and not semantics.like_ignores_case:
-        return Search(subject, affix, text)
+        return TextSearch(subject, affix, text)
     if not text.isascii() or mark.isalpha():
         return None
     if text.lower() != text.upper() and not isinstance(subject, exp.Lower):
         subject = exp.Lower(this=subject.copy())
-    return Search(subject, affix, text.lower())
+    return TextSearch(subject, affix, text.lower())
 
 
 def why_never(subject: Any, text: object, semantics: Semantics) -> str | None:
