@@ -8,6 +8,7 @@ from treec.evaluate.evaluator import Evaluator
 from treec.learner.decision_list import LearnedList
 from treec.learner.examples import Examples
 from treec.learner.objectives import cheapest_class
+from treec.table.columns import Array
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,24 @@ class Demands:
             return LearnedList([], cheapest_class(examples, examples.class_weights))
         return LearnedList([], self.otherwise)
 
+    def are_met(self, found: LearnedList, examples: Examples, evaluator: Evaluator) -> bool:
+        """Whether every rule is large enough, and none stands in for a demanded `otherwise`."""
+        if self.otherwise is not None and any(evaluator.rows(formula).all() for formula, _ in found.rules):
+            return False
+        return not self.least_rows or bool((_sizes(found, examples, evaluator) >= self.least_rows).all())
+
     def without_small_rules(self, found: LearnedList, examples: Examples) -> LearnedList:
         """The search counts rows by bins and in a sample, so a rule may turn out to decide too few."""
         evaluator = Evaluator(examples.inputs)
-        while self.least_rows and found.rules:
-            deciding = evaluator.first_to_hold([formula for formula, _ in found.rules])
-            rows = np.bincount(deciding, examples.stands_for, len(found.rules))[: len(found.rules)]
-            if rows.min() >= self.least_rows:
-                break
-            first = int(np.argmax(rows < self.least_rows))
+        while self.least_rows and (is_small := _sizes(found, examples, evaluator) < self.least_rows).any():
+            first = int(is_small.argmax())
             found = replace(found, rules=found.rules[:first] + found.rules[first + 1 :])
         return found
+
+
+NO_DEMANDS = Demands()
+
+
+def _sizes(found: LearnedList, examples: Examples, evaluator: Evaluator) -> Array:
+    deciding = evaluator.first_to_hold([formula for formula, _ in found.rules])
+    return np.bincount(deciding, examples.stands_for, len(found.rules))[: len(found.rules)]

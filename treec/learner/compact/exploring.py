@@ -7,7 +7,7 @@ import numpy as np
 
 from treec.learner import constants
 from treec.learner.compact.rebuilding import Rebuilder
-from treec.learner.compact.search import Search
+from treec.learner.compact.search import BinnedList, BinnedRule, Search
 
 
 class IteratedSearch(Search):
@@ -63,6 +63,52 @@ class IteratedSearch(Search):
             if len(terms) > 1:
                 self.rules[at] = self.bind(terms[:drop] + terms[drop + 1 :], self.rules[at].label)
 
+    def try_from(self, start: BinnedList) -> None:
+        """Climb from another list, and keep the better of the two."""
+        best, best_worth = self.state, self.worth()
+        self.state = start
+        if self.climb(self.price) <= best_worth + constants.SLIGHT:
+            self.state = best
+
+    def try_each_otherwise(self, free: Search) -> None:
+        """Put each common class last in turn, since only `otherwise` may decide fewer rows than a rule must.
+
+        One climb starts from nothing. The other widens the rules of a `free` search, which knows no least size.
+        """
+        for label in np.argsort(-self.utilities.sum(axis=1), kind="stable")[: constants.FEW_CLASSES].tolist():
+            free.state = empty = BinnedList((), label)
+            free.climb(self.price, constants.DESCENT_ROUNDS)
+            self.try_from(empty)
+            self.try_from(free.state)
+
+    def try_negation(self, free: Search) -> None:
+        """Climb from a list with the answers of `free`, in which only the demanded `otherwise` gives its class.
+
+        That takes several rules at once, each of which would lose on its own, so no climb gets there.
+        """
+        before, reserved = self.state, self.otherwise
+        self.rules = [*free.rules, self.bind((), free.otherwise)]
+        while indices := [at for at, rule in enumerate(self.rules) if rule.label == reserved]:
+            gone = self.rules.pop(at := indices[-1])
+            self.rules[at:] = [part for rule in self.rules[at:] for part in self._outside(rule, gone)]
+            # Else the rules would multiply with each one that is negated.
+            sizes = np.bincount(self.deciding(), minlength=len(self.rules))[at : len(self.rules)]
+            largest = np.sort(np.argsort(-sizes, kind="stable")[: len(free.rules) + constants.NEGATED_RULES])
+            self.rules[at:] = [self.rules[at + index] for index in largest if sizes[index]]
+        self.sweep()
+        start, self.state = self.state, before
+        self.try_from(start)
+
+    def _outside(self, rule: BinnedRule, other: BinnedRule) -> list[BinnedRule]:
+        """Rules that between them hold where `rule` does and `other` does not."""
+        if not (rule.rows & other.rows).any():
+            return [rule]
+        return [self.bind((*rule.terms, self.refiner.terms.negation(term)), rule.label) for term in other.terms]
+
+    def _breaks_demands(self) -> bool:
+        is_idle = self.demands.otherwise is not None and any(rule.rows.all() for rule in self.rules)
+        return is_idle or self.first_small() is not None
+
     def drop_columns(self) -> None:
         """Do without each column whose work the list's other columns can do about as well, from the least used."""
         uses = Counter(term.feature for rule in self.rules for term in rule.terms)
@@ -78,6 +124,6 @@ class IteratedSearch(Search):
                     gains = (self.utilities[rule.label] - self.utility(deciding)) * (deciding >= at)
                     terms, _ = self.refiner.refine(terms, gains, self.prices[rule.label], frozenset(others))
                     self.rules.insert(at, self.bind(terms, rule.label))
-                    if not terms or self.worth() < least:
+                    if not terms or self.worth() < least or self._breaks_demands():
                         self.state = before
                         break

@@ -10,7 +10,7 @@ from treec.evaluate.evaluator import edges_of
 from treec.learner import constants
 from treec.learner.binning import Binned
 from treec.learner.compact.candidates import Candidates
-from treec.learner.compact.demands import Demands
+from treec.learner.compact.demands import NO_DEMANDS, Demands
 from treec.learner.compact.evidence import evidence_in
 from treec.learner.compact.exploring import IteratedSearch
 from treec.learner.compact.forest import smoothed
@@ -47,7 +47,7 @@ def search_window(window: Examples, start: LearnedList, demands: Demands) -> Sea
             window = replace(window, smoothed=smoothed(binned, evidence.doubts, random))
         terms = Terms(binned, evidence)
         candidates = Candidates(terms, random, wrong if start.rules and wrong.any() else None)
-        refiner = Refiner(terms, needs_term=demands.otherwise is not None)
+        refiner = Refiner(terms, needs_term=demands.otherwise is not None, demands=demands)
         search = IteratedSearch(refiner, candidates, utilities(window), pricing, demands)
         search.start_from(start)
         before = search.losses().sum()
@@ -55,10 +55,32 @@ def search_window(window: Examples, start: LearnedList, demands: Demands) -> Sea
         after = search.losses().sum()
         if not later_passes or (not is_first and before - after <= constants.PASS_GAIN * np.sqrt(after)):
             break
-        start = settle(search.result(), window, search.prices)
+        start = settle(search.result(), window, search.prices, demands)
+    if demands.otherwise is not None:
+        search.try_negation(_explored(search, NO_DEMANDS, random))
+    elif demands.least_rows:
+        search.try_each_otherwise(_search_like(search, NO_DEMANDS))
+    if demands.least_rows:  # a list that meets a stricter demand meets this one, and has broader rules to start from
+        stricter = replace(demands, least_rows=round(constants.STRICTER * demands.least_rows))
+        search.try_from(_explored(search, stricter, random).state)
     search.explore(random)
     search.drop_columns()
     return Searched(search.result(), window, search.price, search.prices)
+
+
+def _search_like(other: IteratedSearch, demands: Demands) -> IteratedSearch:
+    """A new search of the same rows under other demands."""
+    refiner = Refiner(other.refiner.terms, demands.otherwise is not None, demands)
+    search = IteratedSearch(refiner, other.candidates, other.utilities, other.class_pricing, demands)
+    search.start_from(demands.empty_list(refiner.terms.binned.examples))
+    return search
+
+
+def _explored(other: IteratedSearch, demands: Demands, random: np.random.Generator) -> IteratedSearch:
+    search = _search_like(other, demands)
+    descend(search)
+    search.explore(random)
+    return search
 
 
 def _edges(found: LearnedList, window: Examples) -> dict[str, list[float]]:

@@ -112,15 +112,30 @@ class Search:
         return float(self.utility(self.deciding()).sum() - charged)
 
     def refine(self, terms: Conjunction, label: int, gains: Array, reaching: Array) -> tuple[Conjunction, float]:
-        """A better rule for the rows `reaching` it, and its net gain; which is 0 if it would decide too few."""
-        gains, price = gains * reaching, self.prices[label]
-        refined, net = self.refiner.refine(terms, gains, price)
-        if not self.demands.least_rows or self._is_large(self.bind(refined, label).rows & reaching):
-            return refined, net
-        rule = self.bind(terms, label)
-        return terms, gains[rule.rows].sum() - price * rule.cost if terms and self._is_large(
-            rule.rows & reaching
-        ) else 0
+        """A better rule for the rows `reaching` it that decides enough of them, and its net gain."""
+        sizes = self._stands_for * reaching if self.demands.least_rows else None
+        return self.refiner.refine(terms, gains * reaching, self.prices[label], sizes=sizes)
+
+    def first_small(self) -> int | None:
+        """The index of the first rule that decides too few rows."""
+        if not self.demands.least_rows:
+            return None
+        sizes = np.bincount(self.deciding(), self._stands_for, len(self.rules))[: len(self.rules)]
+        return next(iter(np.flatnonzero(sizes < self.demands.least_rows).tolist()), None)
+
+    def _widen_small_rules(self) -> None:
+        """Widen or delete each rule that earlier ones have left too few rows. That can starve only later rules."""
+        for _ in range(len(self.rules)):
+            if (index := self.first_small()) is None:
+                break
+            rule = self.rules.pop(index)
+            deciding = self.deciding()
+            gains = self.utilities[rule.label] - self.utility(deciding)
+            terms, net = self.refine(rule.terms, rule.label, gains, deciding >= index)
+            if net > constants.SLIGHT and terms:
+                self.rules.insert(index, self.bind(terms, rule.label))
+            elif net > constants.SLIGHT:
+                self.otherwise, self.rules[index:] = rule.label, []
 
     def _is_large(self, rows: Array) -> bool:
         return bool(self._stands_for[rows].sum() >= self.demands.least_rows)
@@ -130,11 +145,19 @@ class Search:
         self.price, worth = price, -np.inf
         self.prices[:] = np.minimum(price * self.class_pricing.discounts, self.class_pricing.ceilings)
         failed: set[tuple[Conjunction, int]] = set()
+        if self.demands.least_rows and self.rules:
+            self.sweep()
+            self._widen_small_rules()
+            worth = self.worth()
         for _ in range(rounds):
-            inserted = self.insert(failed)
+            last, inserted = self.state, self.insert(failed)
             self.reorder()
             self.sweep()
+            self._widen_small_rules()
             worth, before = self.worth(), worth
+            if self.demands.least_rows and worth < before:  # a change starved a rule that was worth more
+                self.state = last
+                return before
             if worth <= before + constants.SLIGHT or not inserted:
                 break
         return worth
@@ -142,14 +165,15 @@ class Search:
     def insert(self, failed: set[tuple[Conjunction, int]]) -> bool:
         """Refine the most promising candidates, each at its best place, and keep those that pay."""
         deciding = self.deciding()
-        current, before, failures = self.utility(deciding), len(self.rules), 0
+        current, before, failures, widenings = self.utility(deciding), len(self.rules), 0, 0
         # Wrong rows that a failed candidate would have mended: another aimed at the same rows would fail too.
         given_up = np.zeros(len(self._rows), bool)
         for terms, label, promised in self._promising(deciding, current):
             if (terms, label) in failed:
                 continue
             rows = np.flatnonzero(self.bind(terms, label).rows)
-            if self.demands.least_rows and not self._is_large(rows):
+            is_small = self.demands.least_rows and not self._is_large(rows)
+            if is_small and (widenings := widenings + 1) > constants.WIDENINGS:
                 continue
             gains = self.utilities[label][rows] - current[rows]
             place, gain = _best_place(deciding[rows], gains, len(self.rules))
@@ -163,6 +187,8 @@ class Search:
                 current = self.utility(deciding)
                 continue
             failed.add((terms, label))
+            if is_small:  # which says nothing of the larger candidates
+                continue
             given_up[rows[gains > 0]] = True
             if (failures := failures + 1) == constants.FAILURES:
                 break

@@ -8,6 +8,7 @@ import numpy as np
 
 from treec.evaluate.evaluator import Evaluator
 from treec.learner import constants
+from treec.learner.compact.demands import NO_DEMANDS, Demands
 from treec.learner.decision_list import LearnedList, LearnedRule
 from treec.learner.examples import Examples
 from treec.learner.objectives import savings
@@ -20,7 +21,7 @@ from treec.table.columns import Array, Ordered
 _Gains = Callable[[Formula], tuple[Array, Array]]
 
 
-def settle(found: LearnedList, examples: Examples, prices: Array) -> LearnedList:
+def settle(found: LearnedList, examples: Examples, prices: Array, demands: Demands = NO_DEMANDS) -> LearnedList:
     """Fix each threshold and make it round, then drop what no longer pays half its price, which is by class."""
     evaluator = Evaluator(examples.inputs)
     sparseness = np.broadcast_to(1.0, len(examples)) if examples.stands_for is None else examples.stands_for
@@ -42,7 +43,7 @@ def settle(found: LearnedList, examples: Examples, prices: Array) -> LearnedList
         return tests if gains_in(All(tuple(tests)))[1].sum() > price / constants.IDLE_MARGIN * len(tests) else []
 
     for revise in (with_best_thresholds, without_idle_parts):
-        found = _revised(found, examples, evaluator, revise, prices)
+        found = _revised(found, examples, evaluator, revise, prices, demands)
     return found
 
 
@@ -52,6 +53,7 @@ def _revised(
     evaluator: Evaluator,
     revise: Callable[[list[In], _Gains, float], list[In]],
     prices: Array,
+    demands: Demands,
 ) -> LearnedList:
     """Revise the rules from the last to the first, each on the rows whose answer it would change."""
     deciding = evaluator.first_to_hold([formula for formula, _ in found.rules])
@@ -61,10 +63,23 @@ def _revised(
         rows = np.flatnonzero(matter & evaluator.rows(formula))
         return rows, savings(examples, rows, label, later[rows])
 
-    rules = []
+    def gains_as_it_is(index: int, price: float, formula: Formula) -> tuple[Array, Array]:
+        """Gains under which the rule keeps just its own rows, so that its thresholds are only made round."""
+        rows = np.flatnonzero((deciding >= index) & evaluator.rows(formula))
+        return rows, np.where(deciding[rows] == index, 1, -1) * (1 + price)
+
+    def with_rule(index: int, tests: list[In]) -> LearnedList:
+        rule = [LearnedRule(join(All, tests), found.rules[index].label)] if tests else []
+        return replace(found, rules=[*found.rules[:index], *rule, *found.rules[index + 1 :]])
+
     for index, (formula, label) in reversed(list(enumerate(found.rules))):
-        matter = (deciding >= index) & (later != label)
-        if tests := revise(list(memberships(formula)), partial(gains_in, label, matter), prices[label]):
-            rules.append(LearnedRule(join(All, tests), label))
-            later += (later.dtype.type(label) - later) * evaluator.rows(rules[-1].formula)
-    return replace(found, rules=rules[::-1])
+        matter, price = (deciding >= index) & (later != label), prices[label]
+        tests = revise(list(memberships(formula)), partial(gains_in, label, matter), price)
+        if not demands.are_met(with_rule(index, tests), examples, evaluator) and demands.are_met(
+            found, examples, evaluator
+        ):
+            tests = revise(list(memberships(formula)), partial(gains_as_it_is, index, price), price)
+        found = with_rule(index, tests)
+        if tests:
+            later += (later.dtype.type(label) - later) * evaluator.rows(found.rules[index].formula)
+    return found

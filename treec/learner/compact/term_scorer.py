@@ -65,6 +65,27 @@ class TermScorer:
                 blocks.append(np.add.reduceat(extra, self._list_starts, axis=1) + first + rest + base[:, features])
         return np.concatenate([*blocks, missing - charges, present - charges], axis=1)
 
+    def rule_out_small(self, worth: Array, gains: Array, sizes: Array, least: int, price: float) -> None:
+        """Take the worth from each threshold that passes under `least` rows, given the histograms' `sizes`."""
+        running, features = np.cumsum(sizes, axis=1), self._cut_features
+        missing = (sizes[:, self._starts] * (gains[:, self._starts] > price))[:, features]
+        below = running[:, self._cuts] - running[:, self._starts[features]]
+        above = running[:, self._ends[features] - 1] - running[:, self._cuts]
+        worth[:, : 2 * len(features)][np.hstack([below + missing, above + missing]) < least] = -np.inf
+        worth[sizes[:, : self._ends[0]].sum(axis=1) < least] = -np.inf
+
+    def widened(self, term: Term, gains: Array, sizes: Array, least: int) -> Term:
+        """A list of texts with the further values that lose least for each row that it lacks of `least`."""
+        feature, start = self.terms.binned.features[term.feature], self._starts[term.feature]
+        if feature.is_ordered or not term.mask[1:].any():
+            return term
+        mask, gains, sizes = term.mask.copy(), gains[start:], sizes[start : start + feature.size]
+        values = 1 + np.flatnonzero((~mask & (sizes > 0))[1 : feature.size - feature.has_pool])
+        while len(values) and (lacking := least - sizes[mask].sum()) > 0:
+            at = int(np.argmax(gains[values] / np.minimum(sizes[values], lacking)))
+            mask[values[at]], values = True, np.delete(values, at)
+        return self.terms.make(term.feature, mask, term.inverted)
+
     def best(self, worth: Array, gains: Array, price: float) -> Term:
         """The best term on one histogram. Among neighbouring thresholds that are worth the same, the middle one."""
         best = int(np.argmax(worth >= worth.max() - constants.SAME_WORTH))

@@ -62,6 +62,12 @@ class Terms:
         mask[0] &= not mask[1:].any()
         return self.make(term.feature, mask, not (term.inverted or self.binned.is_ordered[term.feature]))
 
+    def negation(self, term: Term) -> Term:
+        """The term that just the other rows pass."""
+        mask = ~term.mask
+        mask[0] &= bool((self.binned.bins[term.feature] == 0).any())
+        return self.make(term.feature, mask, not (term.inverted or self.binned.is_ordered[term.feature]))
+
     def from_formula(self, formula: Formula) -> Conjunction:
         """A conjunction as terms, with each bound of a range free to move on its own."""
         index_of = {feature.name: index for index, feature in enumerate(self.binned.features)}

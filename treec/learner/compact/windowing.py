@@ -63,6 +63,7 @@ def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Pr
             found,
             window if len(window) == len(examples) else examples,
             prices * examples.weights.sum() / window.weights.sum(),
+            demands,
         )
         found = demands.without_small_rules(found, examples)
         if is_whole:
