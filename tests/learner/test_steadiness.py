@@ -55,7 +55,7 @@ def test_a_count_is_tested_for_one_value_only_if_that_is_special():
     for seed in range(4):
         random = np.random.default_rng(seed)
         table = pl.DataFrame({"n": random.integers(0, 8, 1500), "x": random.random(1500)})
-        risk = 0.1 + 0.05 * table["n"] + 0.4 * table["x"]
+        risk = (0.1 + 0.05 * table["n"] + 0.4 * table["x"]).to_numpy()
         assert "n is " not in str(treec.learn(table.with_columns(y=risk > random.random(1500))))
     rules = treec.learn(table.with_columns(y=(table["n"] == 3) & (table["x"] > 0.5)))
     assert rules.conditions == 2 and "n is 3" in str(rules)
