@@ -27,15 +27,16 @@ def parity(folder):
     for path in tables_in(folder):
         rows = csv_rows(path.read_text())
         for method in ("compact", "id3"):
-            timing.run(timing.treec("build", path, "--method", method, "-o", "a.rules", "-o", "a.py", "-o", "a.sql"))
+            timing.run(timing.treec("build", path, "--method", method, "-o", "a.rules", "-o", "a.py"))
             timing.run(timing.treec("predict", "a.rules", path))
             expected = [scored["prediction"] for scored in csv_rows(Path("stdout.txt").read_text())]
             answers = [list(map(python_module(Path("a.py").read_text())["predict"], rows))]
-            select = f"SELECT {Path('a.sql').read_text()} AS decision FROM"
+            rules = treec.load("a.rules")
             with connect("sqlite://") as sqlite, connect("duckdb://") as duckdb:
                 sqlite.temporary_table("t", dict.fromkeys(rows[0], Type.TEXT), [list(cells.values()) for cells in rows])
-                for engine, table in ((sqlite, "t"), (duckdb, f"'{path}'")):
-                    answers.append([answer for (answer,) in engine.rows(f"{select} {table}")])
+                for engine, dialect, table in ((sqlite, "sqlite", "t"), (duckdb, "duckdb", f"'{path}'")):
+                    select = f"SELECT {rules.emit('sql', dialect=dialect)} AS decision FROM {table}"
+                    answers.append([answer for (answer,) in engine.rows(select)])
             differing = (sum(str(a) != b for a, b in zip(given, expected, strict=True)) for given in answers)
             row(path.stem, method, len(rows), *differing)
 
