@@ -32,9 +32,12 @@ def parity(folder):
             expected = [scored["prediction"] for scored in csv_rows(Path("stdout.txt").read_text())]
             answers = [list(map(python_module(Path("a.py").read_text())["predict"], rows))]
             rules = treec.load("a.rules")
+            # DuckDB would take yes and no for booleans, at which the SQL stops.
+            texts = {each.name: "VARCHAR" for each in rules.ast.inputs if each.type is Type.TEXT}
+            file = f"read_csv('{path}', types={texts})" if texts else f"'{path}'"
             with connect("sqlite://") as sqlite, connect("duckdb://") as duckdb:
                 sqlite.temporary_table("t", dict.fromkeys(rows[0], Type.TEXT), [list(cells.values()) for cells in rows])
-                for engine, dialect, table in ((sqlite, "sqlite", "t"), (duckdb, "duckdb", f"'{path}'")):
+                for engine, dialect, table in ((sqlite, "sqlite", "t"), (duckdb, "duckdb", file)):
                     select = f"SELECT {rules.emit('sql', dialect=dialect)} AS decision FROM {table}"
                     answers.append([answer for (answer,) in engine.rows(select)])
             differing = (sum(str(a) != b for a, b in zip(given, expected, strict=True)) for given in answers)
