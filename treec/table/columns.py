@@ -88,9 +88,6 @@ class Coded(_Column):
         recode = np.array([0, *map(code_of.__getitem__, labels)], np.min_scalar_type(len(levels)))
         return replace(self, type=kind or self.type, values=recode[self.values], levels=tuple(levels))
 
-    def without_unused_levels(self) -> Coded:
-        return self.relabelled([level if n else None for level, n in zip(self.levels, self.counts[1:], strict=True)])
-
     def spelled_as(self, known: Sequence[Value]) -> Coded:
         """With each text that differs from a known one only in case or spacing replaced by it."""
         exact = set(known)

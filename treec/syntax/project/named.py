@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from treec.errors import TreecError, suggest
-from treec.notices import Notice
 from treec.rules.ast import RuleSet
 from treec.rules.expressions import Opaque
 from treec.rules.source import Source
@@ -11,7 +10,7 @@ from treec.rules.types import Type
 from treec.syntax.mistakes import Mistake
 from treec.syntax.project.excerpt import excerpts
 from treec.syntax.project.script import Script, Site
-from treec.syntax.sql.case import translated, within_limits
+from treec.syntax.sql.case import UNREAD_QUERY, translated, within_limits
 from treec.syntax.sql.query import Found
 from treec.syntax.sql.semantics import Semantics
 from treec.syntax.typecheck import typecheck
@@ -44,10 +43,9 @@ def read_named_case(source: Source, name: str, semantics: Semantics, gives: Type
                 raise Mistake("Jinja decides which branches this CASE has", script.place(site.start), hint)
             rules = translated(Found(excerpt.case, site.name or ""), excerpt.parsed, gives, other).rules
             assert rules.query is not None
-            alone = Notice("unread-query", "only the CASE was read as rules, and not what the rest of the query does")
             settings = site.template.settings_of(site.outline.span) if site.outline else []
             clauses = tuple(Opaque(setting, "jinja") for setting in settings)
-            query = replace(rules.query, clauses=clauses, assumptions=(*rules.query.assumptions, alone))
+            query = replace(rules.query, clauses=clauses, assumptions=(*rules.query.assumptions, UNREAD_QUERY))
             return typecheck(replace(rules, source=script.source, query=query))
     except Mistake as mistake:
         raise mistake.within(script.source) from None

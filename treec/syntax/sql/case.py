@@ -26,6 +26,7 @@ from treec.syntax.sql.query import Found, find_case
 from treec.syntax.sql.semantics import Semantics
 from treec.syntax.typecheck import typecheck
 
+UNREAD_QUERY = Notice("unread-query", "only the CASE was read as rules, and not what the rest of the query does")
 _TAKEN = {
     Type.DATE: "hold dates: with times of day, SQL's `>`, `<=` and `=` would give other answers",
     Type.TEXT: "be compared exactly: this engine's usual collations ignore case or trailing spaces",
@@ -116,7 +117,7 @@ def _assumptions(found: Found, rules: RuleSet, translator: Translator) -> Iterat
         taken = "finite doubles or whole numbers: with decimals or dates, SQL computes otherwise"
         yield Notice("computed-column", f"arithmetic on {names} is taken to be on {taken}")
     if found.clauses:
-        yield Notice("unread-query", "only the CASE was read as rules, and not what the rest of the query does")
+        yield UNREAD_QUERY
 
 
 def _paths(case: Any, path: Test | bool, translator: Translator, is_outermost: bool = False) -> Iterator[_Path]:
