@@ -14,7 +14,6 @@ import click
 import treec
 from treec.cli import auditing, building
 from treec.cli.console import tell
-from treec.engines.url import Url
 from treec.errors import TreecError, visible
 from treec.io.reads import recording_reads
 
@@ -42,6 +41,8 @@ def run(arguments: list[str]) -> int:
     except TreecError as error:
         tell(f"error: {error}\n")
     except click.ClickException as error:
+        from treec.engines.url import Url
+
         error.show(usage := io.StringIO())
         tell(re.sub(r"\S+://\S+", lambda url: Url(url[0]).shown, usage.getvalue()))
     except click.Abort:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from treec.rules.statements import Input
@@ -94,7 +94,7 @@ class Notation:
 
 def notations_in(file: str) -> dict[str, dict[str, Any]]:
     """The fields of each notation in a file. The file's first table holds the defaults of the others."""
-    tables = tomllib.loads(files(__package__).joinpath(file).read_text(encoding="utf-8"))
+    tables = tomllib.loads(Path(__file__).with_name(file).read_text(encoding="utf-8"))
     defaults = next(iter(tables.values()))
     notations = {name: _merged(defaults, table) for name, table in tables.items()}
     for name, fields in notations.items():

@@ -10,9 +10,9 @@ missing values the right way. Where NaN lies above every number, as in PostgreSQ
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf, isnan
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from treec.emit.notation import Forms
 from treec.rules.conditions import And, Between, Compare, Member, Not, Op, Or, Pattern, Relation, Test
@@ -23,16 +23,14 @@ from treec.rules.values import Choices, Ranges, ValueSet
 _EMPTY_TEXT = Choices(frozenset({""}))
 
 
-@dataclass(frozen=True, slots=True)
-class Probe:
+class Probe(NamedTuple):
     """A test with no constant, in one of the column's `Forms`."""
 
     column: str
     form: str
 
 
-@dataclass(frozen=True, slots=True)
-class Junction:
+class Junction(NamedTuple):
     word: Literal["and", "or"]
     parts: tuple[Predicate, ...]
 

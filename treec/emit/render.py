@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from treec.emit import layout
 from treec.emit.literals import javascript_literal, python_literal
@@ -32,15 +31,13 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """Where rules came from, for the header of each output."""
 
     method: str = "compiled from written rules"
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(NamedTuple):
     label: str
     rule: Rule
     formula: Formula
@@ -50,8 +47,7 @@ class Decision:
         return self.rule.outcome
 
 
-@dataclass(frozen=True)
-class Defined:
+class Defined(NamedTuple):
     """A definition as a template sees it."""
 
     name: str
@@ -168,14 +164,14 @@ def _shown(value: Any) -> str:
 
 @cache
 def _environment(sandboxed: bool = False) -> Environment:
-    from jinja2 import Environment, FunctionLoader, StrictUndefined
+    from jinja2 import Environment, PackageLoader, StrictUndefined
     from jinja2.sandbox import SandboxedEnvironment
 
     from treec.emit import markup
     from treec.io.cache import template_cache
 
     environment = (SandboxedEnvironment if sandboxed else Environment)(
-        loader=FunctionLoader(lambda name: files("treec_templates").joinpath(name).read_text(encoding="utf-8")),
+        loader=PackageLoader("treec_templates", ""),
         bytecode_cache=None if sandboxed else template_cache(),
         # Folding constants would bake the filters' results into the cache.
         optimized=False,

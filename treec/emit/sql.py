@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 from treec.emit import nesting
 from treec.emit.dialect import REWRITTEN, Dialect, dialect_named
@@ -23,8 +23,7 @@ from treec.rules.reasons import explained
 from treec.rules.statements import Definition, Input, names_in
 
 
-@dataclass(frozen=True)
-class When:
+class When(NamedTuple):
     """A branch of a CASE. It has no `test` if it is the ELSE."""
 
     test: list[str]

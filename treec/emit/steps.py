@@ -1,6 +1,5 @@
 """A definition in a target's notation, for a template to lay out."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from treec.emit.printer import Printer
@@ -26,8 +25,7 @@ class Line(NamedTuple):
     reason: tuple[int, str] | None = None
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     definition: Definition
     kind: Literal["let", "score", "output"]
     expression: str = ""
