@@ -10,6 +10,7 @@ import pytest
 import treec
 from tests.support.running import ENGINES, stored_table
 from treec.api.data import open_dataset
+from treec.api.selection import read_selection
 from treec.evaluate.dataset import Classes, Fractional
 from treec.evaluate.fit import Fit
 from treec.evaluate.measure import measure
@@ -55,6 +56,30 @@ def group_of(row):
 
 def plain_totals(key, weigh=lambda row: 1):
     return {group: TIMES * sum(weigh(row) for row in ROWS if key(row) == group) for group in map(key, ROWS)}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_selection_and_its_rest_part_the_rows(place):
+    def passes(row):
+        return (row["x"] not in (None, -999) and row["x"] > row["w"]) or row["d"] == "2024-02-01"
+
+    def counts(dataset):
+        return {group: total.rows for group, total in dataset.aggregate(KEYS).items()}
+
+    def plain(keeps):
+        return {group: TIMES * rows for group, rows in Counter(map(group_of, filter(keeps, ROWS))).items()}
+
+    with dataset_in(place) as dataset:
+        first, second, nothing = (
+            read_selection(text, "--where", dataset, ReadingOptions(), missing=[("x", "-999")])
+            for text in ("x > w or d >= 2024-02-01", "S is priv and x < 1", "x > 5")
+        )
+        assert sorted(first.columns) == ["d", "w", "x"] and second.columns == ("s", "x")
+        assert counts(chosen := first.rows_of(dataset)) == plain(passes)
+        assert counts(first.rest_of(dataset)) == plain(lambda row: not passes(row))
+        assert counts(second.rows_of(chosen)) == plain(lambda r: passes(r) and r["s"] == "priv" and r["x"] == 0.5)
+        with pytest.raises(treec.TreecError, match="no row passes --where `x > 5`"):
+            nothing.rows_of(dataset)
 
 
 @pytest.mark.parametrize("place", PLACES)

@@ -1,6 +1,5 @@
 """Results go to standard output; summaries, notices and progress go to standard error."""
 
-import json
 import os
 import re
 import sys
@@ -49,6 +48,8 @@ def tell_written(paths: Iterable[object]) -> None:
 
 
 def show_json(value: Any) -> None:
+    import json
+
     emit(json.dumps(value, indent=2) + "\n")
 
 

@@ -1,12 +1,9 @@
 """Flags that several commands share."""
 
-import shlex
 from collections.abc import Callable
 from typing import Any
 
 import click
-
-from treec.engines.url import Url
 
 Decorator = Callable[[Any], Any]
 
@@ -31,6 +28,10 @@ def given(flags: dict[str, Any]) -> dict[str, Any]:
 
 def command_line() -> str:
     """For the report; without a database's password."""
+    import shlex
+
+    from treec.engines.url import Url
+
     words = (
         part
         for word in click.get_current_context().obj

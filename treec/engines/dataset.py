@@ -45,9 +45,12 @@ _LARGEST = "1.797e308"
 
 def open_table(engine: Engine, name: str, options: ReadingOptions) -> Dataset:
     """Fetch a small table, and leave a large one where it is."""
-    table = EngineTable(engine, name, options)
+    return _dataset_of(EngineTable(engine, name, options), options)
+
+
+def _dataset_of(table: EngineTable, options: ReadingOptions) -> Dataset:
     if table.is_small:
-        return FetchedDataset(table.sheet, options, not engine.text_files(name), dialect=engine.name, table=table)
+        return FetchedDataset(table.sheet, options, not table.is_text_file, dialect=table.engine.name, table=table)
     return EngineDataset(table, options)
 
 
@@ -75,6 +78,12 @@ class EngineDataset:
 
     def read(self, inputs: Iterable[Input | Classes]) -> Table:
         return self._first_rows.read(inputs)
+
+    def where(self, test: RuleSet, holds: bool = True) -> Dataset:
+        rows = sum(total.rows for (rule,), total in self.aggregate([test]).items() if (rule == 0) == holds)
+        chosen = _dataset_of(self.table.where(test, holds, rows), self._options)
+        chosen.scans = self.scans
+        return chosen
 
     def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
         totals: dict[Group, Total] = defaultdict(lambda: Total(0, 0))

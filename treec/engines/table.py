@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -47,11 +48,23 @@ class EngineTable:
         opaque = {c.name.strip(): f"{c.type_name} values" for c in self._columns if c.storage is Storage.OPAQUE}
         self.sheet = replace(sheet, declared=self._declarations(), opaque=opaque)
         counted = f"SELECT count(*) FROM (SELECT 1 AS one FROM {self.relation} LIMIT {most_rows(sheet) + 1}) AS s"
-        self._has_rows = (rows := engine.rows(counted)[0][0]) > 0
-        self.is_small = bool(rows <= most_rows(sheet))
+        self._start(engine.rows(counted)[0][0])
+        self.is_text_file = bool(files := engine.text_files(name))
+        if files:
+            self._follow_layout(open_sheet(files[0], options))
+
+    def where(self, test: RuleSet, holds: bool, rows: int) -> EngineTable:
+        """The rows, of which there are so many, on which the one rule of `test` holds; or else all the others."""
+        part = copy(self)
+        passes = f"{self.deciding_rule(test)} = {int(not holds)}"
+        part.relation = f"(SELECT * FROM {self.relation} WHERE {passes}) AS treec_rows"
+        part.sheet = replace(self.sheet, batches=lambda: iter(part._batches))
+        part._start(rows)
+        return part
+
+    def _start(self, rows: int) -> None:
+        self._has_rows, self.is_small = rows > 0, rows <= most_rows(self.sheet)
         self._fetch()
-        for file in engine.text_files(name)[:1]:
-            self._follow_layout(open_sheet(file, options))
 
     def changed(self) -> TreecError:
         return self.sheet.error("the table lost its rows while it was being read", None, "run the command again")

@@ -82,6 +82,9 @@ class Dataset(Protocol):
     def read(self, inputs: Iterable[Input | Classes]) -> Table:
         """The rows of `sheet`, typed."""
 
+    def where(self, test: RuleSet, holds: bool = True) -> Dataset:
+        """The rows on which the one rule of `test` holds, or else all the others. A file's rows keep their lines."""
+
     def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
         """The total of each group that has rows, in one scan."""
 

@@ -41,6 +41,14 @@ class LocalDataset:
         self._load(inputs)
         return Table({column.name: self._columns[column] for column in inputs}, self._lines)
 
+    def where(self, test: RuleSet, holds: bool = True) -> LocalDataset:
+        """Columns are typed afresh, so that a row which is left out cannot make one unreadable."""
+        is_chosen = (self._coded(test)[0] == 0) == holds
+        # The rows that are left may no longer show how to read 01/02/2024.
+        dates = {self.sheet.own_name(name): column for name, column in test.used_columns.items() if column.date_order}
+        sheet = replace(self._sheet_of(is_chosen), declared={**dates, **self.sheet.declared})
+        return replace(self, sheet=sheet, _columns={})
+
     def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
         weighing = [Input(weight, Type.NUMBER)] if weight else []
         self._load([*(column for key in keys for column in columns_of(key)), *weighing])
@@ -100,18 +108,20 @@ class LocalDataset:
 
     def _take(self, rows: Array) -> LocalDataset:
         """It keeps the columns that are typed already, since a few rows may not show how to read 01/02/2024."""
+        columns = {wanted: column.take(rows) for wanted, column in self._columns.items()}
+        taken = replace(self, sheet=self._sheet_of(np.bincount(rows, minlength=len(self._lines)) > 0), _columns=columns)
+        taken._lines = self._lines[rows]
+        return taken
 
+    def _sheet_of(self, is_chosen: Array) -> Sheet:
         def batches() -> Iterator[Batch]:
             done = 0
             for batch in self.sheet.rows(self.keep_blank_rows):
-                own = rows[(rows >= done) & (rows < done + len(batch.lines))] - done
-                done += len(batch.lines)
-                yield Batch(batch.cells[own], batch.lines[own])
+                own = is_chosen[done : (done := done + len(batch.lines))]
+                if own.any():
+                    yield Batch(batch.cells.filter(own), batch.lines[own])
 
-        columns = {wanted: column.take(rows) for wanted, column in self._columns.items()}
-        taken = replace(self, sheet=replace(self.sheet, batches=batches), _columns=columns)
-        taken._lines = self._lines[rows]
-        return taken
+        return replace(self.sheet, batches=batches)
 
 
 def weights_in(table: Table, name: str) -> Array:

@@ -1,0 +1,83 @@
+"""Some of a dataset's rows, chosen by a test in the rule language, as `--where` gives one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from treec.errors import TreecError
+from treec.evaluate.dataset import Dataset
+from treec.options import ReadingOptions
+from treec.rules.ast import RuleSet
+from treec.rules.conditions import Test
+from treec.rules.source import Source
+from treec.rules.statements import Input, Rule
+from treec.rules.types import Type
+from treec.syntax.language.reader import _parser
+from treec.syntax.mistakes import Mistake
+from treec.syntax.typecheck import typecheck
+from treec.table.reading import read_table
+
+
+@dataclass(frozen=True)
+class Selection:
+    flag: str
+    text: str
+    # One rule, with the columns that it tests.
+    test: RuleSet
+    # Those columns, as the data spells them.
+    columns: tuple[str, ...]
+
+    def rows_of(self, dataset: Dataset) -> Dataset:
+        """The rows on which the test holds. It is an error if there are none."""
+        return self._not_empty(dataset.where(self.test), "no row")
+
+    def rest_of(self, dataset: Dataset) -> Dataset:
+        """All other rows, with those on which a missing value leaves the test unknown."""
+        return self._not_empty(dataset.where(self.test, holds=False), "every row")
+
+    def _not_empty(self, dataset: Dataset, which: str) -> Dataset:
+        if next(dataset.sheet.batches(), None) is None:
+            raise dataset.sheet.error(f"{which} passes {self.flag} `{self.text}`")
+        return dataset
+
+
+def read_selection(
+    text: str,
+    flag: str,
+    dataset: Dataset,
+    options: ReadingOptions,
+    types: Mapping[str, Input | Type] | None = None,
+    missing: Sequence[tuple[str | None, str]] = (),
+) -> Selection:
+    """A column is read as `types` says; or else as the type that it is compared with; or else as its cells suggest."""
+    if not text.strip():
+        raise TreecError(f"{flag} takes a test", hint=f'write it as in a rule: {flag} "age >= 18"')
+    sheet, source = dataset.sheet, Source(flag, f"if {text} then true")
+    used = RuleSet((Rule(_read_test(source, sheet.names), True),), source=source)
+    own = {name: sheet.own_name(name) for name in used.columns}
+    given = {name.casefold(): kind for name, kind in (types or {}).items()}
+    wanted: dict[str, Input | Type | None] = {}
+    for name, column in used.columns.items():
+        is_compared = any(each.column == name and each.constants for each in used.conditions)
+        kind = given.get(own[name].casefold()) or (column.type if is_compared else _text_if_searched(name, used))
+        wanted[name] = replace(kind, name=name, place=None) if isinstance(kind, Input) else kind
+    dataset.read_as_text([name for name, kind in wanted.items() if getattr(kind, "type", kind) is Type.TEXT])
+    unheard = replace(sheet, notices=[])
+    table = read_table(unheard, wanted, options, missing=missing)
+    sheet.notices.extend(notice for notice in unheard.notices if notice.kind != "unused-missing")
+    inputs = (kind if isinstance(kind, Input) else table.columns[name].declaration for name, kind in wanted.items())
+    return Selection(flag, text, typecheck(replace(used, inputs=tuple(inputs))), tuple(own.values()))
+
+
+def _text_if_searched(name: str, rules: RuleSet) -> Type | None:
+    return Type.TEXT if rules.has_type_by_use(name) and rules.columns[name].type is Type.TEXT else None
+
+
+def _read_test(source: Source, columns: Sequence[str]) -> Test:
+    try:
+        rule, *others = _parser().parse(source.text, columns)[0]
+        if others:
+            raise Mistake("this takes one test", others[0].place)
+    except Mistake as mistake:
+        raise mistake.within(source) from None
+    assert isinstance(rule, Rule) and rule.test is not None
+    return rule.test
