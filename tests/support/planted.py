@@ -13,6 +13,15 @@ if x5 < 33.8 and x3 > 48300 and c1 is not v2 then low
 if c2 is v3 and x7 > 41.9 then high
 otherwise middle
 """
+# For `inputs(skewed=True)`.
+SKEWED_RULES = """
+if amount1 > 120.5 and text0 is north_0 then high
+if amount0 < 9.75 and ratio0 < 0.4462 then low
+if text6 in (plan_1, plan_4, plan_9) and ratio3 > 1.2375 then high
+if ratio1 < -0.8125 and amount4 > 1500 and text2 is not plan_2 then low
+if text7 is branch_0 and ratio4 > 0.419 then high
+otherwise middle
+"""
 # It holds for one row in 5,000.
 RARE_RULE = "if x6 < 2800 and x9 > 95000 and c2 is v1 then {}\n"
 SCORE = """
@@ -26,8 +35,10 @@ if x4 > 55 and x5 > 45 and c1 is not v2 then add 35
 """
 
 
-def inputs(rows, seed=0, numbers=12, texts=8):
+def inputs(rows, seed=0, numbers=12, texts=8, skewed=False):
     random = np.random.default_rng(seed)
+    if skewed:
+        return _skewed_inputs(rows, random)
     columns = {
         f"x{at}": random.normal(50, 20, rows).round(2) if at % 3 else random.integers(0, 100_000, rows)
         for at in range(numbers)
@@ -35,6 +46,18 @@ def inputs(rows, seed=0, numbers=12, texts=8):
     for at in range(texts):
         values = pl.Series([f"v{value}" for value in range(3 + 2 * (at % 8))])
         columns[f"c{at}"] = values.gather(random.integers(0, len(values), rows))
+    return pl.DataFrame(columns)
+
+
+def _skewed_inputs(rows, random):
+    """Log-normal amounts, decimals of four digits, and texts of 2 to 100 values with Zipf's frequencies."""
+    columns = {f"amount{at}": random.lognormal(3 + at, 1.2, rows).round(2) for at in range(6)}
+    for at in range(6):
+        columns[f"ratio{at}"] = (random.normal(0, 1 + at, rows) if at % 2 else random.random(rows)).round(4)
+    for at, count in enumerate((2, 3, 5, 8, 12, 25, 50, 100)):
+        stem, shares = ("north", "retail", "plan", "branch")[at % 4], 1 / np.arange(1, count + 1)
+        values = pl.Series([f"{stem}_{value}" for value in range(count)])
+        columns[f"text{at}"] = values.gather(random.choice(count, rows, p=shares / shares.sum()))
     return pl.DataFrame(columns)
 
 
