@@ -34,7 +34,11 @@ def diff(
     comparison = Comparison(before.ast, after.ast, assume_declared, Budget(budget))
     deployed = before.deployed or after.deployed
     edits = [Mismatch("edit", edit) for edit in deployed.edits] if deployed else []
-    changes = _of_deployed(before, after, comparison, assume_declared, budget) if deployed else comparison.changes()
+    changes = (
+        _of_deployed(before, after, comparison, assume_declared, budget, limit)
+        if deployed
+        else comparison.changes(limit + 1)
+    )
     found = list(islice(changes, limit + 1))
     result = Diff(
         before,
@@ -65,17 +69,19 @@ def diff(
     return replace(result, moves=moved, rows=counts.total(), data_source=dataset.sheet.source, notices=notices)
 
 
-def _of_deployed(old: Rules, new: Rules, comparison: Comparison, keep_promises: bool, budget: int) -> Iterator[Change]:
+def _of_deployed(
+    old: Rules, new: Rules, comparison: Comparison, keep_promises: bool, budget: int, limit: int
+) -> Iterator[Change]:
     """The changes that edits to treec's own SQL make. What they do to a sentinel is not known."""
     deployed = old.deployed or new.deployed
     if deployed is None or deployed.rules is None:
         return
     # Rules that were read from SQL have no `because`. Their reasons are columns of their own.
-    changes: Iterator[Change] = takewhile(lambda change: not change.of_reasons, comparison.changes())
+    changes: Iterator[Change] = takewhile(lambda change: not change.of_reasons, comparison.changes(limit + 1))
     if deployed.explanations:
         column, was, now = deployed.explanations
         sides = (was, now) if new.deployed else (now, was)
-        told = Comparison(*sides, keep_promises, Budget(budget)).changes()
+        told = Comparison(*sides, keep_promises, Budget(budget)).changes(limit + 1)
         changes = chain(
             changes, (replace(change, of_label=column == "rule") for change in told if not change.of_reasons)
         )

@@ -1,12 +1,18 @@
 """From a point to something a person can read: an ordinary-looking row, and the widest box around it."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from treec.checker.space import Box, Point, Region, Space, intersection
+from treec.checker.axis import Axis, lowest
+from treec.checker.index import Rules, members
+from treec.checker.rule_list import RuleList
+from treec.checker.space import Box, Point, Region, Space
 
 Search: TypeAlias = Callable[[Region], Point | None]
+# Given a box and one of its axes, a function from a mask to cells of it that the box must not take in: 0 if none.
+Obstacles: TypeAlias = Callable[[Box, int], Callable[[int], int]]
+_MOST_HOLES = 3
 
 
 def ordinary(space: Space, region: Region, search: Search) -> Point | None:
@@ -33,43 +39,57 @@ def most_present(space: Space, region: Region, search: Search) -> Point | None:
     return point
 
 
-def covering_boxes(space: Space, find: Search, stranger_in: Search, axes: Sequence[int] | None = None) -> Iterator[Box]:
-    """Wide boxes that hold only points that `find` finds, and between them all. Those with no missing value lead."""
-    told: list[Region] = []
-    for scope in space.scopes:
-        while (point := find(intersection([scope, *map(space.outside, told)]))) is not None:
-            told.append(Region(widest_box(space, point, stranger_in, axes)))
-            yield told[-1].box
+def box_at(point: Point, axes: Iterable[int]) -> Box:
+    return {axis: 1 << point[axis] for axis in axes}
 
 
-def widest_box(space: Space, point: Point, stranger_in: Search, axes: Sequence[int] | None = None) -> Box:
-    """A box around the point in which `stranger_in` finds nothing, and which cannot grow on any side.
+def found_by(search: Search) -> Obstacles:
+    return lambda box, axis: (
+        lambda mask: 0 if (point := search(Region({**box, axis: mask}))) is None else 1 << point[axis]
+    )
 
-    It bounds none but the `axes`, on which the point's cells must be enough to keep strangers out.
-    """
-    box = {axis: 1 << point[axis] for axis in (space.tested if axes is None else axes)}
 
-    def is_clear(axis: int, mask: int) -> bool:
-        return stranger_in(Region({**box, axis: mask})) is None
+def regions_of(rules: RuleList, avoided: Rules, within: Box) -> Obstacles:
+    """The regions of some rules, and all that is not `within` a box. This takes no search."""
 
+    def obstacles(box: Box, axis: int) -> Callable[[int], int]:
+        others, blocked = {at: mask for at, mask in box.items() if at != axis}, ~within.get(axis, -1)
+        for rule in members(rules.near(others, avoided)):
+            region = rules.regions[rule]
+            blocked |= region.projection(axis, others) if region.choices else region.box.get(axis, -1)
+        return (blocked & ~box[axis]).__and__
+
+    return obstacles
+
+
+def widest_box(space: Space, start: Box, obstacles: Obstacles) -> Box:
+    """A box around one that is clear of the obstacles: it is clear too, and cannot grow on any side."""
+    box = dict(start)
     # Whole columns first, since each that goes is a condition fewer.
-    for at in list(box):
-        if is_clear(at, space.axes[at].everything):
+    for at in start:
+        if not obstacles(box, at)(space.axes[at].everything):
             del box[at]
-    for at in list(box):
-        axis, cell = space.axes[at], point[at]
-        # All but a few values, as in `x is not 1`; for text, all but any number.
-        mask, holes = axis.everything, 0
-        while (stranger := stranger_in(Region({**box, at: mask}))) is not None:
-            mask, holes = mask ^ 1 << stranger[at], holes + 1
-            if axis.type.is_ordered and (holes > 3 or not axis.is_one_value(stranger[at])):
-                break
-        if stranger is None:
-            box[at] = mask
-        elif axis.present >> cell & 1:
-            missing = axis.everything ^ axis.present
-            down, up = range(cell - 1, missing - 1, -1), range(cell + 1, len(axis.examples))
-            low = cell - bisect_left(down, True, key=lambda end: not is_clear(at, (1 << cell) - (1 << end)))
-            high = cell + bisect_left(up, True, key=lambda end: not is_clear(at, (2 << end) - (2 << cell)))
-            box[at] = (2 << high) - (1 << low) | (missing if missing and is_clear(at, missing) else 0)
+    for at in box:
+        box[at] = _widest_mask(space.axes[at], box[at], obstacles(box, at))
     return {at: mask for at, mask in box.items() if mask != space.axes[at].everything}
+
+
+def _widest_mask(axis: Axis, start: int, blocked_in: Callable[[int], int]) -> int:
+    # All but a few values, as in `x is not 1`; for text, all but any number.
+    holes = 0
+    while blocked := blocked_in(axis.everything ^ holes):
+        holes |= blocked
+        if axis.type.is_ordered and (
+            holes.bit_count() > _MOST_HOLES or not all(map(axis.is_one_value, members(blocked)))
+        ):
+            break
+    else:
+        return axis.everything ^ holes
+    if not (present := start & axis.present):
+        return start
+    missing, low, high = axis.everything ^ axis.present, lowest(present), present.bit_length()
+    down, up = range(low - 1, missing - 1, -1), range(high, len(axis.examples))
+    below = bisect_left(down, True, key=lambda end: bool(blocked_in((1 << low) - (1 << end))))
+    above = bisect_left(up, True, key=lambda end: bool(blocked_in((2 << end) - (1 << high))))
+    wider = start | (1 << low) - (1 << low - below) | (1 << high + above) - (1 << high)
+    return wider | missing if missing & ~start and not blocked_in(missing) else wider

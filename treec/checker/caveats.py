@@ -6,7 +6,7 @@ from dataclasses import replace
 from treec.checker.alignment import Alignment
 from treec.checker.changes import Change
 from treec.checker.derived import derivations
-from treec.checker.diff import differences
+from treec.checker.differences import differences
 from treec.checker.solver import Budget
 from treec.rules.ast import Caveat, RuleSet
 from treec.rules.blanks import with_blanks_missing

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,18 +11,19 @@ from math import isfinite
 from typing import Any, TypeAlias
 
 from treec.checker.alignment import Alignment
-from treec.checker.boxes import ordinary, widest_box
+from treec.checker.boxes import box_at, found_by, ordinary, widest_box
+from treec.checker.cover import Cover, Piece
 from treec.checker.derived import Derivation, FirstMatch, Sum, above, below, first_match, primed
 from treec.checker.reasons import given_by_one, in_another_order, reasons_of
 from treec.checker.rule_list import RuleList, answer_of
 from treec.checker.solver import Budget
-from treec.checker.space import Box, Region, Replayed, Row, Space
+from treec.checker.space import Region, Replayed, Row, Space
 from treec.errors import TreecError
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Test, always
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
-from treec.rules.lower import ALWAYS, All, Formula, In, Pair, Some, memberships
+from treec.rules.lower import ALWAYS, All, Formula, In, Pair, Some, conjuncts, memberships
 from treec.rules.phrase import phrase
 from treec.rules.statements import Input
 from treec.rules.types import Outcome, Type
@@ -53,6 +54,12 @@ class Change:
     of_reasons: bool = False
     # Every such row changes, but `old` and `new` are those of the example alone.
     varies: bool = False
+    # `test` in parts that are easier to read: the rows for which `bounds` holds, and none of the `exceptions` does.
+    bounds: Test | None = field(default=None, repr=False)
+    exceptions: tuple[Test, ...] = field(default=(), repr=False)
+    # The same, as text.
+    where: str = field(default="", repr=False)
+    unless: tuple[str, ...] = field(default=(), repr=False)
 
     def in_sql_arithmetic(self) -> Change:
         """A `let` makes missing of NaN and of `inf - inf`, and unguarded SQL does not."""
@@ -60,17 +67,34 @@ class Change:
         return self if is_finite else replace(self, possible=True)
 
 
-def condition_of(box: Box, space: Space, aligned: Alignment) -> tuple[str, Test | None]:
-    test = describe(space.formula(box)) if box else None
-    names = RuleSet((), tuple(aligned.columns.values()))
-    return phrase(test or always(next(iter(aligned.columns), "anything")), names), test
+def change_in(piece: Piece, aligned: Alignment, row: Row | None) -> Change:
+    """With its two answers still to be filled in."""
+    space, box, names = piece.space, piece.box, RuleSet((), tuple(aligned.columns.values()))
+
+    def told(test: Test | None) -> str:
+        return phrase(test or always(next(iter(aligned.columns), "anything")), names)
+
+    def other_cells(at: int, mask: int) -> int:
+        """It would be idle to allow a missing value that the box rules out."""
+        return (space.axes[at].present | box.get(at, space.axes[at].everything)) & ~mask
+
+    exits = (space.formula({at: other_cells(at, mask) for at, mask in each.items()}) for each in piece.exceptions)
+    parts = (*conjuncts(space.formula(box)), *(Some(conjuncts(each)) for each in exits))
+    bounds = describe(space.formula(box)) if box else None
+    test = describe(All(parts)) if piece.exceptions else bounds
+    exceptions = tuple(describe(space.formula(each)) for each in piece.exceptions)
+    where = told(bounds)
+    change = Change(told(test) if exceptions else where, None, None, row, test, possible=row is None)
+    return replace(change, bounds=bounds, exceptions=exceptions, where=where, unless=tuple(map(told, exceptions)))
 
 
 class VaryingChanges:
     """Those of an answer that is computed, such as a score, and those of the reasons."""
 
-    def __init__(self, sides: Sequence[RuleSet], aligned: Alignment, keep_promises: bool, budget: Budget) -> None:
-        self._sides, self._keep_promises, self._budget = sides, keep_promises, budget
+    def __init__(
+        self, sides: Sequence[RuleSet], aligned: Alignment, keep_promises: bool, budget: Budget, batch: int
+    ) -> None:
+        self._sides, self._keep_promises, self._budget, self._batch = sides, keep_promises, budget, batch
         self._aligned = replace(aligned, columns=dict(aligned.columns), derivations=dict(aligned.derivations))
 
     def of_values(self) -> Iterator[Change]:
@@ -157,25 +181,21 @@ class VaryingChanges:
     ) -> Iterator[tuple[Change, Replayed | None]]:
         """Boxes, each inside one of the ways, that cover them all `within` some rows; and at most one for `once`."""
         rows = space.region(All((within, self._aligned.promised if self._keep_promises else ALWAYS)))
-        find = RuleList(space, [Region({})], [None], self._budget).any_point
-        told: list[Region] = []
+        rules = RuleList(space, [Region({})], [None], self._budget)
+        find, cover = rules.any_point, Cover(rules, rows)
 
-        def changes(formula: Formula, axes: list[int]) -> Iterator[tuple[Change, Replayed | None]]:
+        def pieces(formula: Formula, axes: list[int]) -> Iterator[Piece]:
             way = space.region(formula)
-            while point := next(filter(None, (find(way & rows & scope, told) for scope in space.scopes)), None):
-                told.append(Region(widest_box(space, point, partial(find, outside=[way]), axes)))
-                example = ordinary(space, told[-1] & rows, find)
-                (when, test), row = condition_of(told[-1].box, space, self._aligned), space.row(example)
-                change = Change(when, None, None, row, test, possible=row is None, varies=True)
-                yield change, example if isinstance(example, Replayed) else None
+            for scope in space.scopes:
+                for point in cover.points(partial(find, way & rows & scope)):
+                    box = widest_box(space, box_at(point, axes), found_by(partial(find, outside=[way])))
+                    yield Piece(space, box, (), point)
 
-        # The ways take turns, so that a list that is cut short shows as many of them as it can.
-        pending = deque(starmap(changes, ways))
-        while pending:
-            if found := next(turn := pending.popleft(), None):
-                pending.append(turn)
-                yield found
-        yield from islice(chain.from_iterable(starmap(changes, once)), 1)
+        searches = [*starmap(pieces, ways), islice(chain.from_iterable(starmap(pieces, once)), 1)]
+        for piece in cover.pieces(searches, self._batch):
+            example = ordinary(space, piece.region & rows, find)
+            change = replace(change_in(piece, self._aligned, space.row(example)), varies=True)
+            yield change, example if isinstance(example, Replayed) else None
 
 
 def _rules_that_differ(old: Derivation | None, new: Derivation | None) -> list[Formula] | None:

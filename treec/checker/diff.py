@@ -8,22 +8,17 @@ from functools import reduce
 from itertools import chain
 from operator import or_
 
-import numpy as np
-
-from treec.checker.alignment import Alignment, align
-from treec.checker.boxes import ordinary, widest_box
-from treec.checker.changes import Change, VaryingChanges, condition_of
+from treec.checker.alignment import align
+from treec.checker.changes import Change, VaryingChanges
+from treec.checker.differences import differences
 from treec.checker.reasons import has_reasons
-from treec.checker.rule_list import RuleList, answer_of
 from treec.checker.solver import Budget
-from treec.checker.space import Point, Region, Space, intersection
 from treec.rules.ast import Caveat, RuleSet
-from treec.rules.conditions import columns_of, mentions
+from treec.rules.conditions import columns_of
 from treec.rules.describe import describe
-from treec.rules.expressions import Expression
-from treec.rules.lower import ALWAYS, All, Formula, In, conjuncts, lower
+from treec.rules.lower import All, In, conjuncts, lower
 from treec.rules.phrase import phrase
-from treec.rules.statements import Definition, Gap, Rule
+from treec.rules.statements import Rule
 from treec.rules.types import Blank
 
 
@@ -33,14 +28,17 @@ class Comparison:
         self._aligned = align(old, new)
         self.promises = [column for column in self._aligned.columns.values() if keep_promises and column.has_promise]
 
-    def changes(self) -> Iterator[Change]:
-        """Between them, they cover every row whose answer or set of reasons differs; or else whose label does."""
+    def changes(self, batch: int = 1) -> Iterator[Change]:
+        """Between them, they cover every row whose answer or set of reasons differs; or else whose label does.
+
+        Of the first `batch` changes, none lies inside another of its kind.
+        """
         old, new = self._sides
-        varying = VaryingChanges(self._sides, self._aligned, self._keep_promises, self._budget)
+        varying = VaryingChanges(self._sides, self._aligned, self._keep_promises, self._budget, batch)
         if old.passed_on or new.passed_on:
             changes = varying.of_values()
         else:
-            changes = differences(self._aligned, old.rules, new.rules, self._keep_promises, self._budget)
+            changes = differences(self._aligned, old.rules, new.rules, self._keep_promises, self._budget, batch)
         if any(map(has_reasons, self._sides)) and not (old.query or new.query):
             changes = chain(changes, varying.of_reasons())
         is_same = True
@@ -50,7 +48,7 @@ class Comparison:
             yield change.in_sql_arithmetic() if is_computed else change
         old, new = map(_labelling, self._sides)
         if is_same and old.rules and new.rules and (old.query or new.query):
-            for change in differences(align(old, new), old.rules, new.rules, self._keep_promises, self._budget):
+            for change in differences(align(old, new), old.rules, new.rules, self._keep_promises, self._budget, batch):
                 yield replace(change, of_label=True)
 
     def redefined(self) -> dict[str, str]:
@@ -93,51 +91,3 @@ def _labelling(rules: RuleSet) -> RuleSet:
     if rules.query:
         return replace(rules, rules=rules.query.labels)
     return replace(rules, rules=tuple(Rule(r.test, label) for r, label in zip(rules.rules, rules.labels, strict=True)))
-
-
-def differences(
-    aligned: Alignment, old: Sequence[Rule], new: Sequence[Rule], keep_promises: bool, budget: Budget
-) -> Iterator[Change]:
-    """The changes may overlap."""
-    # Both lists stand in one, each ended by its gap. A rule that both have is one region, which the solver can see.
-    formulas = [*aligned.old, ALWAYS, *aligned.new, ALWAYS]
-    ending = Rule(None, None)
-    results = [None if isinstance(r.result, Gap) else r.result for r in (*old, ending, *new, ending)]
-    numbers: dict[Formula, int] = {}
-    twins = np.array([numbers.setdefault(formula, len(numbers)) for formula in formulas])
-    space = Space(aligned.columns, [*numbers, aligned.promised], keep_promises, aligned.derivations)
-    promised = space.region(aligned.promised if keep_promises else ALWAYS)
-    distinct = [space.region(formula) for formula in numbers]
-    both = RuleList(space, [distinct[n] for n in twins], map(answer_of, results), budget)
-    is_new = both.index > len(old)
-    first_twin = np.unique(twins, return_index=True)[1][twins]
-
-    def stranger_in(region: Region, rules: tuple[int, int]) -> Point | None:
-        for rule, side in zip(rules, (~is_new, is_new), strict=True):
-            if hit := both.surprise(region, both.answers == both.answers[rule], side):
-                return hit.point
-        return None
-
-    def change(box: Region, example: Point, rules: tuple[int, int]) -> Change:
-        (when, test), (was, now) = condition_of(box.box, space, aligned), (results[rule] for rule in rules)
-        row = space.row(example)
-        is_computed = mentions(test, computed) or isinstance(was, Expression) or isinstance(now, Expression)
-        return Change(when, was, now, row, test, is_computed or row is None)
-
-    computed = {name for name, c in aligned.columns.items() if isinstance(c, Definition)} - aligned.derivations.keys()
-    told: list[Region] = []
-    for scope in space.scopes:
-        for rule in range(len(old) + 1):
-            among = (both.index < rule) | (is_new & (first_twin >= rule))
-            among[-1] = True
-            expected = ~is_new | (both.answers == both.answers[rule])
-            region = both.regions[rule]
-            if scope.box and both.surprise(region, expected, among) is None:
-                continue
-            while hit := both.surprise(
-                intersection([region, scope, promised, *map(space.outside, told)]), expected, among
-            ):
-                box = widest_box(space, hit.point, lambda part: stranger_in(part, (rule, hit.rule)))  # noqa: B023
-                told.append(Region(box))
-                example = ordinary(space, told[-1] & promised, both.any_point) or hit.point
-                yield change(told[-1], example, (rule, hit.rule))

@@ -9,10 +9,9 @@ from functools import cached_property
 from itertools import islice
 from math import inf
 
-import numpy as np
-
 from treec.checker.boxes import Search, ordinary
 from treec.checker.derived import derivations, view_of
+from treec.checker.index import before, members, set_of
 from treec.checker.model import MOST_BOXES, Model
 from treec.checker.monotone import Refutation, refutation
 from treec.checker.rule_list import answer_of
@@ -111,7 +110,7 @@ class Checker:
         return {rule for rule in self._written if rule not in self.dead and self._model.is_redundant(rule)}
 
     def _gaps(self) -> Iterator[Finding]:
-        for number, box in enumerate(self._model.boxes_of(self._list.giving(GAP))):
+        for number, box in enumerate(self._model.boxes_of(self._list.giving[GAP])):
             example = self._row(Region(box), self._list.any_point)
             # At the inner SQL CASE that lacks an ELSE, or else at the last rule.
             first = self._list.first(self._list.any_point(Region(box)) or []) or 0
@@ -145,10 +144,8 @@ class Checker:
         """Rules that hide a dead one, and a row of it that one of them decides."""
         hiding, point = [dead], None
         while point is None:  # if the last of them decides none of its rows, the rules before that one hide it too
-            hiding = self._list.hiding(dead, before=hiding[-1])
-            point = ordinary(
-                self._space, self._list.regions[dead], self._list.search(~np.isin(self._list.index, hiding))
-            )
+            hiding = self._list.hiding(dead, before(hiding[-1]))
+            point = ordinary(self._space, self._list.regions[dead], self._list.search(~set_of(hiding)))
         return hiding, self._space.row(point)
 
     def _conflicts(self) -> Iterator[Finding]:
@@ -160,12 +157,10 @@ class Checker:
             )
 
     def _each_conflict(self) -> Iterator[Finding]:
-        rules, regions, answers = self._rules.rules, self._list.regions, self._list.answers
+        rules, regions = self._rules.rules, self._list.regions
         for at, rule in enumerate(rules):
-            rivals = (
-                self._list.near(regions[at], (self._list.index < at) & (answers != answers[at])) if rule.test else ()
-            )
-            for other in rivals:
+            rivals = self._list.near(regions[at].box, before(at) & ~self._list.agreeing(at)) if rule.test else 0
+            for other in members(rivals):
                 if (point := ordinary(self._space, regions[at] & regions[other], self._list.any_point)) is not None:
                     example = self._space.row(point)
                     message = (
@@ -176,10 +171,11 @@ class Checker:
 
     def _failed_assertions(self) -> Iterator[Finding]:
         for claim in self._rules.assertions:
-            matches = self._list.giving(answer_of(claim.outcome))
+            matches = self._list.giving[answer_of(claim.outcome)]
             if claim.outcome is None:
-                matches |= self._list.giving(GAP)
-            point = ordinary(self._space, self._model.region(claim.test), self._list.search(matches ^ claim.negated))
+                matches |= self._list.giving[GAP]
+            expected = ~matches if claim.negated else matches
+            point = ordinary(self._space, self._model.region(claim.test), self._list.search(expected))
             if point is not None:
                 example = self._space.row(point)
                 message = _UNSETTLED if example is None else f"the assertion fails: {self._verdict_on(point)}"

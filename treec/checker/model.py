@@ -6,13 +6,13 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-import numpy as np
-
-from treec.checker.boxes import covering_boxes
+from treec.checker.axis import lowest
+from treec.checker.boxes import box_at, found_by, regions_of, widest_box
 from treec.checker.derived import derivations
-from treec.checker.rule_list import Flags, RuleList, answer_of
+from treec.checker.index import EVERY, Rules, before, members, set_of
+from treec.checker.rule_list import RuleList, answer_of, groups_of
 from treec.checker.solver import Budget
-from treec.checker.space import Box, Point, Region, Space, intersection
+from treec.checker.space import Box, Point, Region, Space, intersection, overlap
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import And, Condition, Not, Or, Relation, Test, all_of, any_of, conditions_of
 from treec.rules.lower import Formula, lower
@@ -34,21 +34,20 @@ class Model:
         denials = [lower(Not(each), rules.columns) for each in conditions if isinstance(each, Relation)]
         self.space = Space(rules.columns, [*formulas.values(), *denials], keep_promises, derivations(rules))
         self._regions = {condition: self.space.region(formula) for condition, formula in formulas.items()}
-        self._boxes: dict[bytes, list[Box]] = {}
+        self._boxes: dict[Rules, list[Box]] = {}
         self._leftovers: list[Box] | None = None
         answers = [answer_of(rule.result) for rule in rules.rules]
         regions = [self.region(rule.test) for rule in rules.rules]
         self.list = RuleList(self.space, [*regions, Region({})], [*answers, GAP], budget)
-        self._deciders = np.ones(len(regions) + 1, bool)
-        self._kinds = self.list.answers
+        self._deciders = EVERY
+        self._alike = list(map(self.list.agreeing, range(len(regions) + 1)))
         if any(rule.because for rule in rules.rules):
             self.tell_apart([rule.because for rule in rules.rules])
 
     def tell_apart(self, reasons: Iterable[Hashable]) -> None:
         """From now on, one rule can stand in for another only if it has the same one of these too."""
-        codes: dict[Hashable, int] = {}
-        kinds = zip(self.list.answers.tolist(), [*reasons, None], strict=True)
-        self._kinds = np.array([codes.setdefault(kind, len(codes)) for kind in kinds])
+        kinds = list(zip(self.list.answers, [*reasons, None], strict=True))
+        self._alike = list(map(groups_of(kinds).__getitem__, kinds))
 
     def region(self, test: Test | None) -> Region:
         if test is None:
@@ -57,28 +56,35 @@ class Model:
             return intersection(map(self.region, test.parts))
         return self._regions.get(test) or self.space.region(lower(test, self.rules.columns))
 
-    def boxes_of(self, rules: Flags) -> list[Box]:
+    def boxes_of(self, rules: Rules) -> list[Box]:
         """The rows that these rules decide; `MOST_BOXES` and one more if that is not all."""
-        key = rules.tobytes()
-        if key not in self._boxes:
-            boxes = covering_boxes(self.space, self.list.search(~rules), self.list.search(rules))
-            self._boxes[key] = list(islice(boxes, MOST_BOXES + 1))
-        return self._boxes[key]
+        if rules not in self._boxes:
+            self._boxes[rules] = list(islice(self._each_box(rules), MOST_BOXES + 1))
+        return self._boxes[rules]
+
+    def _each_box(self, rules: Rules) -> Iterator[Box]:
+        """Those with no missing value lead."""
+        space, others = self.space, self.list.active & ~rules
+        is_rest = not space.is_tied and not others >> lowest(rules)
+        obstacles = regions_of(self.list, others, {}) if is_rest else found_by(self.list.search(rules))
+        left = Region({})
+        for scope in space.scopes:
+            while hit := self.list.surprise(scope & left, others):
+                yield (box := widest_box(space, box_at(hit.point, space.tested), obstacles))
+                left &= space.outside(Region(box))
 
     def freeze(self, dead: Collection[int]) -> None:
         """For speed alone, in a list that will not change: note the dead rules, and the rows that no test takes.
 
         A region that misses those rows needs no proof that earlier rules cover it, and in a partition most regions do.
         """
-        self._deciders = ~np.isin(self.list.index, list(dead))
-        boxes = self.boxes_of(self.list.index >= self.count)
+        self._deciders = ~set_of(dead)
+        boxes = self.boxes_of(before(len(self.list.regions)) & ~before(self.count))
         self._leftovers = boxes if len(boxes) <= MOST_BOXES else None
 
     def reaching(self, rule: int, region: Region) -> Point | None:
         """A point of the region that no earlier rule takes."""
-        among = self.list.index < rule
-        among[-1] = True
-        hit = self.list.surprise(region, self.list.index < rule, among)
+        hit = self.list.surprise(region, before(rule), before(rule) | 1 << len(self.rules.rules))
         return hit.point if hit else None
 
     def is_dead(self, rule: int) -> bool:
@@ -87,21 +93,18 @@ class Model:
     def is_redundant(self, rule: int) -> bool:
         return self.is_indifferent(rule, self.list.regions[rule])
 
-    def is_indifferent(self, rule: int, region: Region, among: Flags | bool = True) -> bool:
+    def is_indifferent(self, rule: int, region: Region, among: Rules = EVERY) -> bool:
         """Whether the rows of the region get the same answer if the rule holds for them and if it does not."""
-        index, agreeing = self.list.index, self._kinds == self._kinds[rule]
-        if self.list.surprise(region, agreeing | (index < rule), (index != rule) & among):
+        if self.list.surprise(region, self._alike[rule] | before(rule), among & ~(1 << rule)):
             return False
         if self.rules.match_any is None:
             return True
         # Where order must not matter, an earlier rule is no shelter: to overlap it would be a conflict.
-        rivals = self.list.near(
-            region, (self.list.answers != self.list.answers[rule]) & (index < len(self.rules.rules))
-        )
+        rivals = self.list.near(region.box, before(len(self.rules.rules)) & ~self.list.agreeing(rule))
         own = self.list.regions[rule]
         return not any(
             self.rules.rules[rival].test and self.list.any_point(region & self.list.regions[rival], [own])
-            for rival in rivals.tolist()
+            for rival in members(rivals)
         )
 
     def needless_conditions(self, rule: int, test: Test) -> Iterator[tuple[Condition, Test]]:
@@ -120,16 +123,12 @@ class Model:
         """Whether the rule can trade one region for another, `within` the rest of its test, and change no answer."""
         within = within or Region({})
         gained = intersection((within, new, self.space.outside(old)))
-        deciders = self._deciders.copy()
-        if self._leftovers is not None and not any(_overlap(box, gained.box) for box in self._leftovers):
-            deciders[self.count :] = False
+        deciders = self._deciders
+        if self._leftovers is not None and not any(overlap(box, gained.box) for box in self._leftovers):
+            deciders &= before(self.count)
         if not self.is_indifferent(rule, gained, deciders):
             return False
         return not (new.box or new.choices) or self.is_indifferent(rule, within & old & self.space.outside(new))
-
-
-def _overlap(first: Box, second: Box) -> bool:
-    return all(mask & second.get(axis, -1) for axis, mask in first.items())
 
 
 def without_each(test: Test) -> Iterator[tuple[Condition, Test | None]]:

@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from functools import reduce
+from itertools import islice
+from operator import and_, getitem
+from typing import NamedTuple
 
 from treec.checker.axis import lowest
-from treec.checker.smt import TheorySolver
+from treec.checker.index import EVERY, AxisIndex, Rules, before, members, selected, set_of
 from treec.checker.solver import Budget, Solver
-from treec.checker.space import Point, Region, Space
+from treec.checker.space import Box, Point, Region, Space
 from treec.rules.expressions import Expression
 from treec.rules.statements import Gap, Result
 from treec.rules.types import type_of
-
-Indices: TypeAlias = NDArray[np.intp]
-Flags: TypeAlias = NDArray[np.bool_]
 
 
 def answer_of(result: Result) -> Hashable:
     """Python takes True for 1; rules do not."""
     return result if result is None or isinstance(result, Expression | Gap) else (type_of(result), result)
+
+
+def groups_of(keys: Iterable[Hashable]) -> defaultdict[Hashable, Rules]:
+    """Given a key for each rule, the rules that have each key."""
+    groups: defaultdict[Hashable, Rules] = defaultdict(int)
+    for rule, key in enumerate(keys):
+        groups[key] |= 1 << rule
+    return groups
 
 
 class Hit(NamedTuple):
@@ -32,104 +38,109 @@ class Hit(NamedTuple):
 
 class RuleList:
     def __init__(self, space: Space, regions: Sequence[Region], answers: Iterable[Hashable], budget: Budget) -> None:
-        self.space, self.regions = space, list(regions)
+        self.space, self.regions, self.answers = space, list(regions), list(answers)
         self._budget = budget
         self._solvers: dict[int, Solver] = {}
-        self._codes: dict[Hashable, int] = {}
-        self.answers = np.array([self._codes.setdefault(answer, len(self._codes)) for answer in answers])
-        self.index = np.arange(len(self.regions))
-        # Each rule's bounding box, as its least cell on each axis and then its greatest, negated.
-        self._unbounded = [0] * len(space.axes) + [1 - len(axis.examples) for axis in space.axes]
-        self._kind = np.min_scalar_type(min(self._unbounded, default=0) - 2)
-        bounds = np.array([self._bounds(region) for region in self.regions], self._kind)
-        self._boxes: NDArray[Any] = np.ascontiguousarray(bounds.T)
-        self.is_active: Flags = np.array([all(region.box.values()) for region in self.regions])
+        # By answer: the rules that give it.
+        self.giving = groups_of(self.answers)
+        self.active = set_of(at for at, region in enumerate(regions) if all(region.box.values()))
+        masks: list[list[tuple[int, int]]] = [[] for _ in space.axes]
+        for at, region in enumerate(regions):
+            for axis, mask in region.box.items():
+                masks[axis].append((at, mask))
+        # It knows each rule's box, and not its choices.
+        self.index = [AxisIndex(*each, before(len(regions))) for each in zip(space.axes, masks, strict=True)]
+        self._allowing = [each.allowing for each in self.index]
 
-    def giving(self, answer: Hashable) -> Flags:
-        return np.isin(self.answers, self._codes.get(answer, -1))
+    def agreeing(self, rule: int) -> Rules:
+        return self.giving[self.answers[rule]]
 
     def replace(self, rule: int, region: Region) -> None:
-        self.regions[rule] = region
-        self._boxes[:, rule] = self._bounds(region)
+        old, self.regions[rule] = self.regions[rule], region
+        for axis in old.box | region.box:
+            was, now = (each.box.get(axis, self.space.axes[axis].everything) for each in (old, region))
+            if was != now:
+                self.index[axis].replace(rule, was, now)
 
-    def near(self, region: Region, among: Flags | None = None) -> Indices:
-        """The rules that may overlap the region: all that do, and few that do not."""
-        if not all(region.box.values()):
-            return self.index[:0]
-        bounds, half = self._bounds(region), len(self.space.axes)
-        limits = np.array([-bound for bound in bounds[half:] + bounds[:half]], self._kind)
-        meets = (self._boxes <= limits[:, None]).all(axis=0) & self.is_active
-        return np.flatnonzero(meets if among is None else meets & among)
+    def near(self, box: Box, among: Rules = EVERY) -> Rules:
+        """The rules whose boxes overlap this one."""
+        found = self.active & among
+        for axis, mask in box.items():
+            found &= self.index[axis].meeting(mask)
+        return found
 
-    def surprise(self, region: Region, expected: Flags, among: Flags | None = None) -> Hit | None:
+    def first(self, point: Point, among: Rules = EVERY) -> int | None:
+        rules = reduce(and_, map(getitem, self._allowing, point), self.active & among)
+        return next((at for at in members(rules) if not self.regions[at].choices or point in self.regions[at]), None)
+
+    def surprise(self, region: Region, expected: Rules, among: Rules = EVERY) -> Hit | None:
         """A point of the region whose first rule is not an expected one. Rules not `among` those given are left out."""
-        near = self.near(region, among)
-        suspects = near[~expected[near]].tolist()
-        for suspect in suspects[:2] + suspects[2:][-1:]:
-            overlap = region & self.regions[suspect]
-            if all(overlap.box.values()) and (corner := self.space.corner(overlap.box)) in overlap:
-                first = self.first(corner, near)
-                if first is not None and not expected[first]:
-                    return Hit(corner, first)
-
-        # No row gets past a rule that covers the region, and no rule after the last suspect matters.
-        cover = self._covering(region, near) if suspects else None
-        suspects = [suspect for suspect in suspects if cover is None or suspect <= cover]
-        if not suspects:
+        near = self.near(region.box, among)
+        if not near & ~expected:
             return None
-        start, end = near.searchsorted([suspects[0], suspects[-1] + 1])
-        solver = self._solver_for(end)
-        assumed = [solver.inside(region), *solver.outside_each(self._regions_of(near[:start]))]
-        # Getting past the rules before the first suspect usually settles it, and takes no new clauses.
-        for is_whole in (False, True):
-            if is_whole:
-                rest = zip(self._regions_of(near[start:end]), (~expected[near[start:end]]).tolist(), strict=True)
-                assumed.append(solver.first_is_wanted(list(rest)))
-            if (point := solver.find(assumed)) is None:
-                break
-            if (first := self.first(point, near)) is not None and not expected[first]:
+        # No row gets past a rule that covers the region, and no rule after the last suspect matters.
+        if (cover := self._covering(region, near)) is not None:
+            near &= before(cover + 1)
+        if not (suspects := near & ~expected):
+            return None
+        last = suspects.bit_length() - 1
+        near &= before(last + 1)
+        for suspect in dict.fromkeys([*islice(members(suspects), 2), last]):
+            overlap = region & self.regions[suspect]
+            if (corner := self.space.corner(overlap.box)) in overlap:
+                first = self.first(corner, near)
+                if first is not None and suspects >> first & 1:
+                    return Hit(corner, first)
+        return self._solved(region, suspects, near)
+
+    def _solved(self, region: Region, suspects: Rules, near: Rules) -> Hit | None:
+        """Getting past the rules before the first suspect often settles it. Later ones are stated as needed."""
+        start = lowest(suspects)
+        solver = self._solver_for(near.bit_count())
+        passed = [*solver.within(region), *solver.outside_each(selected(self.regions, near & before(start)))]
+        assumed = passed
+        while (point := solver.find(assumed)) is not None:
+            if (first := self.first(point, near)) is not None and suspects >> first & 1:
                 return Hit(point, first)
+            end = near.bit_length() if first is None else 2 * (first + 1) - start
+            stated = [
+                (self.regions[at], bool(suspects >> at & 1)) for at in members(near & before(end) & ~before(start))
+            ]
+            assumed = [*passed, solver.first_is_wanted(stated, or_none=bool(near >> end))]
         return None
 
-    def search(self, expected: Flags) -> Callable[[Region], Point | None]:
+    def search(self, expected: Rules) -> Callable[[Region], Point | None]:
         return lambda region: hit.point if (hit := self.surprise(region, expected)) else None
 
-    def _regions_of(self, rules: Indices) -> list[Region]:
-        return list(map(self.regions.__getitem__, rules.tolist()))
-
-    def _covering(self, region: Region, rules: Indices) -> int | None:
+    def _covering(self, region: Region, rules: Rules) -> int | None:
         """The first of these rules that plainly holds on the whole region."""
-        around = (self._boxes.take(rules, axis=1) <= np.array(self._bounds(region), self._kind)[:, None]).all(axis=0)
-        return next((rule for rule in rules[around].tolist() if _covers(self.regions[rule], region)), None)
-
-    def first(self, point: Point, near: Indices | None = None) -> int | None:
-        rules = np.flatnonzero(self.is_active) if near is None else near
-        if len(rules) > 8:
-            cells = np.array(point + [-cell for cell in point], self._kind)
-            rules = rules[(self._boxes.take(rules, axis=1) <= cells[:, None]).all(axis=0)]
-        return next((rule for rule in rules.tolist() if point in self.regions[rule]), None)
+        for at, (axis, allowing) in enumerate(zip(self.space.axes, self._allowing, strict=True)):
+            mask = region.box.get(at, axis.everything)
+            rules &= allowing[lowest(mask)] & allowing[mask.bit_length() - 1]
+        return next((rule for rule in members(rules) if _covers(self.regions[rule], region)), None)
 
     def any_point(self, region: Region, outside: Sequence[Region] = ()) -> Point | None:
         if not all(region.box.values()):
             return None
-        if not region.choices and not outside and (corner := self.space.corner(region.box)) in region:
+        if (corner := self.space.corner(region.box)) in region and not any(corner in other for other in outside):
             return corner
         solver = self._solver_for(len(outside))
-        return solver.find([solver.inside(region), *solver.outside_each(outside)])
+        return solver.find([*solver.within(region), *solver.outside_each(outside)])
 
-    def hiding(self, rule: int, before: int) -> list[int]:
-        """Rules before `before` that cover a dead one between them, and of which none can be spared."""
+    def hiding(self, rule: int, among: Rules) -> list[int]:
+        """Some of these rules that cover a dead one between them, and of which none can be spared."""
         region = self.regions[rule]
-        near = self.near(region, self.index < before)
+        near = self.near(region.box, among)
         if (single := self._covering(region, near)) is not None:
             return [single]
-        earlier, solver = near.tolist(), self._solver_for(len(near))
-        literals = dict(zip(earlier, solver.outside_each(self._regions_of(near)), strict=True))
+        earlier, solver = list(members(near)), self._solver_for(near.bit_count())
+        literals = dict(zip(earlier, solver.outside_each(selected(self.regions, near)), strict=True))
+        inside = solver.within(region)
         needed: list[int] = []
         doubtful = [*earlier, rule]
         while doubtful:
             spared = doubtful.pop()
-            if solver.find([solver.inside(region), *(literals[other] for other in doubtful + needed)]) is None:
+            if solver.find([*inside, *(literals[other] for other in doubtful + needed)]) is None:
                 core = solver.core()
                 doubtful = [other for other in doubtful if literals[other] in core]
             else:
@@ -138,17 +149,13 @@ class RuleList:
 
     def _solver_for(self, rules: int) -> Solver:
         """One solver serves questions of like size and keeps what it learns, until it is mostly clutter."""
-        kind = TheorySolver if self.space.is_tied else Solver
-        key = self.space.wants_rows if self.space.is_tied else int(rules).bit_length() // 5
+        key = self.space.wants_rows if self.space.is_tied else rules.bit_length() // 5
         if key not in self._solvers or self._solvers[key].is_cluttered(rules):
-            self._solvers[key] = kind(self.space, self._budget)
-        return self._solvers[key]
+            if self.space.is_tied:
+                from treec.checker.smt import TheorySolver
 
-    def _bounds(self, region: Region) -> list[int]:
-        bounds, half = self._unbounded.copy(), len(self.space.axes)
-        for axis, mask in region.box.items():
-            bounds[axis], bounds[half + axis] = lowest(mask), 1 - mask.bit_length()
-        return bounds
+            self._solvers[key] = (TheorySolver if self.space.is_tied else Solver)(self.space, self._budget)
+        return self._solvers[key]
 
 
 def _covers(outer: Region, inner: Region) -> bool:

@@ -180,7 +180,7 @@ class _Editor:
 
     def _drop(self, at: int) -> None:
         del self._rules[at]
-        self._model.list.is_active[at] = False
+        self._model.list.active &= ~(1 << at)
         self._edits += 1
 
     def result(self) -> RuleSet:

@@ -46,6 +46,7 @@ class Solver:
         self._inside: dict[Region, int] = {}
         self._outside: dict[Region, int] = {}
         self._options: dict[tuple[int, int], list[int]] = {}
+        self._unions: dict[tuple[int, ...], int] = {}
         self.size = 0
 
     def _start(self) -> Callable[[list[int]], None]:
@@ -83,6 +84,18 @@ class Solver:
         """After a failed `find`: assumed literals that are enough for the failure."""
         return set(self._sat.get_core() or ())
 
+    def within(self, region: Region) -> list[int]:
+        """Literals that together put the point in the region. Each serves every region with that bound."""
+        options = [self._one_of(axis, mask) for axis, mask in region.box.items()]
+        options += [[way for other in choice for way in self._ways_into(other)] for choice in region.choices]
+        return [self._any_of(tuple(each)) for each in options]
+
+    def _any_of(self, options: tuple[int, ...]) -> int:
+        if options not in self._unions:
+            self._unions[options] = self._new()
+            self._add([-self._unions[options], *options])
+        return self._unions[options]
+
     def inside(self, region: Region) -> int:
         literal = self._inside.get(region)
         if literal is None:
@@ -109,9 +122,9 @@ class Solver:
         known = self._outside.get
         return [known(region) or self.outside(region) for region in regions]
 
-    def first_is_wanted(self, rules: Sequence[tuple[Region, bool]]) -> int:
-        """A literal for: the first of the regions to hold the point is one that is marked True."""
-        rest = -1
+    def first_is_wanted(self, rules: Sequence[tuple[Region, bool]], or_none: bool) -> int:
+        """A literal for: the first of the regions to hold the point is one that is marked True, `or_none` holds it."""
+        rest = 1 if or_none else -1
         for region, is_wanted in reversed(rules):
             literal = self._new()
             if is_wanted:

@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import and_, or_
 from typing import Any, TypeAlias
 
 from treec.checker.axis import Axis, lowest
@@ -45,6 +47,22 @@ class Region:
             if not mask >> point[axis] & 1:
                 return False
         return all(any(point in region for region in choice) for choice in self.choices)
+
+    def box_around(self, point: Point) -> Box:
+        """The part of the region that one of its points lies in, as far as that is a box."""
+        taken = (next(region for region in choice if point in region) for choice in self.choices)
+        return intersection([Region(self.box), *(Region(region.box_around(point)) for region in taken)]).box
+
+    def projection(self, axis: int, box: Box) -> int:
+        """The cells of an axis at which the region meets a box on the others, and perhaps a few more."""
+        if not overlap(self.box, box):
+            return 0
+        masks = (reduce(or_, (region.projection(axis, box) for region in choice), 0) for choice in self.choices)
+        return reduce(and_, masks, self.box.get(axis, -1))
+
+
+def overlap(first: Box, second: Box) -> bool:
+    return all(mask & second.get(axis, -1) for axis, mask in first.items())
 
 
 def intersection(regions: Iterable[Region]) -> Region:

@@ -149,7 +149,7 @@ class SqlChecker(Checker):
     def _hole_above(self, rule: int, axis: int, start: int) -> Finding | None:
         """One that begins at that cell, just above a range of the rule."""
         regions, cells = self._list.regions, len(self._space.axes[axis].examples)
-        gaps = self._list.search(~self._list.giving(GAP))
+        gaps = self._list.search(~self._list.giving[GAP])
         if start == cells or not gaps(Region({axis: 1 << start})):
             return None
         for upper in self._written:

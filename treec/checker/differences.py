@@ -1,0 +1,109 @@
+"""The regions in which two rule lists give different outcomes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from treec.checker.alignment import Alignment
+from treec.checker.boxes import box_at, found_by, ordinary, regions_of, widest_box
+from treec.checker.changes import Change, change_in
+from treec.checker.cover import Cover, Piece, outside_all
+from treec.checker.index import Rules, before, members
+from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
+from treec.checker.solver import Budget
+from treec.checker.space import Box, Point, Region, Space, intersection, overlap
+from treec.rules.conditions import mentions
+from treec.rules.expressions import Expression
+from treec.rules.lower import ALWAYS, Formula
+from treec.rules.statements import Definition, Gap, Rule
+
+# With more rules than this in the way, a plain box that keeps clear of them is easier to read than the exceptions.
+_MOST_RIVALS = 50
+
+
+def differences(
+    aligned: Alignment, old: Sequence[Rule], new: Sequence[Rule], keep_promises: bool, budget: Budget, batch: int = 1
+) -> Iterator[Change]:
+    """The changes may overlap, but none of the first `batch` lies inside another."""
+    # Both lists stand in one, each ended by its gap. A rule that both have is one region, which the solver can see.
+    numbers: dict[Formula, int] = {}
+    twins = [numbers.setdefault(formula, len(numbers)) for formula in (*aligned.old, ALWAYS, *aligned.new, ALWAYS)]
+    ending = Rule(None, None)
+    results = [None if isinstance(r.result, Gap) else r.result for r in (*old, ending, *new, ending)]
+    space = Space(aligned.columns, [*numbers, aligned.promised], keep_promises, aligned.derivations)
+    promised = space.region(aligned.promised if keep_promises else ALWAYS)
+    distinct = [space.region(formula) for formula in numbers]
+    both = RuleList(space, [distinct[n] for n in twins], map(answer_of, results), budget)
+    computed = {name for name, c in aligned.columns.items() if isinstance(c, Definition)} - aligned.derivations.keys()
+    for piece in _Search(both, len(old) + 1, promised).pieces(twins, batch):
+        was, now = (results[rule] for rule in piece.origin[1:])
+        example = ordinary(space, piece.region & promised, both.any_point) or piece.point
+        change = change_in(piece, aligned, space.row(example))
+        is_computed = mentions(change.test, computed) or isinstance(was, Expression) or isinstance(now, Expression)
+        yield replace(change, old=was, new=now, possible=change.possible or is_computed)
+
+
+class _Search:
+    def __init__(self, both: RuleList, old_rules: int, promised: Region) -> None:
+        self._both, self._space, self._promised = both, both.space, promised
+        self._old, self._new = before(old_rules), ~before(old_rules)
+        self._cover = Cover(both, promised)
+
+    def pieces(self, twins: Sequence[int], batch: int) -> Iterator[Piece]:
+        same, searches, left = groups_of(twins), [], self._new
+        for rule in members(self._old):
+            searches.append(self._pieces_of(rule, left | 1 << len(twins) - 1))
+            # No row of a later old rule is decided by this one's twin.
+            left &= ~same[twins[rule]]
+        return self._cover.pieces(searches, batch)
+
+    def _pieces_of(self, rule: int, new: Rules) -> Iterator[Piece]:
+        """They cover the rows that an old rule decides, and to which one of these new rules gives another outcome."""
+        both, expected, among = self._both, self._old | self._both.agreeing(rule), before(rule) | new
+        if not (found := both.surprise(both.regions[rule], expected, among)):
+            return
+        for rank, scope in enumerate(self._space.scopes):
+
+            def search(met: list[Region], scope: Region = scope, likely: Point = found.point) -> Point | None:
+                region = intersection([both.regions[rule], scope, self._promised, *map(self._space.outside, met)])
+                hit = Hit(likely, rule) if likely in region else both.surprise(region, expected, among)
+                return hit.point if hit else None
+
+            for point in self._cover.points(search):
+                rules = rule, both.first(point, new) or 0
+                yield Piece(self._space, *self._around(point, *rules), point, (rank, *rules))
+
+    def _around(self, point: Point, old: int, new: int) -> tuple[Box, list[Box]]:
+        """A wide box and its exceptions, where the outcomes are those of the two rules that decide the point."""
+        both, space = self._both, self._space
+        box = (both.regions[old] & both.regions[new]).box_around(point)
+        sides = (self._old, old), (self._new, new)
+        rivals = both.near(box, sum(side & before(rule) & ~both.agreeing(rule) for side, rule in sides))
+        if rivals.bit_count() > _MOST_RIVALS:
+            return widest_box(space, box_at(point, space.tested), regions_of(both, rivals, box)), []
+
+        def stranger_in(region: Region) -> Hit | None:
+            return next(filter(None, (both.surprise(region, both.agreeing(rule), side) for side, rule in sides)), None)
+
+        exceptions: list[Box] = []
+        while hit := stranger_in(Region(box) & outside_all(space, exceptions)):
+            box, exceptions = _reduced(space, box, [*exceptions, both.regions[hit.rule].box_around(hit.point)])
+        for exception in exceptions[:-1]:
+            others = [other for other in exceptions if other is not exception]
+            exceptions = exceptions if stranger_in(Region(box) & outside_all(space, others)) else others
+        rest = outside_all(space, exceptions)
+        obstacles = found_by(lambda part: hit.point if (hit := stranger_in(part & rest)) else None)
+        return _reduced(space, widest_box(space, dict(sorted(box.items())), obstacles), exceptions)
+
+
+def _reduced(space: Space, box: Box, exceptions: list[Box]) -> tuple[Box, list[Box]]:
+    """The same points. No exception repeats what the box says, and one that then has a single bound joins the box."""
+    whole = {at: space.axes[at].everything for each in exceptions for at in each}
+    while True:
+        meeting = (each for each in exceptions if overlap(each, box))
+        exceptions = [
+            {axis: mask for axis, mask in each.items() if box.get(axis, whole[axis]) & ~mask} for each in meeting
+        ]
+        if (single := next((each for each in exceptions if len(each) == 1), None)) is None:
+            return box, exceptions
+        ((axis, mask),) = single.items()
+        box = {**box, axis: box.get(axis, whole[axis]) & ~mask}
