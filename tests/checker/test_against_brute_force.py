@@ -136,8 +136,9 @@ def assert_example_shows(finding, rules, rows):
         assert deciding(rules, row) == at
 
 
-@pytest.mark.parametrize("seeds", SEEDS)
-def test_diff(seeds):
+@pytest.mark.parametrize(("seeds", "rivals"), [*zip(SEEDS, (0, 50, 50, 50), strict=True)])
+def test_diff(seeds, rivals, monkeypatch):
+    monkeypatch.setattr("treec.checker.differences._MOST_RIVALS", rivals)
     for seed in seeds:
         random, promises = Random(seed), seed % 3 == 0
         old = small_rules(random)
@@ -156,11 +157,19 @@ def test_diff(seeds):
         shared = replace(old, inputs=tuple(replace(a, sentinels={*a.sentinels} & {*b.sentinels}) for a, b in pairs))
         changes = [(predicate(change.when, shared), (change.old, change.new)) for change in difference]
         assert difference.complete
-        for row in [*every_row(old, new, promises=promises), *every_row(new, old, promises=promises)]:
+        rows = [*every_row(old, new, promises=promises), *every_row(new, old, promises=promises)]
+        holding = [[at for at, (test, _) in enumerate(changes) if test(row)] for row in rows]
+        for row, held in zip(rows, holding, strict=True):
             answers = explain(old, row)[0], explain(new, row)[0]
-            assert {pair for test, pair in changes if test(row)} == ({answers} if answers[0] != answers[1] else set())
-        for change in difference:
+            assert {changes[at][1] for at in held} == ({answers} if answers[0] != answers[1] else set())
+        for at, change in enumerate(difference):
+            # Each has a row that no other has. Of two promises the weaker is kept, which allows more rows than these.
+            assert promises or [at] in holding, seed
             assert (explain(old, change.example)[0], explain(new, change.example)[0]) == (change.old, change.new)
+            if change.unless:
+                bounds, *exceptions = (predicate(text, shared) for text in (change.where, *change.unless))
+                for row, held in zip(rows, holding, strict=True):
+                    assert (bounds(row) and not any(test(row) for test in exceptions)) == (at in held)
 
 
 @pytest.mark.parametrize("seeds", SEEDS)

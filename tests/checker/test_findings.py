@@ -93,7 +93,7 @@ def test_check_with_data(cli, write):
 
 def test_diff_counts_real_rows_and_says_when_its_list_is_cut(cli, write):
     write("old.rules", "if x > 1 then a otherwise b")
-    write("new.rules", "if x in (2, 4, 6) then b if x > 1 then a otherwise b")
+    write("new.rules", "if x is 2 then b if x is 4 then c if x is 6 then d if x > 1 then a otherwise b")
     result = json.loads(cli("diff old.rules new.rules --json --data " + write("a.csv", "x\n2\n2\n3\n"), status=1).out)
     assert result["moves"] == [{"old": "a", "new": "b", "rows": 2}] and result["complete"]
     assert "cut short" in cli("diff old.rules new.rules --limit 2", status=1).out
@@ -134,6 +134,14 @@ def test_freezing_a_list_changes_no_verdict():
         frozen.freeze(list(filter(plain.is_dead, range(len(rules.rules)))))
         for at, rule in enumerate(rules.rules[: rules.count]):
             assert list(frozen.needless_conditions(at, rule.test)) == list(plain.needless_conditions(at, rule.test))
+
+
+def test_the_rules_in_the_way_of_a_change_are_its_exceptions():
+    others = "".join(f"if a{at} > 0 and b{at} > 0 then no\n" for at in range(6))
+    old, new = (treec.parse(f"{others}if x > {bound} then yes\notherwise no") for bound in (5, 9))
+    (change,) = treec.diff(old, new)
+    assert (change.where, change.old, change.new) == ("x > 5 and x <= 9", "yes", "no")
+    assert sorted(change.unless) == [f"a{at} > 0 and b{at} > 0" for at in range(6)]
 
 
 def test_a_long_diff_opens_with_what_its_changes_share():

@@ -91,7 +91,7 @@ class _Search:
             others = [other for other in exceptions if other is not exception]
             exceptions = exceptions if stranger_in(Region(box) & outside_all(space, others)) else others
         rest = outside_all(space, exceptions)
-        obstacles = found_by(lambda part: hit.point if (hit := stranger_in(part & rest)) else None)
+        obstacles = found_by(lambda part: found.point if (found := stranger_in(part & rest)) else None)
         return _reduced(space, widest_box(space, dict(sorted(box.items())), obstacles), exceptions)
 
 

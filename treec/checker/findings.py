@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from math import inf
+from typing import NamedTuple
 
 from treec.checker.boxes import Search, ordinary
 from treec.checker.derived import derivations, view_of
@@ -19,13 +20,14 @@ from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Row
 from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN
-from treec.rules.conditions import mentions
+from treec.rules.conditions import Test, mentions
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
 from treec.rules.phrase import phrase
 from treec.rules.source import Place, Placed
 from treec.rules.spelling import spell
-from treec.rules.statements import GAP, DecisionList, Definition, Monotone, Scorecard, labels_of
+from treec.rules.statements import GAP, Assertion, DecisionList, Definition, Monotone, Scorecard, labels_of
+from treec.rules.types import Outcome
 
 SEVERITIES = {
     "gap": "error",
@@ -45,6 +47,22 @@ MOST_CONFLICTS = 1000
 _UNSETTLED = "the assertion is not proved, though nothing was found that breaks it"
 
 
+class About(NamedTuple):
+    """What a finding's message names, for the report to put in its own words."""
+
+    # Indices of rules: the one at fault, if there is one, and then the others.
+    rules: tuple[int, ...] = ()
+    # The rows of a gap, or a needless condition.
+    test: Test | None = None
+    claim: Assertion | Monotone | None = None
+    # An unreachable outcome, or what the two rows against a monotone claim get.
+    values: tuple[Outcome, ...] = ()
+    # Whose rules they are, unless they are the answer's.
+    definition: str | None = None
+    # It only says that there are more findings of its kind.
+    is_overflow: bool = False
+
+
 @dataclass(frozen=True)
 class Finding:
     code: str
@@ -57,6 +75,7 @@ class Finding:
     possible: bool = False
     # For a monotone claim: `example` with more of the input.
     other_example: Row | None = None
+    about: About | None = field(default=None, compare=False, repr=False)
 
     @property
     def severity(self) -> str:
@@ -82,7 +101,7 @@ class Checker:
                 found += (f for f in _idle_rules(self._rules, definition, self._budget) if f.code in codes)
             elif isinstance(definition.expression, DecisionList):
                 own = Checker(view_of(self._rules, definition), self._budget)._of_answer(codes)
-                found += (replace(f, message=f"in `{definition.name}`, {f.message}") for f in own)
+                found += (_within(definition, finding) for finding in own)
         found += () if self._rules.passed_on else self._of_answer(codes)
         for claim in self._rules.monotone if "failed-assertion" in codes else ():
             if (refuted := refutation(self._rules, claim, self._budget)) is not None:
@@ -117,28 +136,31 @@ class Checker:
             place = self._rules.rules[min(first, len(self._rules.rules) - 1)].place
             if number == MOST_BOXES:
                 message = f"there are more gaps than these {MOST_BOXES}; an `otherwise` closes them all"
-                yield Finding("gap", message, place, example, possible=bool(self._computed) or example is None)
+                possible = bool(self._computed) or example is None
+                yield Finding("gap", message, place, example, possible=possible, about=About(is_overflow=True))
                 return
             test = describe(self._space.formula(box)) if box else None
             when = phrase(test, self._rules) if test else None
             message = f"no rule decides when {when}" if when else "no rule decides any row"
             if example and None in example.values():
                 message += " (only rows with a missing value)"
-            yield Finding("gap", message, place, example, when, mentions(test, self._computed) or example is None)
+            possible = mentions(test, self._computed) or example is None
+            yield Finding("gap", message, place, example, when, possible, about=About(test=test))
 
     def _dead_rules(self) -> Iterator[Finding]:
         for at in sorted(self.dead):
             rule = self._rules.rules[at]
             if rule.test is None:
                 continue
-            example = None
+            hiding, example = list[int](), None
             if self._list.any_point(self._list.regions[at]) is None:
                 reason = "no row can pass its test" + (", given the declarations" if self._has_promises else "")
             else:
                 hiding, example = self._hiding(at)
                 verb = "takes every row" if len(hiding) == 1 else "between them take every row"
                 reason = f"{_listing([self._name(other, True) for other in hiding])} {verb} that it holds for"
-            yield Finding("dead-rule", f"{self._name(at)} never decides: {reason}", rule.place, example)
+            message = f"{self._name(at)} never decides: {reason}"
+            yield Finding("dead-rule", message, rule.place, example, about=About((at, *hiding)))
 
     def _hiding(self, dead: int) -> tuple[list[int], Row | None]:
         """Rules that hide a dead one, and a row of it that one of them decides."""
@@ -152,9 +174,8 @@ class Checker:
         conflicts = self._each_conflict() if self._rules.match_any else iter(())
         yield from islice(conflicts, MOST_CONFLICTS)
         if more := next(conflicts, None):
-            yield Finding(
-                "conflict", f"there are more conflicts than these {MOST_CONFLICTS:,}", more.place, more.example
-            )
+            message = f"there are more conflicts than these {MOST_CONFLICTS:,}"
+            yield Finding("conflict", message, more.place, more.example, about=About(is_overflow=True))
 
     def _each_conflict(self) -> Iterator[Finding]:
         rules, regions = self._rules.rules, self._list.regions
@@ -167,7 +188,8 @@ class Checker:
                         f"{self._name(at)} gives {spell(rule.outcome)} and {self._name(other, True)} gives "
                         f"{spell(rules[other].outcome)} for the same row, but under `match any` order must not matter"
                     )
-                    yield Finding("conflict", message, rule.place, example, possible=example is None)
+                    about = About((at, int(other)))
+                    yield Finding("conflict", message, rule.place, example, possible=example is None, about=about)
 
     def _failed_assertions(self) -> Iterator[Finding]:
         for claim in self._rules.assertions:
@@ -179,7 +201,9 @@ class Checker:
             if point is not None:
                 example = self._space.row(point)
                 message = _UNSETTLED if example is None else f"the assertion fails: {self._verdict_on(point)}"
-                yield Finding("failed-assertion", message, claim.place, example, possible=example is None)
+                first = self._list.first(point)
+                about = About((first,) if first is not None and first in self._written else (), claim=claim)
+                yield Finding("failed-assertion", message, claim.place, example, possible=example is None, about=about)
 
     def _redundant_rules(self) -> Iterator[Finding]:
         for at in self._written:
@@ -188,9 +212,10 @@ class Checker:
                 given = f"`{rule.result}`" if isinstance(rule.result, Expression) else spell(rule.outcome)
                 message = f"{self._name(at)} can go: later rules give {given} for every row that it decides"
                 example = self._row(self._list.regions[at], lambda region: self._model.reaching(at, region))  # noqa: B023
-                yield Finding("redundant-rule", message, rule.place, example)
+                yield Finding("redundant-rule", message, rule.place, example, about=About((at,)))
             elif rule.test is None and at in self.dead:
-                yield Finding("redundant-rule", "`otherwise` can go: the rules above it decide every row", rule.place)
+                message = "`otherwise` can go: the rules above it decide every row"
+                yield Finding("redundant-rule", message, rule.place, about=About((at,)))
 
     def _redundant_conditions(self) -> Iterator[Finding]:
         # A nested SQL CASE repeats its outer conditions in several rules, and they cannot be dropped from just one.
@@ -207,13 +232,15 @@ class Checker:
                     message = (
                         f"`{phrase(condition, self._rules)}` can go from {self._name(at)} without changing any answer"
                     )
-                    yield Finding("redundant-condition", message, condition.place or self._rules.rules[at].place)
+                    place = condition.place or self._rules.rules[at].place
+                    yield Finding("redundant-condition", message, place, about=About((at,), condition))
 
     def _unreachable_outcomes(self) -> Iterator[Finding]:
         if output := self._rules.output:
             given = {self._rules.rules[at].result for at in self._written if at not in self.dead}
             for outcome in (outcome for outcome in output.outcomes if outcome not in given):
-                yield Finding("unreachable-outcome", f"no row can get the outcome {spell(outcome)}", output.place)
+                message = f"no row can get the outcome {spell(outcome)}"
+                yield Finding("unreachable-outcome", message, output.place, about=About(values=(outcome,)))
 
     def _row(self, region: Region, search: Search) -> Row | None:
         return self._space.row(ordinary(self._space, region, search))
@@ -233,21 +260,27 @@ class Checker:
         return any(column.has_promise for column in self._rules.inputs)
 
 
+def _within(output: Definition, finding: Finding) -> Finding:
+    about = finding.about and finding.about._replace(definition=output.name)
+    return replace(finding, message=f"in `{output.name}`, {finding.message}", about=about)
+
+
 def _idle_rules(rules: RuleSet, score: Definition, budget: Budget) -> Iterator[Finding]:
     """The rules of a score that never add anything."""
     model = Model(view_of(rules, score), True, budget)
     for at, (rule, label) in enumerate(zip(score.rules, labels_of(score.rules), strict=True)):
+        about = About((at,), definition=score.name)
         if model.list.any_point(model.list.regions[at]) is None:
             given = ", given the declarations" * any(column.has_promise for column in rules.inputs)
             message = f"in `{score.name}`, {label} never adds its points: no row can pass its test{given}"
-            yield Finding("dead-rule", message, rule.place)
+            yield Finding("dead-rule", message, rule.place, about=about)
         elif not rule.points:
-            yield Finding("redundant-rule", f"in `{score.name}`, {label} can go: it adds 0", rule.place)
+            yield Finding("redundant-rule", f"in `{score.name}`, {label} can go: it adds 0", rule.place, about=about)
 
 
 def _failed_claim(claim: Monotone, refuted: Refutation) -> Finding:
     if not refuted.rows:
-        return Finding("failed-assertion", _UNSETTLED, claim.place, possible=True)
+        return Finding("failed-assertion", _UNSETTLED, claim.place, possible=True, about=About(claim=claim))
     (less, more), (was, now) = refuted
     message = (
         f"the assertion fails: as `{claim.column}` goes from {spell(less[claim.column])} to "
@@ -255,7 +288,8 @@ def _failed_claim(claim: Monotone, refuted: Refutation) -> Finding:
     )
     if endless := [f"`{name}`" for name in less if any(row[name] in (inf, -inf) for row in (less, more))]:
         message += f"; no finite rows were found that break it, so declare a range for {_listing(endless)}"
-    return Finding("failed-assertion", message, claim.place, less, other_example=more)
+    about = About(claim=claim, values=(was, now))
+    return Finding("failed-assertion", message, claim.place, less, other_example=more, about=about)
 
 
 def _listing(names: list[str]) -> str:

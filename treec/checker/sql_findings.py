@@ -15,7 +15,7 @@ from itertools import combinations
 from typing import Any, TypeGuard
 
 from treec.checker.axis import Axis, runs
-from treec.checker.findings import Checker, Finding
+from treec.checker.findings import About, Checker, Finding
 from treec.checker.model import Model
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, intersection
@@ -188,7 +188,8 @@ class SqlChecker(Checker):
         when, sides = phrase(test, self._rules), " and ".join(self._name(each, True) for each in (below, above))
         message = f"the result is NULL for {when}, which falls between {sides}"
         example = self._row(Region({each: 1 << cell for each, cell in enumerate(point)}), self._list.any_point)
-        return Finding("gap", message, rules[above].place, example, when, axis.name in self._computed or not example)
+        possible, about = axis.name in self._computed or not example, About((below, above), test)
+        return Finding("gap", message, rules[above].place, example, when, possible, about=about)
 
     def _needless_conditions(self) -> Iterator[Finding]:
         slips = {finding.place: finding for finding in self._slips()}
@@ -236,7 +237,7 @@ class SqlChecker(Checker):
             else:
                 message = f"{words} does nothing beside the rest of this WHEN, which is likely a slip"
                 message += ": check its column, its value, and each AND and OR"
-            yield Finding("redundant-condition", message, condition.place)
+            yield Finding("redundant-condition", message, condition.place, about=About(test=condition))
 
     def _idle_groups(self, test: Test) -> Iterator[Finding]:
         """`x <> 1 OR x <> 2`, and an `x = 1 AND x = 2` that is one of several alternatives."""
