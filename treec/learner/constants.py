@@ -14,6 +14,7 @@ ROWS_PER_CODE = 10  # and so is one whose numbers seldom repeat
 
 # Growing trees
 SPARSE_NODE = 8  # with this many bins for each cell, sorting the cells beats marking the bins
+BATCH_CELLS = 50_000  # small nodes are split together, as far as their cells stay in the processor's cache
 LEAST_BITS = 4  # in split penalties: a node with less to explain seldom pays for a split
 
 # Sampling

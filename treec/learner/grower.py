@@ -6,8 +6,10 @@ each text value a branch; the compact method's trees part texts in two, and stop
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -20,10 +22,10 @@ from treec.table.columns import Array
 @dataclass(eq=False)
 class BinnedNode:
     class_weights: Array
+    # The rows that the weights belong to, or that those stand for.
+    class_rows: Array
     # The bins of the parent's feature that lead here, among those that held rows there.
     bins: Array
-    # The rows that the weights belong to, or that those stand for.
-    class_rows: Array = field(init=False)
     # By feature; NaN where one cannot part these rows.
     gains: Array | None = None
     feature: int | None = None
@@ -52,117 +54,148 @@ class TreeSettings:
 
 
 def grow(binned: Binned, labels: Array, weights: Array, features: Array, settings: TreeSettings) -> BinnedNode:
-    """A tree of the rows that have a weight, split on the given features."""
-    weighted = np.flatnonzero(weights)
-    cells, labels, weights = (
-        binned.cells.take(weighted, axis=0).take(features, axis=1),
-        labels[weighted],
-        weights[weighted],
-    )
-    stands_for = binned.examples.stands_for
+    """A tree of the rows that have a weight, split on the given features. It grows breadth first."""
+    weighted, classes = np.flatnonzero(weights), max(len(binned.examples.classes), int(labels.max()) + 1)
+    cells = binned.cells.take(weighted, axis=0).take(features, axis=1)
+    labels, weights, stands_for = labels[weighted], weights[weighted], binned.examples.stands_for
     copies = np.ones(len(weighted)) if stands_for is None else stands_for[weighted]
-    root = BinnedNode(np.bincount(labels, weights, len(binned.examples.classes)), np.empty(0, np.intp))
-    pending, splits = [(root, np.arange(len(weighted)))], 0
-    for node, rows in pending:  # grows as it goes, a level at a time
-        node.class_rows = np.bincount(labels[rows], copies[rows], len(node.class_weights))
-        if np.count_nonzero(node.class_weights) < 2 or not len(features) or splits >= settings.most_splits:
-            continue
-        if settings.split_penalty and information(node.class_weights) < constants.LEAST_BITS * settings.split_penalty:
-            continue
-        histogram = Histogram(binned, cells.take(rows, axis=0), labels[rows], weights[rows], node.class_weights)
-        chosen = histogram.best_split(settings)
-        node.gains = histogram.gains
-        if chosen is None:
-            continue
-        node.feature, splits = int(features[chosen]), splits + 1
-        start = binned.starts[node.feature]
-        branches = [
-            (histogram.bins[part] - start, histogram.class_weights(part)) for part in histogram.branches(chosen)
-        ]
-        branch_of = np.empty(binned.features[node.feature].size, np.min_scalar_type(len(branches)))
-        for index, (branch_bins, _) in enumerate(branches):
-            branch_of[branch_bins] = index
-        taken = branch_of[cells[rows, chosen] - start]
-        ends = np.cumsum(np.bincount(taken))
-        rows = rows[np.argsort(taken, kind="stable")]
-        for (branch_bins, class_weights), begin, end in zip(branches, (0, *ends), ends, strict=False):
-            node.children.append(BinnedNode(class_weights, branch_bins))
-            pending.append((node.children[-1], rows[begin:end]))
+    pending: deque[tuple[BinnedNode, Array]] = deque()
+
+    def new_nodes(rows: Array, node_of: Array, bins: list[Array]) -> list[BinnedNode]:
+        """Nodes for these rows. Those that are worth splitting join the queue."""
+        keys, size = node_of * classes + labels[rows], len(bins) * classes
+        by_weight, by_rows = (np.bincount(keys, each[rows], size).reshape(-1, classes) for each in (weights, copies))
+        nodes = list(map(BinnedNode, by_weight, by_rows, bins))
+        is_open = np.count_nonzero(by_weight, axis=1) > 1
+        is_open &= information(by_weight) >= constants.LEAST_BITS * settings.split_penalty - constants.TIE
+        pending.extend(compress(zip(nodes, _by_group(rows, node_of), strict=True), is_open.tolist()))
+        return nodes
+
+    [root], splits = new_nodes(np.arange(len(weighted)), np.zeros(len(weighted), np.intp), [np.empty(0, np.intp)]), 0
+    while pending and len(features) and splits < settings.most_splits:
+        # Small nodes are split in batches, since each would take longer in NumPy's overhead than in its work.
+        batch, room = [], constants.BATCH_CELLS
+        while pending and room > 0 and splits + len(batch) < settings.most_splits:
+            batch.append(pending.popleft())
+            room -= len(batch[-1][1]) * len(features)
+        nodes, parts = zip(*batch, strict=True)
+        rows, node_of = np.concatenate(parts), np.arange(len(parts)).repeat(list(map(len, parts)))
+        histograms = Histograms(binned, cells.take(rows, axis=0), node_of, labels[rows], weights[rows])
+        gains, chosen = histograms.best_splits(settings)
+        for node, own_gains, at in zip(nodes, gains, chosen.tolist(), strict=True):
+            node.gains, node.feature = own_gains, None if at < 0 else int(features[at])
+        if (is_split := chosen[node_of] >= 0).any():
+            parents, bins, child_of = histograms.branches(chosen, np.flatnonzero(is_split), node_of[is_split])
+            for parent, child in zip(parents, new_nodes(rows[is_split], child_of, bins), strict=True):
+                nodes[parent].children.append(child)
+            splits += np.count_nonzero(chosen >= 0)
     return root
 
 
-class Histogram:
-    """A node's rows by class, in each bin that holds any, for all features at once."""
+def _by_group(values: Array, groups: Array) -> list[Array]:
+    ends = np.cumsum(np.bincount(groups, minlength=1)).tolist()
+    values = values[np.argsort(groups.astype(np.min_scalar_type(len(ends))), kind="stable")]
+    return [values[begin:end] for begin, end in pairwise([0, *ends])]
 
-    def __init__(self, binned: Binned, cells: Array, labels: Array, weights: Array, class_weights: Array) -> None:
-        self._binned, self._all_classes = binned, len(class_weights)
-        self._classes = np.flatnonzero(class_weights)
-        self._total = class_weights[self._classes]
-        width, labels = len(self._classes), (np.cumsum(class_weights > 0) - 1)[labels]
-        if constants.SPARSE_NODE * cells.size < binned.size:  # few rows among many bins
-            self.bins, slots = np.unique(cells.astype(np.intp), return_inverse=True)
+
+class Histograms:
+    """The rows of several nodes by class. A slot is a bin that holds rows of a node, and a run is a feature's slots."""
+
+    def __init__(self, binned: Binned, cells: Array, node_of: Array, labels: Array, weights: Array) -> None:
+        nodes, self._width = int(node_of[-1]) + 1, cells.shape[1]
+        # Each node numbers its own classes, which in a deep one are few.
+        is_present = np.zeros((nodes, labels.max() + 1), bool)
+        is_present[node_of, labels] = True
+        labels = (np.cumsum(is_present, axis=1) - 1)[node_of, labels]
+        classes = labels.max() + 1
+        self._totals = np.bincount(labels * nodes + node_of, weights, classes * nodes).reshape(classes, nodes)
+
+        keys = cells + (node_of * binned.size)[:, None]
+        if constants.SPARSE_NODE * keys.size < nodes * binned.size:  # few rows among many bins
+            held, slots = np.unique(keys, return_inverse=True)
         else:
-            occupied = np.zeros(binned.size, bool)
-            occupied[cells] = True
-            self.bins, slots = np.flatnonzero(occupied), (np.cumsum(occupied) - 1)[cells]
-        keys = slots.reshape(cells.shape) + (labels * len(self.bins))[:, None]
-        counts = np.bincount(keys.ravel(), np.repeat(weights, cells.shape[1]), len(self.bins) * width)
-        self._counts = counts.reshape(width, -1).T
+            is_held, slot_of = np.zeros(nodes * binned.size, bool), np.empty(nodes * binned.size, np.intp)
+            is_held[keys] = True
+            held = np.flatnonzero(is_held)
+            slot_of[held] = np.arange(len(held))
+            slots = slot_of.take(keys)
+        # By row and feature.
+        self._slots = slots.reshape(keys.shape)
+        keys = (self._slots + (labels * len(held))[:, None]).ravel()
+        # By class and slot.
+        self._counts = np.bincount(keys, weights.repeat(self._width), classes * len(held)).reshape(classes, -1)
 
-    def best_split(self, settings: TreeSettings) -> int | None:
-        """The position of the feature to split on. Sets `gains`."""
-        feature_of = self._binned.feature_of[self.bins]
-        is_missing = self.bins == self._binned.starts[feature_of]
-        self._by_threshold = self._binned.is_ordered[feature_of]
+        features = binned.feature_of[cells[0]]
+        starts = (np.arange(nodes)[:, None] * binned.size + binned.starts[features]).ravel()
+        self._firsts = np.searchsorted(held, starts)
+        self._sizes = np.diff(self._firsts, append=len(held))
+        self._bins = held - starts.repeat(self._sizes)
+        self._has_missing = self._bins[self._firsts] == 0
+        self._by_threshold = np.tile(binned.is_ordered[features], nodes)
+
+    def best_splits(self, settings: TreeSettings) -> tuple[Array, Array]:
+        """By node: the gain of each feature, and the position of the one to split on, or else -1."""
         if settings.two_way and not self._by_threshold.all():
-            # Texts in order of their share of the commonest class can be parted at a threshold too.
-            share = self._counts[:, self._total.argmax()] / self._counts.sum(axis=1)
-            order = np.lexsort((np.where(self._by_threshold | is_missing, -1, share), feature_of))
-            self.bins, self._counts = self.bins[order], self._counts[order]
-            self._by_threshold[:] = True
-
-        opens = np.ones(len(self.bins), bool)
-        opens[1:] = feature_of[1:] != feature_of[:-1]
-        self._firsts, position = np.flatnonzero(opens), np.cumsum(opens) - 1
-        self._sizes = np.diff(self._firsts, append=len(self.bins))
-        self._has_missing = is_missing[self._firsts]
-
-        # What is left to know after a cut that follows each bin.
-        missing = self._counts[self._firsts] * self._has_missing[:, None]
-        running = np.cumsum(self._counts, axis=0)
-        before = running[self._firsts] - self._counts[self._firsts]
-        below = running - (before + missing)[position]
-        above = np.maximum((self._total + before)[position] - running, 0)
-        self._left = information(np.maximum(below, 0)) + information(above) + information(missing)[position]
-        # A cut after the last bin parts nothing, unless it sets the missing apart from a single value.
-        lasts = self._firsts + self._sizes - 1
-        self._left[lasts[self._sizes - self._has_missing > 1]] = self._left[is_missing] = np.inf
+            self._order_texts()
+        self._left = self._left_after_cuts()
         left = np.minimum.reduceat(self._left, self._firsts)
         if not self._by_threshold.all():
-            by_value = np.add.reduceat(information(self._counts), self._firsts)
-            left = np.where(self._by_threshold[self._firsts], left, by_value)
+            left = np.where(self._by_threshold, left, np.add.reduceat(information(self._counts.T), self._firsts))
 
-        rows = self._total.sum()
-        self.gains = np.where(self._sizes > 1, np.maximum(information(self._total) - left, 0) / rows, np.nan)
-        merit = np.where(self._sizes > 1, self.gains, -np.inf)
-        if settings.split_penalty:
-            merit -= settings.split_penalty * np.log2(self._sizes) / rows
-        best = merit.max()
-        return None if best < 0 else int(np.argmax(merit >= best - constants.TIE))
+        rows, sizes = self._totals.sum(axis=0)[:, None], self._sizes.reshape(-1, self._width)
+        gains = np.maximum(information(self._totals.T)[:, None] - left.reshape(sizes.shape), 0) / rows
+        merit = np.where(sizes > 1, gains, -np.inf) - settings.split_penalty * np.log2(sizes) / rows
+        best = merit.max(axis=1)
+        chosen = np.argmax(merit >= best[:, None] - constants.TIE, axis=1)
+        return np.where(sizes > 1, gains, np.nan), np.where(best < 0, -1, chosen)
 
-    def branches(self, position: int) -> list[slice]:
-        """The chosen split, as runs of `bins`; missing comes last."""
-        first, has_missing = int(self._firsts[position]), bool(self._has_missing[position])
-        begin, end = first + has_missing, first + int(self._sizes[position])
-        if self._by_threshold[first]:
-            left = self._left[begin:end]
-            cut = begin + 1 + int(np.argmax(left <= left.min() + constants.TIE * self._total.sum()))
-            parts = [slice(begin, cut), slice(cut, end)][: 1 + (cut < end)]
-        else:
-            parts = [slice(at, at + 1) for at in range(begin, end)]
-        return parts + [slice(first, begin)] * has_missing
+    def _order_texts(self) -> None:
+        """Texts in order of their share of the node's commonest class can be parted at a threshold too."""
+        runs = np.arange(len(self._sizes)).repeat(self._sizes)
+        texts = np.flatnonzero(~self._by_threshold[runs] & (self._bins > 0))
+        commonest = self._totals.argmax(axis=0)[runs[texts] // self._width]
+        shares = self._counts[commonest, texts] / self._counts.take(texts, axis=1).sum(axis=0)
+        order = texts[np.lexsort((shares, runs[texts]))]
+        self._bins[texts], self._counts[:, texts] = self._bins[order], self._counts.take(order, axis=1)
+        moved_to = np.arange(len(runs))
+        moved_to[order] = texts
+        self._slots, self._by_threshold[:] = moved_to.take(self._slots), True
 
-    def class_weights(self, part: slice) -> Array:
-        weights = np.zeros(self._all_classes)
-        weights[self._classes] = self._counts[part].sum(axis=0)
-        return weights
+    def _left_after_cuts(self) -> Array:
+        """By slot, what is left to know after a cut that follows it."""
+        firsts, sizes, totals = self._firsts, self._sizes, self._totals.repeat(self._width, axis=1)
+        first = self._counts.take(firsts, axis=1)
+        missing = first * self._has_missing
+        # The sum falls back at each run, so that a large node's rounding does not reach a small one.
+        below = self._counts.copy()
+        below[:, firsts[1:]] -= totals[:, :-1]
+        np.cumsum(below, axis=1, out=below)
+        below -= (below.take(firsts, axis=1) - first + missing).repeat(sizes, axis=1)
+        above = (totals - missing).repeat(sizes, axis=1) - below
+        left: Array = information(below.T) + information(above.T) + information(missing.T).repeat(sizes)
+        # A cut after the last slot parts nothing, unless it sets the missing apart from a single value.
+        left[(firsts + sizes - 1)[sizes - self._has_missing > 1]] = left[firsts[self._has_missing]] = np.inf
+        return left
+
+    def branches(self, chosen: Array, rows: Array, node_of: Array) -> tuple[list[int], list[Array], Array]:
+        """For each branch of the chosen splits, its node and its bins; and the branch that each of these rows takes.
+
+        Of a node's branches, missing comes last.
+        """
+        parents = np.flatnonzero(chosen >= 0)
+        runs = parents * self._width + chosen[parents]
+        sizes = self._sizes[runs]
+        starts, split_of = np.cumsum(sizes) - sizes, np.arange(len(runs)).repeat(sizes)
+        ranks = np.arange(len(split_of)) - starts[split_of]
+        slots = self._firsts[runs][split_of] + ranks
+
+        left = self._left[slots]
+        least = np.minimum.reduceat(left, starts) + constants.TIE * self._totals.sum(axis=0)[parents]
+        cuts = np.minimum.reduceat(np.where(left <= least[split_of], ranks, len(ranks)), starts)
+        sides = np.where(self._by_threshold[runs][split_of], ranks > cuts[split_of], ranks)
+        sides[self._bins[slots] == 0] = len(ranks)
+        keys, branches = np.unique(split_of * (len(ranks) + 1) + sides, return_inverse=True)
+        branch_of = np.empty(len(self._bins), np.intp)
+        branch_of[slots] = branches
+        taken = branch_of[self._slots[rows, chosen[node_of]]]
+        return parents[keys // (len(ranks) + 1)].tolist(), _by_group(self._bins[slots], branches), taken

@@ -13,7 +13,8 @@ def information(class_weights: Array) -> Array:
 
 
 def x_log_x(weights: Array) -> Array:
-    bits: Array = weights * np.log2(np.maximum(weights, 1e-300))
+    bits: Array = np.log2(np.maximum(weights, 1e-300))
+    bits *= weights
     return bits
 
 

@@ -75,11 +75,11 @@ class Candidates:
             self.paths.append(path)
             self._runs.append([len(self._leaf_paths)])
             pending.append(self._runs[-1])
-            for child, term in zip(node.children, self._branch_terms(node), strict=False):
-                passes = term.rows[rows]
+            for child, term in zip(node.children, self._branch_terms(node), strict=True):
+                passes = term.mask.take(term.bins.take(rows))
                 needed = [old for old in path if old.feature != term.feature or (term.mask & ~old.mask).any()]
-                pending.append((child, (*needed, term), rows[passes]))
-                rows = rows[~passes]
+                pending.append((child, (*needed, term), rows.compress(passes)))
+                rows = rows.compress(~passes)
             # Rows that no branch takes stay here, in a leaf of the node's own.
             if len(rows):
                 leaf_of[rows] = len(self._leaf_paths)
@@ -103,4 +103,6 @@ class Candidates:
         sides = [self._terms.make(node.feature, (bins > 0) & ~chosen, inverted=not feature.is_ordered)]
         if len(present) == 2:
             sides.insert(listed, self._terms.make(node.feature, chosen))
-        return [*sides, self._terms.make(node.feature, bins == 0)]
+        if len(present) < len(node.children):
+            sides.append(self._terms.make(node.feature, bins == 0))
+        return sides

@@ -71,16 +71,15 @@ def _best_splits(
     features = random.choice(width, (constants.FOREST_TRIES, len(sizes)), p=odds / odds.sum())
     high = cells.take(rows[starts + (random.random(features.shape) * sizes).astype(np.intp)] * width + features)
     low = np.where(binned.is_ordered[features], 0, high).astype(cells.dtype)
-    passes = cells.take(features.repeat(sizes, axis=1) + rows * width) - low.repeat(sizes, axis=1) <= (
-        high - low
-    ).repeat(sizes, axis=1)
-
     opens = np.diff(binned.examples.labels[rows], prepend=-1) != 0
     opens[starts] = True
-    runs = np.flatnonzero(opens)
+    runs, offsets = np.flatnonzero(opens), rows * width
     firsts, bits = np.searchsorted(runs, starts), x_log_x(np.arange(sizes.max() + 1.0))
-    inside = np.add.reduceat(passes, runs, axis=1, dtype=np.int32)
-    outside, passing = np.diff(runs, append=len(rows)) - inside, np.add.reduceat(inside, firsts, axis=1)
-    left = bits[passing] + bits[sizes - passing] - np.add.reduceat(bits[inside] + bits[outside], firsts, axis=1)
+    lengths, left = np.diff(runs, append=len(rows)), np.empty(features.shape)
+    for at, (feature, least, span) in enumerate(zip(features, low, high - low, strict=True)):
+        passes = cells.take(feature.repeat(sizes) + offsets) - least.repeat(sizes) <= span.repeat(sizes)
+        inside = np.add.reduceat(passes, runs, dtype=np.intp)
+        passing, within = np.add.reduceat(inside, firsts), bits.take(inside) + bits.take(lengths - inside)
+        left[at] = bits.take(passing) + bits.take(sizes - passing) - np.add.reduceat(within, firsts)
     best = left.round(6).argmin(axis=0), np.arange(len(sizes))
     return features[best], low[best], high[best]

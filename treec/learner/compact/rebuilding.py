@@ -138,7 +138,7 @@ class Rebuilder:
     def _extended(self, step: _Step, covers: Array) -> _Prefix:
         _, prefix, rule, answer = step
         terms, taken = self._pool[rule], prefix.left * covers[rule]
-        lost = (taken.sum() - np.add.reduceat(taken, self._starts)[answer]) / self._unit
+        lost = float(taken.sum() - np.add.reduceat(taken, self._starts)[answer]) / self._unit
         cost = prefix.cost + sum(term.cost for term in terms) + lost
         return _Prefix((*prefix.rules, (terms, int(self._answers[answer]))), cost, prefix.left - taken)
 

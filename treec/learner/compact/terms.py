@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -21,10 +22,15 @@ class Term:
     mask: Array
     # In conditions.
     cost: float
-    # The rows that pass.
-    rows: Array
+    # Each row's bin.
+    bins: Array
     # For texts: whether it is written `not in`.
     inverted: bool = False
+
+    @cached_property
+    def rows(self) -> Array:
+        """The rows that pass."""
+        return self.mask.take(self.bins)
 
 
 Conjunction = tuple[Term, ...]
@@ -51,9 +57,8 @@ class Terms:
     def make(self, feature: int, mask: Array, inverted: bool = False) -> Term:
         key = (feature, mask.tobytes(), inverted)
         if key not in self._made:
-            rows = mask.take(self.binned.bins[feature])
-            cost = self._cost(feature, mask, inverted) + self.surcharges[feature]
-            self._made[key] = Term(feature, mask, cost, rows, inverted)
+            cost = self._cost(feature, mask, inverted) + float(self.surcharges[feature])
+            self._made[key] = Term(feature, mask, cost, self.binned.bins[feature], inverted)
         return self._made[key]
 
     def opposite(self, term: Term) -> Term:
