@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from fnmatch import fnmatchcase
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from treec.errors import TreecError, suggest
-from treec.rules.spelling import cell_text
+from treec.rules.spelling import cell_text, fold
 from treec.rules.types import DateOrder, DecimalMark, Type
 
 # Turns what was given into the option's value. Its ValueError says what the option takes.
@@ -22,6 +23,14 @@ def _word(value: Any) -> str:
     if not isinstance(value, str | int):
         raise ValueError("one name")
     return str(value)
+
+
+def _test(value: Any) -> str:
+    """A flag that is repeated would otherwise lose all but its last test."""
+    value = value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
+    if not isinstance(value, str):
+        raise ValueError("one test, in which `and` and `or` join conditions")
+    return value.strip()
 
 
 def _one_word(value: Any) -> str:
@@ -169,6 +178,9 @@ class LearningOptions(Options):
     target: str | None = _option(_one_word)
     ignore: tuple[str, ...] = _option(_words, ())
     only: tuple[str, ...] = _option(_words, ())
+    # Tests in the rule language: of the rows to use, and of those among them to report on and not learn from.
+    where: str | None = _option(_test)
+    holdout: str | None = _option(_test)
     type: Mapping[str, Type] = _option(_types, {})
     # A column, or None for every column, and a cell that counts as missing in it.
     missing: tuple[tuple[str | None, str], ...] = _option(_missing_values, ())
@@ -178,6 +190,7 @@ class LearningOptions(Options):
     exact: bool = _switch()
     max_rules: int | None = _option(_at_least(1))
     keep: Any = _option(lambda rules: rules)
+    refit: Any = _option(lambda rules: rules)
     weight: str | None = _option(_word)
     balance: bool = _switch()
     cost: Mapping[tuple[str, str], float] = _option(_costs, {})
@@ -193,6 +206,11 @@ class LearningOptions(Options):
     otherwise: str | None = _option(_class)
     min_rows: int | None = _option(_at_least(1))
     cv: int | None = _option(_at_least(2))
+
+    @property
+    def start_flag(self) -> str:
+        """The one that names the rules that learning starts from."""
+        return "--keep" if self.refit is None else "--refit"
 
 
 @dataclass(frozen=True)
@@ -246,6 +264,16 @@ def name_of(key: str) -> str:
 
 def flag_of(name: str) -> str:
     return "--" + {"from_table": "from", "as_name": "as"}.get(name, name).replace("_", "-")
+
+
+def matching(pattern: str, names: Collection[str]) -> list[str] | None:
+    """The names that fit a pattern, in which `*` is any text and `?` any character. None if it is a plain name."""
+    if not {"*", "?"}.intersection(pattern) or fold(pattern) in map(fold, names):
+        return None
+    found = [name for name in names if name and fnmatchcase(fold(name), fold(pattern).replace("[", "[[]"))]
+    if not found:
+        raise TreecError(f"no column matches `{pattern}`", hint="`*` stands for any text, and `?` for one character")
+    return found
 
 
 def refuse_others(given: Mapping[str, Any], allowed: Iterable[str], job: str) -> None:

@@ -74,10 +74,10 @@ def labelled(rows, rules=FIVE_RULES, noise=0.0, seed=0, **shape):
     return table.with_columns(labels)
 
 
-def scored(rows, is_event, seed=0, **shape):
-    """With `y` drawn from `SCORE`: `yes` at the odds that it stands for, or else its points with noise."""
+def scored(rows, is_event, seed=0, score=SCORE, **shape):
+    """With `y` drawn from the score: `yes` at the odds that it stands for, or else its points with noise."""
     table, random = inputs(rows, seed, **shape), np.random.default_rng(seed + 1)
-    points = np.array(treec.parse(SCORE).predict(table), float)
+    points = np.array(treec.parse(score).predict(table), float)
     if is_event:
         return table.with_columns(y=np.where(random.random(rows) < 1 / (1 + 2 ** (-points / 20)), "yes", "no"))
     return table.with_columns(y=(points + random.normal(0, 15, rows)).round(2))

@@ -14,8 +14,10 @@ from treec.cli import console, flags
 @click.argument("source", required=False)
 @flags.outputs
 @flags.target("The column to predict. Default: the last. A decision table may have several.")
-@click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out. Repeatable.")
-@click.option("--only", multiple=True, metavar="COL", help="Use just these columns. Repeatable.")
+@click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out; * and ? are wildcards. Repeatable.")
+@click.option("--only", multiple=True, metavar="COL", help="Use just these columns, or patterns. Repeatable.")
+@click.option("--where", multiple=True, metavar="TEST", help='Use only these rows, as in "age >= 18".')
+@click.option("--holdout", multiple=True, metavar="TEST", help="Learn without these rows, and report on them.")
 @click.option("--type", multiple=True, metavar="COL=TYPE", help="Read a column as number, text, date or boolean.")
 @click.option("--missing", multiple=True, metavar="[COL=]VALUE", help="A value that counts as missing, such as -999.")
 @click.option(
@@ -26,6 +28,9 @@ from treec.cli import console, flags
 @click.option("--exact", is_flag=True, help="Reproduce every row.")
 @click.option("--max-rules", metavar="N", help="Learn at most N rules, besides `otherwise`.")
 @click.option("--keep", metavar="RULES", help="Put these rules first, and learn from the rows that they leave.")
+@click.option(
+    "--refit", metavar="RULES", help="Start from these rules, and change only what the rows clearly call for."
+)
 @click.option("--weight", metavar="COL", help="How much each row counts.")
 @click.option("--balance", is_flag=True, help="Give every class the same weight.")
 @click.option(
@@ -62,6 +67,7 @@ def build(source: str | None, **options: Any) -> None:
     \b
     Examples:
       treec build loans.csv --target decision -o policy.rules -o policy.py -o report.html
+      treec build new.csv --target decision --refit policy.rules -o next.rules
       treec build policy.rules -o view.sql --dialect postgres --from loans
       treec build weather.csv --tree --trace
       treec build --db postgresql://me@host/bank --table loans -o policy.rules

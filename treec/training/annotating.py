@@ -66,7 +66,7 @@ def with_statistics(rules: RuleSet, fit: Fit, task: Task) -> RuleSet:
 
     def noted(at: int, rule: Rule) -> Rule:
         _, rows, right, _ = fit.by_rule[at]
-        if at < len(task.kept.rules) and not rule.statistics:
+        if rule.beside if task.is_refit else at < len(task.kept.rules) and not rule.statistics:
             return rule
         if rule.test is None and not rows and task.method == "id3":
             return replace(rule, beside=" missing and never-seen values")

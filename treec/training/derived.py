@@ -23,8 +23,11 @@ from treec.table.columns import Coded, Ordered, Table, as_number
 _MOST_SHOWN = 5
 
 
-def read_lets(texts: Sequence[str], sheet: Sheet, kept: RuleSet) -> tuple[Definition, ...]:
-    """The definitions, not yet typed, with each column spelled as the kept rules or else the sheet has it."""
+def read_lets(texts: Sequence[str], sheet: Sheet, kept: RuleSet, may_repeat: bool) -> tuple[Definition, ...]:
+    """The definitions, not yet typed, with each column spelled as the kept rules or else the sheet has it.
+
+    If they `may_repeat` those of the kept rules, such ones are left out.
+    """
     lets: dict[str, Definition] = {}
     spelling = {sheet.own_name(name): name for name in kept.used_columns}
 
@@ -39,10 +42,13 @@ def read_lets(texts: Sequence[str], sheet: Sheet, kept: RuleSet) -> tuple[Defini
         from treec.syntax.language.reader import read_let  # most builds need no parser
 
         let = read_let(text, "--let")
+        assert isinstance(let.expression, Expression)
+        let, own = replace(let, expression=respelled(let.expression)), kept.columns.get(let.name)
+        if may_repeat and isinstance(own, Definition) and own.expression == let.expression:
+            continue
         if let.name in (*sheet.names, *kept.columns, *lets):
             raise TreecError(f"--let defines `{let.name}`, which is a column already", hint="choose another name")
-        assert isinstance(let.expression, Expression)
-        lets[let.name] = replace(let, expression=respelled(let.expression))
+        lets[let.name] = let
     return tuple(lets.values())
 
 

@@ -1,7 +1,5 @@
-"""Fit rules to rows in memory, and cross-validate that."""
+"""Fit a list of rules to rows in memory."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,15 +15,13 @@ from treec.evaluate.score_fit import ScoreFit
 from treec.learner.compact.exact import learn_exact_list
 from treec.learner.compact.windowing import learn_list
 from treec.learner.id3 import TreeNode, learn_tree, leaves_as_rules
-from treec.learner.sampling import row_hashes
 from treec.notices import Notice
-from treec.progress import Progress, silent
+from treec.progress import Progress
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Test
 from treec.rules.describe import describe
 from treec.rules.lower import Formula
 from treec.rules.statements import Rule
-from treec.rules.types import Outcome
 from treec.table.columns import Array, Table
 from treec.training.annotating import declared, with_distinct_labels
 from treec.training.derived import in_texts, with_lets, with_ranks
@@ -35,10 +31,19 @@ from treec.training.task import Task
 from treec.training.variants import spelled_out
 
 
+class Drafts(NamedTuple):
+    """The refitted rules, before and after, by position: those of a `score`, or else of the answer."""
+
+    score: str | None
+    old: dict[float, Rule]
+    new: dict[float, Rule]
+
+
 class Fitted(NamedTuple):
     rules: RuleSet
     screened: Screened
     tree: list[TreeNode] | None
+    drafts: Drafts | None = None
 
 
 class Pass(NamedTuple):
@@ -110,37 +115,3 @@ def prepared(table: Table, task: Task, is_open: Array, stands_for: Array | None)
 def written(formula: Formula, screened: Screened, task: Task) -> Test:
     """What the learner found, as a test on the table's own values."""
     return in_texts(describe(spelled_out(formula, screened.variants)), task.orders)
-
-
-def cross_validate(table: Table, task: Task, folds: int, progress: Progress) -> Fit:
-    """The fit on unseen rows: the whole of learning is done again without each fold, and scored on it."""
-    confusion = Counter[tuple[Outcome, Outcome]]()
-    for fold, (seen, unseen) in enumerate(folds_of(table, task, folds)):
-        progress("cross-validating", fold / folds)
-        confusion += fit_on(unseen, fit_rules(seen, task, silent).rules, task).confusion
-    outcomes = tuple(dict.fromkeys(predicted for _, predicted in confusion))
-    counts = {(outcomes.index(predicted), actual): rows for (actual, predicted), rows in confusion.items()}
-    return Fit(outcomes, counts)
-
-
-def folds_of(table: Table, task: Task, folds: int) -> Iterator[tuple[Table, Table]]:
-    """The rows outside each fold, and those in it. They are dealt out class by class; a frequency counts as so many."""
-    weight = table.columns[task.weight] if task.weight and task.is_frequency_table else None
-    copies = weight.values if weight else np.ones(len(table))
-    if folds > copies.sum():
-        raise TreecError(f"--cv {folds} needs at least as many rows, and there are {copies.sum():.0f}")
-    order, firsts = np.lexsort((row_hashes(table), task.classes_in(table).values)), np.empty(len(table))
-    firsts[order] = np.cumsum(copies[order]) - copies[order]
-
-    def part(rows: Array) -> Table:
-        counted = {weight.name: replace(weight, values=rows)} if weight else {}
-        return replace(table, columns=table.columns | counted).take(rows > 0)
-
-    for fold in range(folds):
-        held_out = (firsts + copies - 1 - fold) // folds - (firsts - 1 - fold) // folds
-        yield part(copies - held_out), part(held_out)
-
-
-def fit_on(table: Table, rules: RuleSet, task: Task) -> Fit:
-    weights = weights_in(table, task.counted_by) if task.counted_by else None
-    return Fit.of(rules, deciding_rules(rules, table), task.classes_in(table), weights)

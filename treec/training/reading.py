@@ -25,7 +25,7 @@ def read_rows(sheet: Sheet, task: Task, reading: ReadingOptions) -> tuple[Table,
     notices = [
         Notice("opaque-column", f"`{name}` holds {what}, which rules cannot test, so it was left out", name)
         for name, what in sheet.opaque.items()
-        if not task.chosen and name not in task.options.ignore
+        if name not in task.passed_over
     ]
     try:
         table = read_table(sheet, task.wanted, reading, None if task.is_number else task.target, task.options.missing)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from treec.evaluate.fit import Fit
 from treec.evaluate.score_fit import ScoreFit
 from treec.learner.id3 import TreeNode
+from treec.rules.ast import RuleSet
 from treec.rules.spelling import cell_text
-from treec.rules.statements import Input
+from treec.rules.statements import Input, Rule
 from treec.rules.statistics import amount
 from treec.rules.types import Value
 from treec.table.conversion import Conversion
@@ -42,11 +43,56 @@ class Scoring:
     # The classes that it ranks against the rest; none if it estimates a number.
     events: tuple[Value, ...]
     fit: ScoreFit
+    # On the holdout, or else by cross-validation.
     unseen: ScoreFit | None
     # By the name of each output that cuts it.
     bands: dict[str, list[Band]]
     # Its own conditions, without those of the outputs.
     size: int
+    # A refitted score whose points are no log odds: what its fit `expected` then means nothing.
+    has_own_scale: bool = False
+
+
+class Validation(NamedTuple):
+    """How rules fare on rows that they were not learned from: those of `--holdout`, or those of each fold in turn."""
+
+    fit: Fit | ScoreFit
+    rows: int
+    holdout: str | None = None
+    folds: int | None = None
+    # For a list: the commonest class of the training rows.
+    commonest: Value | None = None
+    # The rules that were refitted, on the rows of a holdout.
+    before: Fit | ScoreFit | None = None
+
+    @property
+    def baseline(self) -> float | None:
+        """The accuracy of always giving the commonest class."""
+        if not isinstance(self.fit, Fit) or self.commonest is None:
+            return None
+        own = self.fit.by_class.get(self.commonest)
+        return own.rows / self.fit.labelled if own else 0.0
+
+
+class Revision(NamedTuple):
+    """A rule that a refit changed, added or dropped. A score's base is a rule with no test."""
+
+    definition: str
+    label: str
+    old: Rule | None
+    new: Rule | None
+    # Those for which the definition would have another value without this change.
+    rows: int
+
+
+class Refit(NamedTuple):
+    source: str
+    fingerprint: str
+    old: RuleSet
+    rows: int
+    # By definition: the rows for which its value changes.
+    moved: dict[str, int]
+    revisions: list[Revision]
 
 
 @dataclass(frozen=True)
@@ -66,12 +112,21 @@ class Training:
     rows: int
     folds: int | None
     has_kept_rules: bool
-    # The fit on rows held out by cross-validation.
-    unseen: Fit | None
+    # That on the holdout comes first.
+    validations: list[Validation]
     scans: int
     is_reweighted: bool
     # The column whose weights all figures count, if they are not of plain rows.
     weight: str | None
+    # The tests of those options.
+    where: str | None = None
+    holdout: str | None = None
+    refit: Refit | None = None
+
+    @property
+    def unseen(self) -> Fit | None:
+        """A list's fit on the holdout, or else by cross-validation."""
+        return next((each.fit for each in self.validations if isinstance(each.fit, Fit)), None)
 
     @property
     def weighing(self) -> str:
@@ -81,8 +136,9 @@ class Training:
 
     @property
     def held_out(self) -> str:
-        """What to call the rows of cross-validation. Kept rules are the same in every fold."""
-        return "rows that the kept rules may have seen" if self.has_kept_rules else "unseen rows"
+        """What to call the rows of a validation. Kept and refitted rules come from rows that are not known."""
+        whose = "old" if self.refit else "kept"
+        return f"rows that the {whose} rules may have seen" if self.has_kept_rules else "unseen rows"
 
     @property
     def neglected_classes(self) -> list[Value]:

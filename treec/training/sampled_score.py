@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from treec.engines.dataset import EngineDataset
-from treec.engines.scores import count_scores, where_missing
+from treec.engines.scores import where_missing
 from treec.errors import TreecError
 from treec.evaluate.dataset import Classes, Dataset, Key, most_rows
 from treec.evaluate.sampling import stratified_sample
@@ -13,17 +12,17 @@ from treec.progress import Progress
 from treec.rules.ast import RuleSet
 from treec.rules.definitions import with_answer
 from treec.rules.statements import Input, Scorecard
-from treec.rules.types import Outcome, Type
-from treec.table.columns import Coded
+from treec.rules.types import Type
 from treec.training.annotating import with_declarations
+from treec.training.counting import count_score
 from treec.training.fitting import Pass
+from treec.training.learning import learn_rows
+from treec.training.methods import with_card
 from treec.training.reading import read_rows, unlabelled
-from treec.training.scoring import fit_score, with_card
 from treec.training.task import Task
 
 
 def sampled_score(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> Pass:
-    assert isinstance(dataset, EngineDataset)
     key: Key = where_missing(Input(task.target, Type.NUMBER)) if task.is_number else Classes(task.target)
     progress("counting", None)
     totals = dataset.aggregate([key])
@@ -36,16 +35,12 @@ def sampled_score(dataset: Dataset, reading: ReadingOptions, task: Task, progres
     table, told = read_rows(sample.rows.sheet, task, reading)
     notices = [notice for notice in (*sample.rows.sheet.notices, *told) if notice.kind != "unlabelled-rows"]
     task = task.having_seen(table, all_rows := sum(total.rows for total in totals.values()))
-    fitted = fit_score(table, task, progress, stands_for[table.lines - 1])
+    fitted = learn_rows(table, task, progress, stands_for[table.lines - 1])
 
-    column = table.columns[task.target]
-    target = Classes(column.name, column.type, column.levels) if isinstance(column, Coded) else column.declaration
-    classes = column.levels if isinstance(column, Coded) else ()
-    values: dict[Outcome, float] = {each: each in task.events for each in classes if each not in column.sentinels}
     while True:
         progress("counting", None)
-        fit, rows, by_rule = count_scores(dataset, fitted.rules, target, values, task.weight)
-        if (rules := _without_rare_rules(fitted.rules, by_rule, task)) is None:
+        fit, rows, by_rule = count_score(dataset, fitted.rules, table.columns[task.target], task)
+        if task.is_refit or (rules := _without_rare_rules(fitted.rules, by_rule, task)) is None:
             return Pass(task, table, fitted, fit, rows, notices + [unlabelled(all_rows - rows)] * (rows < all_rows))
         fitted = fitted._replace(rules=with_declarations(rules, table, task))
 

@@ -68,7 +68,8 @@ def screen(examples: Examples, task: Task) -> Screened:
 def _why_exact(examples: Examples, task: Task) -> str | None:
     if task.options.exact:
         return "--exact was given"
-    if task.method != "compact" or task.options.max_rules or task.options.min_rows or examples.stands_for is not None:
+    is_limited = task.options.max_rules or task.options.min_rows or task.is_refit
+    if task.method != "compact" or is_limited or examples.stands_for is not None:
         return None
     if len(examples) < SMALL_TABLE:
         return f"a table of under {SMALL_TABLE} rows is taken as a specification"

@@ -1,4 +1,4 @@
-"""Choose the columns: what is to be learned, from what, and after which kept rules."""
+"""What is to be learned, from what, and after which kept rules; and what the rows show about that."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -7,18 +7,16 @@ import numpy as np
 
 from treec.errors import TreecError
 from treec.evaluate.local import weights_in
-from treec.io.sheet import Sheet
 from treec.notices import Notice
 from treec.options import LearningOptions
 from treec.rules.ast import RuleSet
-from treec.rules.definitions import needs
 from treec.rules.spelling import some_of, spell
 from treec.rules.statements import Definition, Input
 from treec.rules.types import Type, Value
 from treec.table.columns import Array, Coded, Table
-from treec.training.derived import order_of, read_lets, typed
+from treec.training.derived import order_of, typed
 from treec.training.identifiers import Identifier, suspects
-from treec.training.methods import choose_method, kept_score, refuse_for_list
+from treec.training.methods import SCALE_COMMENT, kept_score, refuse_for_list
 from treec.training.preparing import are_class_weights, are_frequencies, class_indices, examples_of
 
 # Stages that need classes see a number as so many ranges: enough to show a trend, and each with many rows.
@@ -36,10 +34,12 @@ class Task:
     # Every column to read: as it is declared, or as a type, or None to infer all.
     wanted: dict[str, Input | Type | None]
     left_out: dict[str, str]
-    # Rules that come first, without their `otherwise`; there may be none.
+    # Rules that come first, without their `otherwise`; there may be none. For a refit, the old rules, whole.
     kept: RuleSet
     # Inputs that the user asked for, which are never left out.
     chosen: list[str]
+    # Those that the user asked to do without.
+    passed_over: list[str]
     # Whether --type says what the target is, so that each of its values is a class.
     is_target_typed: bool
     lets: tuple[Definition, ...]
@@ -57,6 +57,18 @@ class Task:
     # The classes that --event names, and the one that --otherwise does.
     events: tuple[Value, ...] = ()
     otherwise: Value | None = None
+
+    @property
+    def is_refit(self) -> bool:
+        return self.options.refit is not None
+
+    @property
+    def has_own_scale(self) -> bool:
+        """Whether a score is refitted to an event, and nothing says that 20 of its points double the odds."""
+        score = kept_score(self.kept)
+        if not (score and self.is_refit and self.options.event):
+            return False
+        return score.name.rstrip("_") != f"{self.target}_score" and not any(SCALE_COMMENT in c for c in score.above)
 
     @property
     def kept_classes(self) -> tuple[Value, ...]:
@@ -80,6 +92,9 @@ class Task:
             return np.array([level in self.events for level in (None, *target.levels)], float)[target.values]
         return target.values
 
+    def weights_in(self, table: Table) -> Array:
+        return weights_in(table, self.weight) if self.weight else np.ones(len(table))
+
     def having_seen(self, table: Table, all_rows: float) -> Self:
         """With what these rows show, of `all_rows`. It is judged once, since a fold has too many gaps to show it."""
         if self.method != "score":
@@ -96,9 +111,10 @@ class Task:
         target, outcomes = self.classes_in(table), self.kept_classes
         classes = [level for level, rows in zip(target.levels, target.counts[1:], strict=True) if rows]
         if outcomes and set(classes).isdisjoint(outcomes):
-            message = f"the kept rules give {some_of(outcomes)}, and `{self.target}` has none of those"
-            message += f": it has {some_of(classes)}"
-            to_score = "to add rules to the kept score, give --event CLASS, or --method score for a number"
+            message = f"the {'old' if self.is_refit else 'kept'} rules give {some_of(outcomes)}"
+            message += f", and `{self.target}` has none of those: it has {some_of(classes)}"
+            to_score = "to refit their score" if self.is_refit else "to add rules to the kept score"
+            to_score += ", give --event CLASS, or --method score for a number"
             raise TreecError(
                 message, hint=to_score if kept_score(self.kept) else "see --target, and the outcomes' spelling"
             )
@@ -107,8 +123,10 @@ class Task:
         if self.options.otherwise is not None:
             classes = self.classes_in(table).levels
             otherwise = classes[class_indices("--otherwise", [self.options.otherwise], classes)[0]]
-            if otherwise in self.kept_classes:
+            if any(rule.test and rule.result == otherwise for rule in self.kept.rules):
                 raise TreecError(f"--otherwise names {spell(otherwise)}, which a kept rule gives")
+            if any(not rule.test and rule.result != otherwise for rule in self.kept.rules):
+                raise TreecError(f"--otherwise names {spell(otherwise)}, and the old `otherwise` gives another class")
             return replace(self, otherwise=otherwise)
         if not self.options.event:
             return self
@@ -152,94 +170,3 @@ def open_ended(kept: RuleSet) -> tuple[RuleSet, list[Notice]]:
     comments = (*kept.closing_comments, *(c for statement, _ in dropped if statement for c in statement.above))
     kept = replace(kept, rules=kept.rules[: kept.count], match_any=None, closing_comments=comments, source=None)
     return kept, [Notice("dropped-statement", message) for statement, message in dropped if statement]
-
-
-def choose_columns(sheet: Sheet, options: LearningOptions, kept: RuleSet) -> Task:
-    """Give each column its role.
-
-    The target is the one named; or else the kept output, or the one that the source declares, or the last that is free.
-    """
-    names = [name for name in sheet.names if name]
-    if not names:
-        raise sheet.error("there are no columns here")
-    types = {sheet.own_name(name): kind for name, kind in options.type.items()}
-    weight = sheet.own_name(options.weight) if options.weight else sheet.weight
-    only = _listed(options.only, sheet)
-    taken = dict.fromkeys(_listed(options.ignore, sheet), "--ignore names it")
-    taken |= {weight: "it is the weight"} if weight else {}
-    defined = {definition.name for definition in kept.definitions}
-    method, lets = choose_method(options, kept), read_lets(options.let, sheet, kept)
-
-    output = kept.output.name if kept.output and kept.output.name in names and method != "score" else None
-    named = (
-        sheet.own_name(options.target)
-        if options.target
-        else output or (sheet.target if sheet.target not in taken else None)
-    )
-    unusable = {**sheet.ignored, **{name: f"it holds {what}" for name, what in sheet.opaque.items()}}
-    target = named or next((name for name in reversed(names) if name not in taken | unusable), names[-1])
-    operands = [name for let in lets for name in let.uses if name not in (*defined, *(let.name for let in lets))]
-    if target in (*taken, *operands) or (target in kept.columns and target not in defined):
-        raise TreecError(f"`{target}` is the target, so it can have no other use", hint="choose another --target")
-
-    left_out = {name: "--only does not name it" for name in names if only and name not in (*only, target)}
-    left_out |= {name: why for name, why in unusable.items() if name not in (*only, target)} | taken
-    left_out |= {name: "the kept rules define its name" for name in names if name in defined and name != target}
-    # Kept rules must mean what they did, so their spelling of a name prevails, and so do their declarations.
-    spelling = {sheet.own_name(name): name for name in kept.used_columns}
-    inputs = [spelling.get(name, name) for name in names if name != target and name not in left_out]
-    wanted: dict[str, Input | Type | None] = {name: types.get(name) for name in (*inputs, target)}
-    wanted |= {name: types.get(name) for name in operands}
-    declared = {name: column for name, column in kept.columns.items() if name not in defined}
-    wanted |= {name: column for name, column in declared.items() if name in wanted or name in kept.used_columns}
-    if kept.outcomes and method != "score":
-        wanted[target] = Input(target, kept.outcome_type, values=kept.outcomes)
-    wanted |= {weight: Type.NUMBER} if weight and weight not in kept.used_columns else {}
-
-    def input_named(option: str, name: str) -> str:
-        if name in (*defined, *(let.name for let in lets)):
-            raise TreecError(f"{option} takes an input, and `{name}` is computed")
-        if (name := spelling.get(own := sheet.own_name(name), own)) not in inputs:
-            raise TreecError(f"{option} names `{name}`, which is no input: {left_out.get(own, 'it is the target')}")
-        return name
-
-    orders = {input_named("--order", name): order for name, order in options.order.items()}
-    for name in (name for name in orders if name in declared and declared[name].order):
-        raise TreecError(f"--order names `{name}`, which has its order in the kept rules")
-    directions = {input_named("--monotone", name): 1 if way == "up" else -1 for name, way in options.monotone.items()}
-    return Task(
-        options,
-        method,
-        target,
-        bool(named),
-        inputs,
-        weight,
-        wanted,
-        left_out,
-        kept,
-        only,
-        is_target_typed=target in types,
-        lets=lets,
-        orders={**orders},
-        directions=_with_kept_directions(directions, kept, lets, inputs) if method == "score" or directions else {},
-    )
-
-
-def _with_kept_directions(
-    directions: dict[str, int], kept: RuleSet, lets: tuple[Definition, ...], inputs: list[str]
-) -> dict[str, int]:
-    """With the claims about a kept score, which the new rules must keep too."""
-    score = kept_score(kept)
-    claims = (claim for claim in kept.monotone if score and claim.target == score.name and claim.column in inputs)
-    directions = {claim.column: 1 if claim.is_rising else -1 for claim in claims} | directions
-    with_lets = replace(kept, definitions=(*kept.definitions, *lets))
-    for let in lets:
-        for name in sorted(needs(with_lets, [let.name]) & directions.keys()):
-            message = f"the score is to be monotone in `{name}`, which rules on `{let.name}` could undo"
-            raise TreecError(message, hint="leave out the --let or the --monotone")
-    return directions
-
-
-def _listed(given: tuple[str, ...], sheet: Sheet) -> list[str]:
-    """The columns that an option names. `a,b` is two, unless there is one called `a,b`."""
-    return [sheet.own_name(part) for name in given for part in ([name] if name in sheet.names else name.split(","))]

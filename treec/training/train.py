@@ -7,6 +7,7 @@ so the next sample is rich in them.
 
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 from treec.errors import TreecError
 from treec.evaluate.dataset import Classes, Dataset, Group, Total, most_rows
@@ -22,13 +23,16 @@ from treec.rules.statements import Input, Rule
 from treec.rules.types import Type
 from treec.training.annotating import column_summaries, declared, with_statistics
 from treec.training.cautions import cautions, expiring
-from treec.training.fitting import Pass, cross_validate, fit_on, fit_rules
+from treec.training.choosing import choose_columns
+from treec.training.counting import classes_of, count_classes, fit_in_memory
+from treec.training.fitting import Pass
 from treec.training.identifiers import Identifier
+from treec.training.learning import learn_rows
 from treec.training.methods import choose_method
 from treec.training.reading import read_rows, unlabelled
 from treec.training.result import Training
 from treec.training.targets import IsNumber, starts_continuous
-from treec.training.task import Task, choose_columns, open_ended
+from treec.training.task import Task, open_ended
 
 # A second sample finds the rare rules, and a third seldom adds any. Each costs two scans.
 _SAMPLES, MOST_EXACT_SCANS = 2, 41
@@ -36,12 +40,24 @@ _SAMPLES, MOST_EXACT_SCANS = 2, 41
 _EXACT_THINNING = 10
 
 
+class Holdout(NamedTuple):
+    rows: Dataset
+    # Those that its test names.
+    columns: tuple[str, ...]
+
+
 def train(
-    dataset: Dataset, reading: ReadingOptions, options: LearningOptions, kept: RuleSet, progress: Progress
+    dataset: Dataset,
+    reading: ReadingOptions,
+    options: LearningOptions,
+    kept: RuleSet,
+    progress: Progress,
+    holdout: Holdout | None = None,
 ) -> tuple[RuleSet, Training, list[Notice]]:
-    """Learn the rules that follow those `kept`, of which there may be none."""
-    kept, dropped = (kept, []) if choose_method(options, kept) == "score" else open_ended(kept)
-    task = choose_columns(dataset.sheet, options, kept)
+    """Learn the rules that follow those `kept`, of which there may be none; or, for a refit, change those."""
+    stay_whole = choose_method(options, kept) == "score" or options.refit is not None
+    kept, dropped = (kept, []) if stay_whole else open_ended(kept)
+    task = choose_columns(dataset.sheet, options, kept, holdout.columns if holdout else ())
     types = {name: kind.type if isinstance(kind, Input) else kind for name, kind in task.wanted.items()}
     dataset.read_as_text([name for name, kind in types.items() if kind is Type.TEXT])
     task = task.as_number() if starts_continuous(dataset.sheet, task, reading) else task
@@ -49,7 +65,7 @@ def train(
         learned = _learn(dataset, reading, task, progress)
     except IsNumber:
         learned = _learn(dataset, reading, task.as_number(), progress)
-    task, table, (rules, screened, tree), fit, rows, notices = learned
+    task, table, (rules, screened, tree, drafts), fit, rows, notices = learned
     told = [*dataset.sheet.notices, *dropped, *notices, *screened.notices, *cautions(screened.examples, task.is_number)]
     if not screened.examples.inputs.columns and not kept.rules:
         told.append(_no_input(task.target, dataset.sheet))
@@ -58,20 +74,28 @@ def train(
         (c for c in rules.conditions if c not in kept.conditions and c.column in table.columns), table, counters
     )
 
-    unseen, scoring = None, None
-    if isinstance(fit, ScoreFit):
-        from treec.training.scoring import cross_validate_score, finished
+    unseen, scoring, refit = [], None, None
+    if holdout or options.cv:
+        from treec.training.validating import validations
 
-        unseen_scores = cross_validate_score(table, task, options.cv, progress) if options.cv else None
-        rules, scoring, more = finished(rules, fit, unseen_scores, task)
+        unseen = validations(learned, holdout.rows if holdout else None, reading, progress)
+    if isinstance(fit, ScoreFit):
+        from treec.training.cutting import finished
+
+        first = next((each.fit for each in unseen if isinstance(each.fit, ScoreFit)), None)
+        rules, scoring, more = finished(rules, fit, first, task, rows)
         told += more
     else:
-        refit = replace(task, options=replace(options, exact=screened.exact_because is not None))
-        unseen = cross_validate(table, refit, options.cv, progress) if options.cv else None
         rules = with_statistics(rules, fit, task)
+    if drafts:
+        from treec.training.revisions import revised
+
+        progress("counting the rows that move", None)
+        rules, refit, more = revised(kept, rules, drafts, dataset)
+        told += more
     if options.cv and kept.all_rules:
-        message = "the kept rules are the same in every fold, so if they came from these rows, --cv flatters them too"
-        told.append(Notice("kept-in-folds", message))
+        how = "every fold starts from the old rules" if drafts else "the kept rules are the same in every fold"
+        told.append(Notice("kept-in-folds", f"{how}, so if they came from these rows, --cv flatters them too"))
     left_out = {
         name: why for name, why in (task.left_out | screened.left_out).items() if name not in rules.used_columns
     }
@@ -89,10 +113,13 @@ def train(
         rows=rows,
         folds=options.cv,
         has_kept_rules=bool(kept.all_rules),
-        unseen=unseen,
+        validations=unseen,
         scans=dataset.scans,
         is_reweighted=bool(options.balance or options.cost),
         weight=task.counted_by,
+        where=options.where,
+        holdout=options.holdout,
+        refit=refit,
     )
     return rules, training, list(dict.fromkeys(told))
 
@@ -102,7 +129,7 @@ def _learn(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Prog
         return _whole(dataset, reading, task, progress)
     if task.options.cv or task.method == "id3":
         message = f"--cv and id3 need all rows in memory, and this table has over {most_rows(dataset.sheet):,}"
-        raise dataset.sheet.error(message, None, "give a view of a sample as the --table")
+        raise dataset.sheet.error(message, None, "choose fewer with --where, or give --holdout in place of --cv")
     if task.method != "score":
         return _sampled(dataset, reading, task, progress)
     from treec.training.sampled_score import sampled_score  # only with an engine are the engines loaded
@@ -118,18 +145,16 @@ def _no_input(target: str, sheet: Sheet) -> Notice:
 def _whole(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> Pass:
     table, notices = read_rows(dataset.sheet, task, reading)
     task = task.having_seen(table, len(table))
-    if task.method == "score":
-        from treec.training.scoring import fit_score, score_fit_on  # a list need not wait for the score learner to load
-
-        fitted = fit_score(table, task, progress)
-        return Pass(task, table, fitted, score_fit_on(table, fitted.rules, task), len(table), notices)
-    fitted = fit_rules(table, task, progress)
-    return Pass(task, table, fitted, fit_on(table, fitted.rules, task), len(table), notices)
+    fitted = learn_rows(table, task, progress)
+    return Pass(task, table, fitted, fit_in_memory(table, fitted.rules, task), len(table), notices)
 
 
 def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> Pass:
     exact, kept, most = task.options.exact, task.kept, most_rows(dataset.sheet)
-    rules, classes = replace(kept, rules=(*kept.rules, Rule(None, None))), Classes(task.target)
+    rules, classes = (
+        kept if task.is_refit else replace(kept, rules=(*kept.rules, Rule(None, None))),
+        Classes(task.target),
+    )
     progress("counting", None)
     totals = dataset.aggregate([rules, classes])
     groups = {group: total for group, total in totals.items() if group[1] is not None}
@@ -137,7 +162,7 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
         raise TreecError("no row has a target", hint="choose another --target")
     size, sheets = most // 2 // (_EXACT_THINNING if exact else 1), list[Sheet]()
     wrong: dict[Group, Total] = {}
-    for round_ in range(MOST_EXACT_SCANS // 2 if exact else _SAMPLES):
+    for round_ in range(MOST_EXACT_SCANS // 2 if exact else 1 if task.is_refit else _SAMPLES):
         progress("sampling", None)
         keys, adds = (rules, classes), exact and round_ > 0
         sample, stands_for = stratified_sample(
@@ -150,26 +175,24 @@ def _sampled(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Pr
             task = task.having_seen(table, sum(total.rows for total in totals.values()))
         inputs = {name: column.declaration for name, column in table.columns.items() if name != task.target}
         task, target = replace(task, wanted=task.wanted | inputs), task.classes_in(table)
-        fitted = fit_rules(table, task, progress, None if exact else stands_for[table.lines - 1])
+        fitted = learn_rows(table, task, progress, None if exact else stands_for[table.lines - 1])
 
         progress("counting", round_ / _SAMPLES)
-        rules, classes = fitted.rules, Classes(task.target, target.type, target.levels)
-        totals = dataset.aggregate([rules, classes], task.counted_by)
-        groups = {g: total for g, total in totals.items() if g[1] not in (None, *target.sentinels)}
+        rules, classes = fitted.rules, classes_of(target)
+        groups, skipped = count_classes(dataset, rules, target, task)
         wrong = {g: total for g, total in groups.items() if g[0] >= len(kept.rules) and rules.answers[g[0]] != g[1]}
         if not wrong:
             break
-    if rare := _rare_rules(rules, groups, task):
+    if not task.is_refit and (rare := _rare_rules(rules, groups, task)):
         rules = declared(
             replace(rules, rules=tuple(r for at, r in enumerate(rules.rules) if at not in rare)), table, task
         )
-        fitted, totals = fitted._replace(rules=rules), dataset.aggregate([rules, classes], task.counted_by)
-        groups = {g: total for g, total in totals.items() if g[1] not in (None, *target.sentinels)}
+        fitted, (groups, skipped) = fitted._replace(rules=rules), count_classes(dataset, rules, target, task)
     if exact and wrong:
         rows = sum(total.rows for total in wrong.values())
         message = f"unfinished: {rows:,} rows are still wrong after the budget of {MOST_EXACT_SCANS} scans"
         raise dataset.sheet.error(message, None, "leave out --exact")
-    if skipped := sum(total.rows for group, total in totals.items() if group not in groups):
+    if skipped:
         notices.append(unlabelled(skipped))
     return Pass(
         task, table, fitted, Fit.of_totals(rules, groups), sum(total.rows for total in groups.values()), notices

@@ -1,0 +1,20 @@
+"""Every number that steers a refit, with its reason. Those called tuned were chosen on the benchmark."""
+
+# What an edit costs, in chi-square, beside twice the log of the number of places where one could be made
+DROP = 2.0  # the least, so that a rule goes rather than stay with no points, or with the outcome that follows it
+RESULT = 4.0  # the usual bar for one test
+THRESHOLD = VALUE = 5.0  # each is the best of several, which are much alike
+CONDITION = 8.0  # tuned; each that is added was picked from all columns and their values
+REFINEMENT = 1.0  # all that it costs to change again what has been changed; a standard error
+
+SCORE_DOUBT = 2.0  # tuned; times a score's costs, since its old points have a sampling error of their own
+RIDGE = 0.25  # keeps points finite where every row is an event: a spread of 2 in log odds
+
+LIST_SLACK, SCORE_SLACK = 6.0, 2.0  # in chi-square: what a threshold may give up to be rounder
+MOST_ERROR = 0.35  # a higher error rate counts as this in a list's slack, which would grow without bound
+
+STILL_GOOD = 0.9  # an edit that keeps this share of its surplus, after another was made, was about something else
+MOST_PASSES = 4  # each has new proposals; only a world that has changed throughout needs more than two
+MOST_ROUNDS = 50  # in a pass; only a backstop
+MOST_ROWS = 200_000  # more would show only changes too small to matter
+FEWEST_WRONG = 8  # rows of one answer; fewer could pay for no new rule

@@ -1,0 +1,51 @@
+"""Rules while they are refitted, and edits to them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import TypeAlias
+
+from treec.evaluate.evaluator import Evaluator
+from treec.rules.conditions import And, Condition, Not, Or, Test, all_of, any_of
+from treec.rules.lower import ALWAYS, Formula, lower
+from treec.rules.statements import Input, Rule
+from treec.table.columns import Array, Table
+
+# Rules by position, in order. An old rule's is its index, and a new rule's lies between two. The last has no test: it
+# is a list's `otherwise`, or a score's base.
+Draft: TypeAlias = dict[float, Rule]
+# What is put at some positions. None drops a rule.
+Edit: TypeAlias = Mapping[float, Rule | None]
+
+_CACHED_TESTS = 20_000
+
+
+def edited(draft: Draft, edit: Edit) -> Draft:
+    return {at: rule for at, rule in sorted({**draft, **edit}.items()) if rule is not None}
+
+
+def substituted(test: Test, new: Mapping[Condition, Test | None]) -> Test | None:
+    """The test with some conditions replaced, or left out for None; None if nothing is left."""
+    if isinstance(test, Not):
+        part = substituted(test.part, new)
+        return part and replace(test, part=part)
+    if not isinstance(test, And | Or):
+        return new.get(test, test)
+    parts = [each for part in test.parts if (each := substituted(part, new))]
+    return (all_of if isinstance(test, And) else any_of)(*parts) if parts else None
+
+
+class Rows:
+    """The rows that rules are refitted to, with a column for each definition."""
+
+    def __init__(self, table: Table, ranked: Table, columns: Mapping[str, Input]) -> None:
+        """`ranked` has each ordered text as its place in the order."""
+        self.table, self.ranked, self.columns, self.evaluator = table, ranked, columns, Evaluator(table)
+        self.formula = lru_cache(_CACHED_TESTS)(self._formula)
+
+    def _formula(self, test: Test | None) -> Formula:
+        return ALWAYS if test is None else lower(test, self.columns)
+
+    def where(self, test: Test | None) -> Array:
+        """A mask."""
+        return self.evaluator.rows(self.formula(test))

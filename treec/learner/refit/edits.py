@@ -1,0 +1,165 @@
+"""The edits worth trying on a draft, each with its cost."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from treec.evaluate.evaluator import values_of
+from treec.learner.refit import constants
+from treec.learner.refit.bounds import Bound, best_values, bounds_in
+from treec.learner.refit.draft import Draft, Edit, substituted
+from treec.learner.refit.objectives import Objective
+from treec.rules.conditions import Compare, Condition, IsMissing, Member, Op, Test, all_of, conditions_of, size_of
+from treec.rules.describe import describe
+from treec.rules.expressions import Points
+from treec.rules.lower import complement, lower
+from treec.rules.statements import Rule
+from treec.rules.types import Type, Value
+
+_OPPOSITES = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT}
+
+
+class Candidate(NamedTuple):
+    edit: Edit
+    # The evidence that it needs.
+    cost: float
+    # The same change before it was made round. It is judged by that, or an exact imitation would beat it.
+    exact: Edit | None = None
+
+
+class Editor:
+    """Makes the candidates for one draft."""
+
+    def __init__(self, objective: Objective, old: Draft, proposals: Sequence[Rule], claimed: Sequence[Condition]):
+        """`claimed` are the conditions of assertions, at whose thresholds a rule's may have to stop."""
+        self._objective, self._old, self._proposals, self._claimed = objective, old, proposals, claimed
+        self._rows, self._draft = objective.rows, objective.draft
+        self._tests = {at: rule.test for at, rule in self._draft.items() if rule.test}
+        self._choice = 2 * math.log(sum(1 + size_of(rule.test) if rule.test else 1 for rule in old.values()))
+
+    def candidates(self) -> Iterator[Candidate]:
+        yield from self._thresholds()
+        narrowings = self._narrowing_tests()
+        for at, test in self._tests.items():
+            yield Candidate({at: None}, self._cost(constants.DROP))
+            for condition in dict.fromkeys(conditions_of(test)):
+                yield from self._without(at, condition)
+                yield from self._relisted(at, condition)
+            yield from self._narrowed(at, narrowings)
+        yield from self._results()
+        yield from self._new_rules()
+
+    def _cost(self, own: float, is_changed: bool = False) -> float:
+        return constants.REFINEMENT if is_changed else self._objective.doubt * (self._choice + own)
+
+    def _with(self, changes: Iterable[tuple[float, Condition, Test]]) -> Edit:
+        by_rule: dict[float, dict[Condition, Test]] = defaultdict(dict)
+        for at, condition, new in changes:
+            by_rule[at][condition] = new
+        return {at: replace(self._draft[at], test=substituted(self._tests[at], new)) for at, new in by_rule.items()}
+
+    def _thresholds(self) -> Iterator[Candidate]:
+        """Each alone, and together those that cut a column in one place."""
+        shared: dict[tuple[str, int], list[Bound]] = defaultdict(list)
+        for at, test in self._tests.items():
+            for bound in bounds_in(at, test):
+                shared[bound.column, bound.rows_below(self._rows)].append(bound)
+        for group in shared.values():
+            yield from self._moved(group)
+            for bound in group if len(group) > 1 else ():
+                yield from self._moved([bound])
+
+    def _moved(self, bounds: list[Bound]) -> Iterator[Candidate]:
+        def to(values: list[Value]) -> Edit:
+            return self._with((b.at, b.condition, b.moved_to(value)) for b, value in zip(bounds, values, strict=True))
+
+        as_below, as_above = (
+            self._objective.gains(self._with((b.at, b.condition, b.as_if(is_below)) for b in bounds))
+            for is_below in (True, False)
+        )
+        best, round_ = best_values(bounds, self._rows, as_below - as_above, self._objective.slack)
+        cost = self._cost(constants.THRESHOLD, not any(map(self._is_old, bounds)))
+        yield Candidate(to(round_), cost, to(best))
+        for value in (value for each in self._claimed if each.column == bounds[0].column for value in each.constants):
+            if bounds[0].can_be(value, self._rows):
+                yield Candidate(to([value] * len(bounds)), cost)
+
+    def _is_old(self, bound: Bound) -> bool:
+        old = self._old.get(bound.at)
+        return any(bound.is_like(each) for each in bounds_in(bound.at, old.test)) if old and old.test else False
+
+    def _without(self, at: float, condition: Condition) -> Iterator[Candidate]:
+        if test := substituted(self._tests[at], {condition: None}):
+            cost = self._cost(constants.DROP) if at in self._old else -constants.REFINEMENT
+            yield Candidate({at: replace(self._draft[at], test=test)}, cost)
+
+    def _relisted(self, at: float, condition: Condition) -> Iterator[Candidate]:
+        """With the one value put into its list, or taken out, that gains most."""
+        column = self._rows.table.columns[condition.column]
+        if isinstance(condition, Compare) and not condition.op.is_order and column.type is not Type.BOOLEAN:
+            listing = Member(condition.column, condition.constants, condition.op is Op.NE)
+        elif isinstance(condition, Member):
+            listing = condition
+        else:
+            return
+        as_listed, as_unlisted = (
+            self._objective.gains(self._with([(at, condition, IsMissing(column.name, is_listed != listing.negated))]))
+            for is_listed in (True, False)
+        )
+        codes, values = values_of(column, column.type)
+        by_value = zip(values, np.bincount(codes, as_listed - as_unlisted, len(values)).tolist(), strict=True)
+        gains = {value: -gain if value in listing.constants else gain for value, gain in by_value if value is not None}
+        if not gains or gains[best := max(gains, key=gains.__getitem__)] <= 0:
+            return
+        listed: list[Value] = [value for value in listing.constants if value != best]
+        listed += [best] * (best not in listing.constants)
+        new: Test = replace(listing, constants=tuple(listed))
+        if len(listed) == 1:
+            new = Compare(column.name, Op.NE if listing.negated else Op.EQ, listed[0])
+        if listed:
+            yield Candidate(self._with([(at, condition, new)]), self._cost(constants.VALUE + math.log(len(gains))))
+
+    def _narrowing_tests(self) -> list[Test]:
+        conditions = [each for rule in self._proposals if rule.test for each in conditions_of(rule.test)]
+        return list(dict.fromkeys([*conditions, *(test for each in conditions for test in self._opposites(each))]))
+
+    def _opposites(self, condition: Condition) -> list[Test]:
+        """Without the missing values, and with them."""
+        columns = self._rows.columns
+        plain = describe(lower(condition, columns, truth=False))
+        if isinstance(condition, Compare) and condition.op.is_order:
+            plain = replace(condition, op=_OPPOSITES[condition.op])
+        has_missing = self._rows.table.columns[condition.column].missing.any()
+        return [plain, *[describe(complement(lower(condition, columns)))] * bool(has_missing)]
+
+    def _narrowed(self, at: float, tests: list[Test]) -> Iterator[Candidate]:
+        """With the one more condition that gains most."""
+        if not tests:
+            return
+        gains = self._objective.gains({at: None})
+        rows = np.flatnonzero(gains)
+        best = max(tests, key=lambda test: gains[rows] @ ~self._rows.where(test)[rows])
+        rule = replace(self._draft[at], test=all_of(self._tests[at], best))
+        yield Candidate({at: rule}, self._cost(constants.CONDITION))
+
+    def _results(self) -> Iterator[Candidate]:
+        for at, rule in self._draft.items():
+            result, old = self._objective.best_result(at), self._old.get(at)
+            if result != rule.result and not (rule.test and isinstance(result, Points) and not result.amount):
+                is_changed = old is None or old.result != rule.result
+                yield Candidate({at: replace(rule, result=result)}, self._cost(constants.RESULT, is_changed))
+
+    def _new_rules(self) -> Iterator[Candidate]:
+        rules = list(self._proposals)
+        for rule in self._proposals:  # a score's learner says `less here` as `more everywhere else`
+            if isinstance(rule.result, Points) and isinstance(rule.test, Condition):
+                rules += (replace(rule, test=test) for test in self._opposites(rule.test))
+        for before, rule in (each for proposal in rules for each in self._objective.placed(proposal)):
+            earlier = max((at for at in (*self._old, *self._draft) if at < before), default=-1)
+            size = size_of(rule.test) if rule.test else 0
+            cost = self._cost(constants.RESULT + constants.CONDITION * size)
+            yield Candidate({(earlier + before) / 2: rule}, cost)

@@ -1,0 +1,72 @@
+"""Make the edits that pay, best first, and undo those that have ceased to."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from treec.learner.refit import constants
+from treec.learner.refit.draft import Edit
+from treec.learner.refit.edits import Candidate, Editor
+from treec.learner.refit.objectives import Objective
+from treec.progress import Progress
+from treec.rules.conditions import Condition
+from treec.rules.statements import Rule
+
+_Objective = TypeVar("_Objective", bound=Objective)
+
+
+class RefitSearch(Generic[_Objective]):
+    def __init__(
+        self, start: _Objective, allows: Callable[[_Objective, Edit], bool], claimed: Sequence[Condition] = ()
+    ) -> None:
+        """`allows` is asked about the state after each edit that pays. `claimed` are the conditions of assertions."""
+        self._objective, self._old, self._allows, self._claimed = start, start.draft, allows, claimed
+        # What it cost to change the rules at some positions.
+        self._paid: dict[tuple[float, ...], float] = {}
+
+    def run(self, propose: Callable[[_Objective], list[Rule]], progress: Progress) -> _Objective:
+        for pass_ in range(constants.MOST_PASSES):
+            progress("refitting", pass_ / constants.MOST_PASSES)
+            before, proposals = self._objective.draft, propose(self._objective)
+            for _ in range(constants.MOST_ROUNDS):
+                if not (self._improve(proposals) or self._undo()):
+                    break
+            if self._objective.draft == before:
+                break
+        return self._objective
+
+    def _surplus(self, candidate: Candidate) -> float:
+        evidence = self._objective.evidence(candidate.edit)
+        if candidate.exact and evidence >= candidate.cost / 2:
+            evidence = self._objective.evidence(candidate.exact)
+        return evidence - candidate.cost
+
+    def _improve(self, proposals: list[Rule]) -> bool:
+        """Make the best edit, and those that it leaves as good as they were. Returns whether there was any."""
+        draft = self._objective.draft
+        candidates = Editor(self._objective, self._old, proposals, self._claimed).candidates()
+        judged = [(self._surplus(c), c) for c in candidates if any(draft.get(at) != new for at, new in c.edit.items())]
+        touched = set[float]()
+        for surplus, candidate in sorted(judged, key=lambda each: -each[0]):
+            if surplus <= 0:
+                break
+            is_good = touched.isdisjoint(candidate.edit) and self._surplus(candidate) >= constants.STILL_GOOD * surplus
+            paid = min(candidate.cost, constants.STILL_GOOD * self._objective.evidence(candidate.edit))
+            if is_good and self._make(candidate.edit):
+                touched.update(positions := tuple(candidate.edit))
+                self._paid[positions] = max(self._paid.get(positions, 0), paid)
+        return bool(touched)
+
+    def _undo(self) -> bool:
+        """Put back the old rules at one place where the new no longer pay. Returns whether there was one."""
+        for positions, cost in self._paid.items():
+            edit = {at: self._old.get(at) for at in positions}
+            if -self._objective.evidence(edit) < cost and self._make(edit):
+                del self._paid[positions]
+                return True
+        return False
+
+    def _make(self, edit: Edit) -> bool:
+        after = self._objective.after(edit)
+        if is_allowed := self._allows(after, edit):
+            self._objective = after
+        return is_allowed

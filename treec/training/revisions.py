@@ -1,0 +1,116 @@
+"""Put refitted rules back in their file, and tell what changed, and for how many rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from treec.evaluate.dataset import Dataset
+from treec.evaluate.measure import moves
+from treec.learner.refit.draft import Draft, edited
+from treec.notices import Notice
+from treec.rules.ast import RuleSet
+from treec.rules.definitions import answer_name, answering
+from treec.rules.expressions import Points
+from treec.rules.fingerprint import fingerprint
+from treec.rules.statements import Definition, Rule, Scorecard, labels_of
+from treec.rules.types import Outcome
+from treec.training.fitting import Drafts
+from treec.training.methods import with_card
+from treec.training.result import Refit, Revision
+
+# It stands for the rows that no rule decides, in a list that has no `otherwise`.
+_GAP = Rule(None, None)
+
+
+def draft_of(rules: RuleSet, score: str | None) -> Draft:
+    """The rules of that score, and its base; or else those of the answer."""
+    listed = rules.rules if rules.rules[-1].test is None else (*rules.rules, _GAP)
+    if isinstance(definition := rules.columns.get(score or ""), Definition):
+        assert isinstance(definition.expression, Scorecard)
+        listed = (*definition.rules, Rule(None, Points(definition.expression.base)))
+    return dict(enumerate(listed))
+
+
+def with_draft(rules: RuleSet, score: str | None, draft: Draft) -> RuleSet:
+    *tested, last = draft.values()
+    if score:
+        card = Scorecard(last.points, tuple(tested))
+        return replace(
+            rules, definitions=tuple(with_card(d, card) if d.name == score else d for d in rules.definitions)
+        )
+    rules = replace(rules, rules=(*tested, *[last] * (last is not _GAP)))
+    if rules.output and rules.output.outcomes:
+        outcomes = tuple(dict.fromkeys((*rules.output.outcomes, *rules.outcomes)))
+        return replace(rules, output=replace(rules.output, outcomes=outcomes))
+    return rules
+
+
+def _with_orphaned_comments(rules: RuleSet, drafts: Drafts) -> RuleSet:
+    """The comments of dropped rules go to the end, where they cannot be taken for another rule's."""
+    comments = [
+        f" from {label}, which a refit dropped:{comment}"
+        for label, (at, rule) in zip(labels_of(drafts.old.values()), drafts.old.items(), strict=True)
+        for comment in (*rule.above, rule.beside)
+        if comment and at not in drafts.new
+    ]
+    return replace(rules, closing_comments=(*rules.closing_comments, *comments))
+
+
+def revised(old: RuleSet, new: RuleSet, drafts: Drafts, dataset: Dataset) -> tuple[RuleSet, Refit, list[Notice]]:
+    """The new rules with all of the old comments, and their changes, which are counted on all the dataset's rows."""
+
+    @cache
+    def counts(before: RuleSet, name: str | None) -> Counter[tuple[Outcome, Outcome]]:
+        return moves(answering(before, name), answering(new, name), dataset)
+
+    def moved(before: RuleSet, name: str | None) -> int:
+        return sum(rows for (was, now), rows in counts(before, name).items() if was != now)
+
+    name = drafts.score or answer_name(old) or "prediction"
+    revisions = [
+        Revision(
+            name,
+            label,
+            was,
+            now,
+            moved(with_draft(new, drafts.score, edited(drafts.new, {at: drafts.old.get(at)})), drafts.score),
+        )
+        for at, label, was, now in _changes(drafts, new)
+    ]
+    by_name = {name: moved(old, drafts.score)}
+    for output in _outputs_after(drafts.score, old):
+        by_name[output] = moved(old, output)
+        was, now = (answering(rules, output) for rules in (old, new))
+        for at, (before, after) in enumerate(zip(was.rules, now.rules, strict=False)):
+            if len(was.rules) == len(now.rules) and before.test != after.test:
+                undone = replace(now, rules=(*now.rules[:at], before, *now.rules[at + 1 :]))
+                revisions.append(Revision(output, was.labels[at], before, after, moved(undone, output)))
+    source = old.source.name if old.source else "the old rules"
+    rows = counts(old, drafts.score).total()
+    refit = Refit(source, fingerprint(old), old, rows, by_name, revisions)
+    return _with_orphaned_comments(new, drafts), refit, _stale_words(revisions)
+
+
+def _changes(drafts: Drafts, new: RuleSet) -> Iterator[tuple[float, str, Rule | None, Rule | None]]:
+    """An old rule goes by its old label, and a new rule by its new one."""
+    new_labels = labels_of(drafts.new.values()) if drafts.score else new.labels
+    labels = dict(zip(drafts.new, new_labels, strict=False)) | dict(
+        zip(drafts.old, labels_of(drafts.old.values()), strict=True)
+    )
+    for at in sorted(labels):
+        if (was := drafts.old.get(at)) != (now := drafts.new.get(at)):
+            yield at, "base" if drafts.score and at == max(labels) else labels[at], None if was is _GAP else was, now
+
+
+def _outputs_after(score: str | None, rules: RuleSet) -> list[str]:
+    if score is None:
+        return []
+    later = rules.definitions[[each.name for each in rules.definitions].index(score) + 1 :]
+    return [*(each.name for each in later if each.rules), *([rules.output.name] if rules.output else [])]
+
+
+def _stale_words(revisions: list[Revision]) -> list[Notice]:
+    labels = [r.label for r in revisions if r.old and r.new and (r.new.because or r.new.above or r.new.beside)]
+    message = f"the reasons and comments of {', '.join(labels)} are as they were; see that they still fit"
+    return [Notice("stale-words", message)] * bool(labels)
