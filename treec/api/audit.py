@@ -44,6 +44,7 @@ def audit(
     budget: int = DEFAULT_BUDGET,
     jobs: int = 1,
     allow_empty: bool = False,
+    strict: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> Audit:
@@ -63,7 +64,9 @@ def audit(
         unused = ["dialect"] * (Format.SQL in kinds and kind is not Format.SQL)
         unused += ["inputs"] * (kind is Format.RULES and len(kinds) > 1)
         try:
-            results[file] = check(file.path, select=selected, budget=budget, **options | dict.fromkeys(unused))
+            results[file] = check(
+                file.path, select=selected, budget=budget, strict=strict, **options | dict.fromkeys(unused)
+            )
         except TreecError as error:
             results[file] = error
         progress("checking", len(results) / len(files))
@@ -71,7 +74,7 @@ def audit(
     if not allow_empty and (nothing := _nothing_checked(paths, ordered)):
         ordered = [nothing]
     errors = [each for each in ordered if isinstance(each, TreecError)]
-    return Audit([each for each in ordered if not isinstance(each, TreecError)], errors, tuple(notices))
+    return Audit([each for each in ordered if not isinstance(each, TreecError)], errors, tuple(notices), strict)
 
 
 def _files(path: str | PathLike[str]) -> Iterator[_File]:

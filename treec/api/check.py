@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,7 +14,7 @@ from treec.checker.findings import SEVERITIES, Checker, Finding
 from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.checker.sql_findings import SqlChecker, SqlFinding
 from treec.errors import TreecError, counted, suggest
-from treec.options import DecisionTableOptions
+from treec.options import DecisionTableOptions, LearningOptions, flag_of
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Pattern
 from treec.rules.source import Place
@@ -22,13 +22,29 @@ from treec.rules.spelling import quote, spell
 from treec.rules.statements import Scorecard, labels_of
 
 if TYPE_CHECKING:
+    from treec.evaluate.dataset import Dataset
     from treec.evaluate.measure import Measurement
 
 
 def check(
-    rules: RulesLike, table: Any = None, select: Collection[str] = (), *, budget: int = DEFAULT_BUDGET, **options: Any
+    rules: RulesLike,
+    table: Any = None,
+    select: Collection[str] = (),
+    *,
+    budget: int = DEFAULT_BUDGET,
+    where: str | None = None,
+    event: Any = None,
+    by: str | None = None,
+    baseline: Any = None,
+    baseline_where: str | None = None,
+    strict: bool = False,
+    **options: Any,
 ) -> Check:
-    """Find gaps, dead rules and more, over all possible rows. With a table, or `db=` and its name, measure the fit."""
+    """Find gaps, dead rules and more, over all possible rows. With a table, or `db=` and its name, measure the fit.
+
+    Of the rows that pass `where`: `event` judges the rules by that outcome, `by` does so for each group, and
+    `baseline` looks for drift from another table.
+    """
     if isinstance(rules, str | PathLike) and Path(rules).is_dir():
         raise TreecError(
             "this is a folder, not one list of rules", source=str(rules), hint="`treec.audit` checks those"
@@ -38,21 +54,44 @@ def check(
     # Several targets can only be a decision table's. The data's known outcomes are then under its answer's name.
     *others, target = DecisionTableOptions.of({"target": options.get("target")}).target or [None]
     (loaded,), data = load_for([rules], table, options, for_data=[] if others else ["target"])
+    require_rows(data, {"where": where, "by": by, "baseline_where": baseline_where}, event=event, baseline=baseline)
     checker, findings = _findings(loaded.ast, selected, Budget(budget))
-    result = Check(loaded, findings, selected, () if loaded.training else loaded.notices)
+    result = Check(loaded, findings, selected, () if loaded.training else loaded.notices, strict=strict)
     if data is not None:
-        from treec.api.data import open_dataset
+        from treec.api.data import open_dataset, rows_where
         from treec.evaluate.measure import measure
 
-        with open_dataset(*data) as dataset:
-            measured = measure(loaded.ast, dataset, None if others else target)
-        dead_places = {finding.place for finding in result.findings if finding.code == "dead-rule"}
-        result.findings.extend(f for f in _on_data(loaded.ast, measured, checker.dead, dead_places) if f.code in codes)
-        notices = (*result.notices, *dataset.sheet.notices)
-        result = replace(
-            result, fit=measured.fit, data_source=dataset.sheet.source, notices=notices, caveats=loaded.caveats
-        )
+        events = LearningOptions.of({"event": event}).event
+        with open_dataset(*data) as whole:
+            dataset = rows_where(where, "--where", whole, data[1], loaded.ast)
+            measured = measure(loaded.ast, dataset, None if others else target, events)
+            dead_places = {finding.place for finding in result.findings if finding.code == "dead-rule"}
+            found = list(_on_data(loaded.ast, measured, checker.dead, dead_places))
+            result = _by_outcome_and_group(result, measured, dataset, by)
+            if baseline is not None or baseline_where is not None:
+                from treec.api.monitoring import drift_finding, drift_from
+
+                drift = drift_from(baseline, baseline_where, loaded.ast, whole, dataset, data[1])
+                found += [drift_finding(drift, loaded.ast)] if drift.has_drifted else []
+                result = replace(result, drift=drift)
+        result.findings.extend(finding for finding in found if finding.code in codes)
+        notices = tuple(dict.fromkeys((*result.notices, *whole.sheet.notices)))
+        result = replace(result, fit=measured.fit, data_source=whole.sheet.source, where=where)
+        result = replace(result, notices=notices, caveats=loaded.caveats)
     result.findings.sort(key=lambda finding: finding.place or Place(0, 0))
+    return result
+
+
+def _by_outcome_and_group(result: Check, measured: Measurement, dataset: Dataset, by: str | None) -> Check:
+    rules, target = measured.rules, measured.target
+    if target and (target.event or not target.is_answer):
+        from treec.evaluate.outcomes import outcomes_of
+
+        result = replace(result, outcomes=outcomes_of(rules, dataset, target))
+    if by is not None:
+        from treec.evaluate.groups import groups_of
+
+        result = replace(result, groups=groups_of(rules, dataset, target, by))
     return result
 
 
@@ -65,6 +104,15 @@ def _findings(rules: RuleSet, selected: Collection[str], budget: Budget) -> tupl
     checker, ignored = SqlChecker(rules, budget, is_alone=True), ignored_for(rules)
     findings = (finding for finding in checker.worth_reading(selected) if finding.code not in ignored)
     return checker, [SqlFinding.of(finding, name=rules.output and rules.output.name) for finding in findings]
+
+
+def require_rows(data: object, texts: Mapping[str, Any], **others: Any) -> None:
+    """Refuse the options that are about real rows, if there are none; and any of `texts` that is not one text."""
+    for name, value in {**texts, **others}.items():
+        if value is not None and data is None:
+            raise TreecError(f"{flag_of(name)} needs rows", hint="give --data FILE, or --db and --table")
+        if name in texts and not isinstance(value, str | None):
+            raise TreecError(f"{flag_of(name)} takes one text, not `{str(value)[:80]}`")
 
 
 def codes_in(select: Collection[str]) -> tuple[str, ...]:

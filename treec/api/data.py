@@ -14,6 +14,7 @@ from treec.io.sources import open_sheet
 from treec.options import ReadingOptions, refuse_others
 from treec.rules.ast import RuleSet
 from treec.rules.runnable import runnable
+from treec.rules.statements import Definition
 from treec.table.columns import Array
 
 _FOR_FILES = ("sheet", "encoding", "columns", "no_header")
@@ -33,6 +34,17 @@ def open_dataset(data: Any, options: ReadingOptions) -> Iterator[Dataset]:
 
     with connect(options.db) as engine:
         yield open_table(engine, options.table, options)
+
+
+def rows_where(test: str | None, flag: str, dataset: Dataset, options: ReadingOptions, *rules: RuleSet) -> Dataset:
+    """The rows that pass the test, if there is one. It reads a column as the rules do, where they type it."""
+    if test is None:
+        return dataset
+    from treec.api.selection import read_selection
+
+    columns = (column for each in rules for name, column in each.columns.items() if name not in each.untyped)
+    types = {column.name: column for column in columns if not isinstance(column, Definition)}
+    return read_selection(test, flag, dataset, options, types).rows_of(dataset)
 
 
 def scored_rows(rules: RuleSet, table: Any, options: ReadingOptions) -> Iterator[Scored]:

@@ -1,10 +1,14 @@
 """`diff`: the rows to which two files of rules give different answers."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, takewhile
-from typing import Any
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any
 
+from treec.api.check import require_rows
 from treec.api.load import RulesLike, load_for
 from treec.api.results import Diff
 from treec.api.rules import Rules
@@ -13,8 +17,16 @@ from treec.checker.changes import Change
 from treec.checker.diff import Comparison
 from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.errors import TreecError
+from treec.io.formats import format_of
+from treec.options import DecisionTableOptions, LearningOptions
+from treec.rules.spelling import fold
+
+if TYPE_CHECKING:
+    from treec.evaluate.dataset import Dataset
 
 MOST_CHANGES = 100
+# With data, so many are sought, and the largest are listed.
+_MOST_COUNTED = 300
 # A reader can take in this many without a summary.
 _FEW_CHANGES = 8
 
@@ -27,10 +39,20 @@ def diff(
     assume_declared: bool = False,
     limit: int = MOST_CHANGES,
     budget: int = DEFAULT_BUDGET,
+    where: str | None = None,
+    event: Any = None,
     **options: Any,
 ) -> Diff:
-    """The inputs for which the answer changes. With a table, or `db=` and its name, also how many real rows move."""
-    (before, after), data = load_for([old, new], table, options)
+    """The inputs for which the answer changes. With a table, or `db=` and its name, also how many real rows move.
+
+    Those are the rows that pass `where`. With `target` or `event`, it tells how they turned out.
+    """
+    kinds = [format_of(fspath(each)) for each in (old, new) if isinstance(each, str | PathLike)]
+    has_decision_table = any(kind and kind.is_table for kind in kinds)
+    (before, after), data = load_for([old, new], table, options, for_data=[] if has_decision_table else ["target"])
+    require_rows(data, {"where": where}, event=event)
+    # The largest regions can be listed only once they have been found.
+    listed, limit = limit, limit if data is None else max(limit, _MOST_COUNTED)
     comparison = Comparison(before.ast, after.ast, assume_declared, Budget(budget))
     deployed = before.deployed or after.deployed
     edits = [Mismatch("edit", edit) for edit in deployed.edits] if deployed else []
@@ -59,14 +81,43 @@ def diff(
         raise TreecError(
             "treec cannot count the rows that edited SQL moves", hint="without the data, it shows the edits"
         )
-    from treec.api.data import open_dataset
-    from treec.evaluate.measure import moves
+    targets = DecisionTableOptions.of({"target": options.get("target")}).target
+    if len(targets) > 1 and not has_decision_table:
+        raise TreecError("--target takes one column of known outcomes")
+    from treec.api.data import open_dataset, rows_where
 
-    with open_dataset(*data) as dataset:
-        counts = moves(before.ast, after.ast, dataset)
-    moved = {pair: rows for pair, rows in counts.most_common() if pair[0] != pair[1]}
-    notices = (*result.notices, *dataset.sheet.notices)
-    return replace(result, moves=moved, rows=counts.total(), data_source=dataset.sheet.source, notices=notices)
+    with open_dataset(*data) as whole:
+        dataset = rows_where(where, "--where", whole, data[1], before.ast, after.ast)
+        # A decision table's column of outcomes need not be in the data.
+        named = [name for name in targets if not has_decision_table or fold(name) in map(fold, dataset.sheet.names)]
+        events = LearningOptions.of({"event": event}).event
+        result = _on_data(result, dataset, named[0] if len(named) == 1 else None, events, listed)
+    notices = tuple(dict.fromkeys((*result.notices, *whole.sheet.notices)))
+    return replace(result, where=where, data_source=whole.sheet.source, notices=notices)
+
+
+def _on_data(result: Diff, dataset: Dataset, name: str | None, event: Sequence[str], limit: int) -> Diff:
+    """With the rows that move, and with the largest changes first."""
+    from treec.api.regions import rows_in_regions
+    from treec.evaluate.measure import prepared
+    from treec.evaluate.movers import movers_of
+    from treec.evaluate.target import find_target
+
+    old, new = (prepared(rules.ast, dataset) for rules in (result.old, result.new))
+    target = find_target(new, dataset, name, event, new.used_columns.values()) if name or event else None
+    movers = movers_of(old, new, dataset, target)
+    tallies = rows_in_regions(result.old.ast, result.new.ast, result.changes, dataset, target)
+    regions = sorted(zip(result.changes, tallies, strict=True), key=lambda pair: -pair[1].rows if pair[1] else 1)
+    return replace(
+        result,
+        changes=[change for change, _ in regions[:limit]],
+        region_rows=[tally for _, tally in regions[:limit]],
+        complete=result.complete and len(regions) <= limit,
+        scope=result.scope if len(regions) <= limit else None,
+        moves={(was, now): tally.rows for was, now, tally in movers.moves},
+        rows=movers.moved.rows + movers.stayed.rows,
+        movers=movers if target else None,
+    )
 
 
 def _of_deployed(

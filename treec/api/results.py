@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from treec.api.json_forms import json_drift, json_groups, json_movers, json_outcomes, json_tally, json_value
 from treec.api.rules import Rules
 from treec.checker.alignment import Mismatch
 from treec.checker.changes import Change
@@ -15,14 +16,17 @@ from treec.checker.sql_findings import SqlFinding
 from treec.emit.render import render
 from treec.errors import TreecError
 from treec.rules.ast import Caveat
-from treec.rules.expressions import Expression
 from treec.rules.source import Place
-from treec.rules.spelling import LARGEST_EXACT_INTEGER, cell_text
 from treec.rules.statements import Definition, Input, labels_of
 from treec.rules.types import Outcome
 
 if TYPE_CHECKING:
+    from treec.evaluate.drift import Drift
     from treec.evaluate.fit import Fit
+    from treec.evaluate.groups import Groups
+    from treec.evaluate.movers import Movers
+    from treec.evaluate.outcomes import Outcomes
+    from treec.evaluate.tally import Tally
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +42,13 @@ class Check:
     fit: Fit | None = None
     data_source: str | None = None
     caveats: list[Caveat] = field(default_factory=list)
+    # The test that chose the rows.
+    where: str | None = None
+    # With an event, or a target whose values are not the rules' own answers.
+    outcomes: Outcomes | None = None
+    groups: Groups | None = None
+    drift: Drift | None = None
+    strict: bool = False
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
@@ -54,8 +65,8 @@ class Check:
 
     @property
     def ok(self) -> bool:
-        """Whether there is no error; warnings are allowed."""
-        return not any(finding.severity == "error" for finding in self.findings)
+        """Whether there is no error. Warnings are allowed, unless the check is `strict`."""
+        return _passes(self.findings, self.strict)
 
     @property
     def promises(self) -> list[Input]:
@@ -66,7 +77,11 @@ class Check:
         findings = list(map(_json_finding, self.findings))
         result = {"file": self.rules.name, "rules": len(self.rules), "conditions": self.rules.conditions}
         scope = {"selected": list(self.selected), "promises": [column.name for column in self.promises]}
-        fit = {"fit": _json_fit(self.fit, self.rules)} if self.fit else {}
+        fit: dict[str, Any] = {"fit": _json_fit(self.fit, self.rules)} if self.fit else {}
+        fit |= {"where": self.where} if self.where else {}
+        fit |= {"outcomes": json_outcomes(self.outcomes)} if self.outcomes else {}
+        fit |= {"by": self.groups.column, "groups": json_groups(self.groups)} if self.groups else {}
+        fit |= {"drift": json_drift(self.drift)} if self.drift else {}
         return result | {"findings": findings, "caveats": _json_caveats(self.caveats)} | scope | fit
 
 
@@ -125,6 +140,7 @@ class Audit:
     errors: list[TreecError]
     # Beside those of each file.
     notices: tuple[str, ...] = ()
+    strict: bool = False
 
     def __iter__(self) -> Iterator[Check | FileCheck]:
         return iter(self.files)
@@ -137,8 +153,8 @@ class Audit:
 
     @property
     def ok(self) -> bool:
-        """Whether every file was read and none has an error; warnings and skipped CASEs are allowed."""
-        return not self.errors and not any(f.severity == "error" for each in self.files for f in each.findings)
+        """Whether every file was read and none has an error or, if it is `strict`, a warning. CASEs may be skipped."""
+        return not self.errors and all(_passes(each.findings, self.strict) for each in self.files)
 
     def as_json(self) -> list[dict[str, Any]]:
         return [each.as_json() for each in self.files]
@@ -167,6 +183,12 @@ class Diff:
     data_source: str | None = None
     # The earlier definitions that may differ, each with the name that the new one has in a change's `when`.
     redefined: dict[str, str] = field(default_factory=dict)
+    # The test that chose the real rows.
+    where: str | None = None
+    # With data: the rows of each change, unless they cannot be counted.
+    region_rows: list[Tally | None] | None = None
+    # With known outcomes.
+    movers: Movers | None = None
 
     def __iter__(self) -> Iterator[Change]:
         return iter(self.changes)
@@ -201,12 +223,19 @@ class Diff:
 
     def as_json(self) -> dict[str, Any]:
         changes = [
-            {"when": c.when, "old": _json_value(c.old), "new": _json_value(c.new)}
+            {"when": c.when, "old": json_value(c.old), "new": json_value(c.new)}
             | {"example": _json_row(c.example), "possible": c.possible, "of_label": c.of_label}
             | {"of_reasons": c.of_reasons, "varies": c.varies}
             for c in self.changes
         ]
-        moves = [{"old": _json_value(a), "new": _json_value(b), "rows": n} for (a, b), n in (self.moves or {}).items()]
+        for change, tally in zip(changes, self.region_rows or (), strict=False):
+            change |= json_tally(tally) if tally else {"rows": None}
+        moves = [{"old": json_value(a), "new": json_value(b), "rows": n} for (a, b), n in (self.moves or {}).items()]
+        for move, (_, _, tally) in zip(moves, self.movers.moves if self.movers else (), strict=False):
+            move |= json_tally(tally)
+        counts: dict[str, Any] = {} if self.moves is None else {"rows": self.rows, "moves": moves}
+        counts |= {"where": self.where} if self.where else {}
+        counts |= {"outcomes": json_movers(self.movers)} if self.movers else {}
         return {
             "equivalent": self.equivalent,
             "changes": changes,
@@ -215,7 +244,11 @@ class Diff:
             "mismatches": list(map(vars, self.mismatches)),
             "caveats": _json_caveats(self.caveats),
             "promises": [column.name for column in self.promises],
-        } | ({} if self.moves is None else {"rows": self.rows, "moves": moves})
+        } | counts
+
+
+def _passes(findings: Sequence[Finding], strict: bool) -> bool:
+    return not any(strict or finding.severity == "error" for finding in findings)
 
 
 def _json_finding(f: Finding) -> dict[str, Any]:
@@ -227,27 +260,15 @@ def _json_finding(f: Finding) -> dict[str, Any]:
     )
 
 
-def _json_value(value: Outcome | Expression | tuple[str, ...]) -> Any:
-    """JSON has no dates, NaN or infinity, and reads more easily with 17 than with 17.0."""
-    if isinstance(value, Expression):
-        return {"expression": str(value)}
-    if isinstance(value, tuple):
-        return list(value)
-    if isinstance(value, float):
-        is_whole = value.is_integer() and abs(value) < LARGEST_EXACT_INTEGER
-        return int(value) if is_whole else value if value - value == 0 else str(value)
-    return cell_text(value) if hasattr(value, "isoformat") else value
-
-
 def _json_row(row: Row | None) -> dict[str, Any] | None:
-    return None if row is None else {name: _json_value(value) for name, value in row.items()}
+    return None if row is None else {name: json_value(value) for name, value in row.items()}
 
 
 def _json_caveats(caveats: Sequence[Caveat]) -> list[dict[str, Any]]:
     message = "SQL takes NaN and empty text for values, and treec for missing"
     return [
         {"message": message, "example": _json_row(c.example)}
-        | {"sql": _json_value(c.in_sql), "treec": _json_value(c.in_treec)}
+        | {"sql": json_value(c.in_sql), "treec": json_value(c.in_treec)}
         for c in caveats
     ]
 
@@ -256,7 +277,7 @@ def _json_definition(definition: Definition, fit: Fit) -> dict[str, Any]:
     by_rule = zip((*labels_of(definition.rules), None), fit.by_definition.get(definition.name, ()), strict=False)
     result: dict[str, Any] = {"name": definition.name, "rules": [{"rule": rule, "rows": n} for rule, n in by_rule]}
     if spread := fit.spreads.get(definition.name):
-        result |= {"missing": spread.missing, "quantiles": list(map(_json_value, spread.quantiles))}
+        result |= {"missing": spread.missing, "quantiles": list(map(json_value, spread.quantiles))}
     return result
 
 
@@ -272,11 +293,11 @@ def _json_fit(fit: Fit, rules: Rules) -> dict[str, Any]:
             if definition.name in (*fit.by_definition, *fit.spreads)
         ],
         "confusion": [
-            {"actual": _json_value(actual), "predicted": _json_value(predicted), "rows": rows}
+            {"actual": json_value(actual), "predicted": json_value(predicted), "rows": rows}
             for (actual, predicted), rows in fit.confusion.items()
         ],
         "misjudged": [
-            {"line": m.line, "actual": _json_value(m.actual), "rule": labels[m.rule], "row": _json_row(m.row)}
+            {"line": m.line, "actual": json_value(m.actual), "rule": labels[m.rule], "row": _json_row(m.row)}
             for m in fit.misjudged
         ],
     }

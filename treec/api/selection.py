@@ -7,12 +7,10 @@ from treec.errors import TreecError
 from treec.evaluate.dataset import Dataset
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import Test
 from treec.rules.source import Source
 from treec.rules.statements import Input, Rule
 from treec.rules.types import Type
-from treec.syntax.language.reader import _parser
-from treec.syntax.mistakes import Mistake
+from treec.syntax.language.reader import read_test
 from treec.syntax.typecheck import typecheck
 from treec.table.reading import read_table
 
@@ -52,7 +50,7 @@ def read_selection(
     if not text.strip():
         raise TreecError(f"{flag} takes a test", hint=f'write it as in a rule: {flag} "age >= 18"')
     sheet, source = dataset.sheet, Source(flag, f"if {text} then true")
-    used = RuleSet((Rule(_read_test(source, sheet.names), True),), source=source)
+    used = RuleSet((Rule(read_test(source, sheet.names), True),), source=source)
     own = {name: sheet.own_name(name) for name in used.columns}
     given = {name.casefold(): kind for name, kind in (types or {}).items()}
     wanted: dict[str, Input | Type | None] = {}
@@ -70,14 +68,3 @@ def read_selection(
 
 def _text_if_searched(name: str, rules: RuleSet) -> Type | None:
     return Type.TEXT if rules.has_type_by_use(name) and rules.columns[name].type is Type.TEXT else None
-
-
-def _read_test(source: Source, columns: Sequence[str]) -> Test:
-    try:
-        rule, *others = _parser().parse(source.text, columns)[0]
-        if others:
-            raise Mistake("this takes one test", others[0].place)
-    except Mistake as mistake:
-        raise mistake.within(source) from None
-    assert isinstance(rule, Rule) and rule.test is not None
-    return rule.test

@@ -42,6 +42,7 @@ SEVERITIES = {
     "unseen-value": "warning",
     "unlisted-value": "warning",
     "outcome-spelling": "warning",
+    "drift": "warning",
 }
 MOST_CONFLICTS = 1000
 _UNSETTLED = "the assertion is not proved, though nothing was found that breaks it"

@@ -35,6 +35,11 @@ def _write_report(write: Callable[[str], None] | None, result: Any) -> None:
 @click.argument("files", nargs=-1, required=True, metavar="PATH...")
 @flags.data
 @flags.target("The data's known outcomes (default: what `output` names); or a decision table's, repeatable.")
+@flags.outcomes
+@click.option("--by", metavar="COL", help="Give the answers and outcomes of each group; of a date, by month.")
+@click.option("--baseline", metavar="DATA", help="Warn of drift from these rows: a file, or a table in --db.")
+@click.option("--baseline-where", metavar="TEST", help="The baseline's rows. Without --baseline, they are the data's.")
+@click.option("--strict", is_flag=True, help="Exit 1 for a warning too.")
 @click.option("--select", multiple=True, metavar="CODE", help="Look only for this finding, such as gap. Repeatable.")
 @flags.as_json
 @click.option("--format", "style", type=click.Choice(["text", "json", "github", "sarif"]), help="Default: text.")
@@ -64,6 +69,7 @@ def check(
     Examples:
       treec check policy.rules
       treec check policy.rules --data loans.csv -o report.html
+      treec check policy.rules --data june.csv --event bad --by region --baseline loans.csv --strict
       treec check models/ --format github
       treec check legacy/*.sql --select gap --select dead-rule
     """
@@ -77,7 +83,7 @@ def check(
         if report:
             from treec.api.results import Audit
 
-            audit = Audit([treec.check(files[0], **flags.given(options))], [])
+            audit = Audit([treec.check(files[0], **flags.given(options))], [], strict=options["strict"])
         else:
             spread: dict[str, Any] = {"jobs": jobs or os.cpu_count() or 1, "progress": progress}
             audit = treec.audit(*files, allow_empty=allow_empty, **spread, **flags.given(options))
@@ -108,7 +114,8 @@ def _show_audit(audit: Any, style: str | None, is_single: bool) -> None:
 @flags.assume_declared
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="List at most N changes. Default: 100.")
 @flags.budget
-@flags.target()
+@flags.target("The data's known outcomes; or a decision table's, repeatable.")
+@flags.outcomes
 @flags.loading
 @flags.reading
 @flags.database
@@ -117,7 +124,7 @@ def diff(old: str, new: str, as_json: bool, output: str | None, force: bool, **o
 
     \b
     Examples:
-      treec diff before.rules after.rules --data loans.csv
+      treec diff before.rules after.rules --data loans.csv --target outcome
       treec diff policy.rules deployed.sql
     """
     report = _writable(output, ".html", force)

@@ -77,6 +77,10 @@ plain = click.option("--plain", is_flag=True, help="SQL without guards, as a per
 nest = click.option("--nest", is_flag=True, help="Nest shared tests in the SQL, which is faster for a large tree.")
 force = click.option("--force", is_flag=True, help="Overwrite a file that treec did not write, or that was edited.")
 data = click.option("--data", metavar="FILE", help="Real rows to try the rules on.")
+outcomes = together(
+    click.option("--where", metavar="TEST", help='Use only the rows that pass this test, such as "age >= 18".'),
+    click.option("--event", multiple=True, metavar="CLASS", help="Give the rate of this known outcome. Repeatable."),
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 report = together(
     click.option("-o", "--output", metavar="FILE.html", help="Also write a report to read and sign."), force

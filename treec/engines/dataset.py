@@ -9,6 +9,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
+
 from treec.engines.engine import Engine
 from treec.engines.table import EngineTable
 from treec.errors import TreecError
@@ -19,7 +21,9 @@ from treec.evaluate.dataset import (
     Fractional,
     Group,
     Key,
+    Quantile,
     Sample,
+    Sums,
     TooManyGroups,
     Total,
     inputs_of,
@@ -79,6 +83,9 @@ class EngineDataset:
     def read(self, inputs: Iterable[Input | Classes]) -> Table:
         return self._first_rows.read(inputs)
 
+    def infer(self, name: str) -> Input:
+        return self._first_rows.infer(name)
+
     def where(self, test: RuleSet, holds: bool = True) -> Dataset:
         rows = sum(total.rows for (rule,), total in self.aggregate([test]).items() if (rule == 0) == holds)
         chosen = _dataset_of(self.table.where(test, holds, rows), self._options)
@@ -93,26 +100,50 @@ class EngineDataset:
             totals[group] = Total(totals[group].rows + int(rows), totals[group].weight + float(summed))
         return {group: totals[group] for group in sorted(totals, key=lambda g: [(v is not None, v) for v in g])}
 
-    def count_holding(self, rules: RuleSet) -> list[int]:
-        tests, counts = self.table.holding(rules), list[int]()
-        for start in range(0, len(tests), _MOST_SUMS):
-            terms = {f"treec_holds_{at}": test for at, test in enumerate(tests[start : start + _MOST_SUMS])}
-            _, *sums = zip(*(row for _, row in self.sums([rules], terms, list(terms), None)), strict=True)
-            counts += (int(sum(parts)) for parts in sums)
-        return counts
+    def sum_holding(
+        self, rules: RuleSet, keys: Sequence[Key] = (), amount: Input | None = None
+    ) -> list[dict[Group, Sums]]:
+        forms = ["{}", "CASE WHEN y IS NULL THEN 0 ELSE {} END", "{} * y", "{} * y * y"] if amount else ["{}"]
+        y = {"y": self.table.number(amount.name)} if amount else {}
+        tested = [*inputs_of(rules), *filter(None, [amount])]
+        tests, step, found = self.table.holding(rules), _MOST_SUMS // len(forms), list[dict[Group, Sums]]()
+        for start in range(0, len(tests), step):
+            terms = {f"treec_holds_{at}": test for at, test in enumerate(tests[start : start + step])}
+            sums = [form.format(name) for name in terms for form in forms]
+            totals: dict[Group, Any] = defaultdict(int)
+            for group, (_, *row) in self.sums(keys, terms | y, sums, None, tested):
+                totals[group] += np.array([cell or 0 for cell in row], float).reshape(len(terms), -1)
+            found += ({g: _as_sums(*t[at].tolist()) for g, t in totals.items() if t[at, 0]} for at in range(len(terms)))
+        return found
+
+    def quantiles(self, key: Computed, parts: int) -> list[Quantile]:
+        values = f"SELECT treec_key_0 AS v, count(*) AS n FROM {self._scan([key], {})} GROUP BY treec_key_0"
+        running = "sum(n) OVER (ORDER BY v ROWS UNBOUNDED PRECEDING) AS up_to, sum(n) OVER () AS total"
+        ranked = f"SELECT v, n, {running} FROM ({values}) AS g WHERE v IS NOT NULL"
+        is_kept = f"up_to = n OR up_to * {parts} % total < n * {parts}"
+        rows = self._engine.rows(f"SELECT v, n, up_to FROM ({ranked}) AS r WHERE {is_kept}")
+        return sorted(Quantile(float(value) + 0.0, int(count), int(up_to)) for value, count, up_to in rows)
 
     def sums(
-        self, keys: Sequence[Key], terms: Mapping[str, str], sums: Sequence[str], weight: str | None
+        self,
+        keys: Sequence[Key],
+        terms: Mapping[str, str],
+        sums: Sequence[str],
+        weight: str | None,
+        tested: Sequence[Input] = (),
     ) -> list[tuple[Group, Sequence[Any]]]:
-        """Each group's rows and `sums`, which are SQL over the keys and the named `terms`. A group may recur."""
-        checks = self._checks(keys, weight)
+        """Each group's rows and `sums`, which are SQL over the keys and the named `terms`. A group may recur.
+
+        The columns of the keys must be readable, and so must those that are `tested` in the terms.
+        """
+        checks = self._checks(keys, weight, tested)
         named = {f"treec_{at}": f"CASE WHEN {test} THEN 1 ELSE 0 END" for at, test in enumerate(checks.values())}
-        grouped = ", ".join(f"treec_key_{at}" for at in range(len(keys)))
-        summed = "".join(f", sum({each})" for each in (*named, *sums))
+        grouped = [f"treec_key_{at}" for at in range(len(keys))]
+        selected = ", ".join([*grouped, "count(*)", *(f"sum({each})" for each in (*named, *sums))])
         limit = _MOST_VALUES * max(1, sum(len(key.rules) + 1 for key in keys if isinstance(key, RuleSet)))
-        limit = _MOST_SCORES if any(isinstance(key, Computed) for key in keys) else limit
-        scan = self._scan(keys, {**named, **terms})
-        rows = self._engine.rows(f"SELECT {grouped}, count(*){summed} FROM {scan} GROUP BY {grouped} LIMIT {limit}")
+        limit = _MOST_SCORES * len(keys) if any(isinstance(key, Computed) for key in keys) else limit
+        scan = self._scan(keys, {**named, **terms}) + f" GROUP BY {', '.join(grouped)}" * bool(keys)
+        rows = self._engine.rows(f"SELECT {selected} FROM {scan} LIMIT {limit}")
         if len(rows) == limit:
             raise self._too_many_groups(keys)
         if sum(row[len(keys)] for row in rows) <= most_rows(self.sheet):
@@ -127,7 +158,7 @@ class EngineDataset:
             if isinstance(key, Input | Classes):
                 self._values[key] = self._read_cells(key, [_cell(row[at]) for row in rows])
             elif isinstance(key, Computed):
-                kind = key.rules.columns[key.name].type
+                kind = Type.TEXT if key.by_month else key.rules.columns[key.name].type
                 self._values[key] = {(cell := _cell(row[at])): _computed(cell, kind) for row in rows}
         first_sum = len(keys) + 1 + len(checks)
         return [(self._group(keys, row[: len(keys)]), (row[len(keys)], *row[first_sum:])) for row in rows]
@@ -167,16 +198,17 @@ class EngineDataset:
         if isinstance(key, RuleSet):
             return self.table.deciding_rule(key)
         if isinstance(key, Computed):
-            return self.table.value(key.rules, key.name)
+            value = self.table.value(key.rules, key.name)
+            return f"substr({self._engine.text.format(c=value)}, 1, 7)" if key.by_month else value
         if isinstance(key, Fractional):
             number = self.table.number(key.column.name)
             return f"CASE WHEN {number} <> round({number}) OR abs({number}) > {_LARGEST} THEN 1 ELSE 0 END"
         return self.table.distinct_cells(key.name)
 
-    def _checks(self, keys: Sequence[Key], weight: str | None) -> dict[str, str]:
+    def _checks(self, keys: Sequence[Key], weight: str | None, others: Sequence[Input]) -> dict[str, str]:
         """What would be an error in a file, and a test for the rows that have it."""
         tested = [column for key in keys if isinstance(key, RuleSet | Computed) for column in inputs_of(key)]
-        tested += [Input(weight, Type.NUMBER)] if weight else []
+        tested += [*others, Input(weight, Type.NUMBER)] if weight else others
         checks = {
             f"`{column.name}` are not plain {column.type.compared_as}s": test
             for column in tested
@@ -236,7 +268,13 @@ def _computed(cell: Any, kind: Type) -> Outcome:
         return None
     if kind is Type.DATE:
         return date.fromisoformat(str(cell)[:10])
+    if kind is Type.TEXT:
+        return str(cell)
     return int(cell) if kind is Type.INTEGER else float(cell)
+
+
+def _as_sums(rows: float, known: float = 0, *sums: float) -> Sums:
+    return Sums(int(rows), int(known), *sums)
 
 
 def _cell(value: Any) -> Any:

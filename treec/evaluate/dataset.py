@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from treec.errors import TreecError
 from treec.rules.ast import RuleSet
-from treec.rules.statements import Input
-from treec.rules.types import Type, Value
+from treec.rules.definitions import answering
+from treec.rules.expressions import Column
+from treec.rules.statements import Definition, Input, Rule
+from treec.rules.types import Outcome, Type, Value
 
 if TYPE_CHECKING:
     from treec.io.sheet import Sheet
@@ -42,6 +44,17 @@ class Computed:
 
     rules: RuleSet
     name: str
+    # A date is then text, such as 2024-01.
+    by_month: bool = False
+
+    @classmethod
+    def of(cls, rules: RuleSet, name: str) -> Computed:
+        """A definition; or an input that is a number or a date, as its rules read it."""
+        column = rules.columns[name]
+        if isinstance(column, Definition):
+            return cls(answering(rules, name), name)
+        let = Definition(f"{name} as read", column.type.compared_as, expression=Column(name))
+        return cls(RuleSet((), (column,), definitions=(let,)), let.name)
 
 
 # What rows are grouped by. Rules give the index of the deciding rule, or `len(rules.rules)` in a gap.
@@ -55,6 +68,22 @@ class Total(NamedTuple):
     rows: int
     # What the rows stand for: their summed weights, or else their number.
     weight: float
+
+
+class Sums(NamedTuple):
+    """Some rows; and of a column of numbers, the rows that have one, their sum, and the sum of their squares."""
+
+    rows: int
+    known: int = 0
+    total: float = 0
+    squares: float = 0
+
+
+class Quantile(NamedTuple):
+    value: float
+    # The rows that have this value, and those that have it or a lower one.
+    rows: int
+    up_to: int
 
 
 class Sample(NamedTuple):
@@ -82,14 +111,22 @@ class Dataset(Protocol):
     def read(self, inputs: Iterable[Input | Classes]) -> Table:
         """The rows of `sheet`, typed."""
 
+    def infer(self, name: str) -> Input:
+        """The declaration that the cells of `sheet` suggest for a column."""
+
     def where(self, test: RuleSet, holds: bool = True) -> Dataset:
         """The rows on which the one rule of `test` holds, or else all the others. A file's rows keep their lines."""
 
     def aggregate(self, keys: Sequence[Key], weight: str | None = None) -> dict[Group, Total]:
         """The total of each group that has rows, in one scan."""
 
-    def count_holding(self, rules: RuleSet) -> list[int]:
-        """For each rule, the rows on which it holds, whether or not an earlier one does."""
+    def sum_holding(
+        self, rules: RuleSet, keys: Sequence[Key] = (), amount: Input | None = None
+    ) -> list[dict[Group, Sums]]:
+        """For each rule, the rows of each group on which it holds, whether or not an earlier rule does."""
+
+    def quantiles(self, key: Computed, parts: int) -> list[Quantile]:
+        """In order, the least number, and each that ends one of so many equal parts of the rows that have one."""
 
     def sample(
         self, keys: Sequence[Key], rates: Mapping[Group, float], names: Sequence[str], *, default: float = 0, limit: int
@@ -98,6 +135,28 @@ class Dataset(Protocol):
 
         The groups are those that `aggregate` gave. `names` are the columns that will be read from the sample.
         """
+
+
+def count_holding(dataset: Dataset, rules: RuleSet) -> list[int]:
+    """For each rule, the rows on which it holds, whether or not an earlier one does."""
+    return [sum(sums.rows for sums in groups.values()) for groups in dataset.sum_holding(rules)]
+
+
+def answer_key(rules: RuleSet) -> Key:
+    """The value of an answer that is computed, and else the deciding rule."""
+    return Computed(rules, rules.passed_on.name) if rules.passed_on else rules
+
+
+def answer_of(rules: RuleSet, found: Any) -> Outcome:
+    """The answer that a value of their `answer_key` stands for."""
+    answer: Outcome = found if rules.passed_on else rules.answers[found]
+    return answer
+
+
+def each_rule_of(score: RuleSet) -> RuleSet:
+    """The tests of the score that is the answer, for `sum_holding`."""
+    *earlier, last = score.definitions
+    return replace(score, rules=tuple(Rule(rule.test, None) for rule in last.rules), definitions=tuple(earlier))
 
 
 def columns_of(key: Key) -> Iterable[Input | Classes]:

@@ -10,12 +10,13 @@ import numpy as np
 import polars as pl
 
 from treec.errors import TreecError
-from treec.evaluate.dataset import Classes, Computed, Fractional, Group, Key, Sample, Total, columns_of
+from treec.evaluate.dataset import Classes, Computed, Fractional, Group, Key, Quantile, Sample, Sums, Total, columns_of
 from treec.evaluate.evaluator import Coding, Evaluator, deciding_rules, values_of, with_definitions
 from treec.io.sheet import Batch, Sheet
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet
 from treec.rules.lower import lower_rules
+from treec.rules.spelling import cell_text
 from treec.rules.statements import Input
 from treec.rules.types import Type
 from treec.table.columns import Array, Coded, Column, Table
@@ -41,6 +42,11 @@ class LocalDataset:
         self._load(inputs)
         return Table({column.name: self._columns[column] for column in inputs}, self._lines)
 
+    def infer(self, name: str) -> Input:
+        column = read_table(self.sheet, {name: None}, self.options, keep_blank_rows=self.keep_blank_rows).columns[name]
+        self._columns[column.declaration] = column
+        return column.declaration
+
     def where(self, test: RuleSet, holds: bool = True) -> LocalDataset:
         """Columns are typed afresh, so that a row which is left out cannot make one unreadable."""
         is_chosen = (self._coded(test)[0] == 0) == holds
@@ -58,9 +64,29 @@ class LocalDataset:
             for group, rows in self._groups(keys)
         }
 
-    def count_holding(self, rules: RuleSet) -> list[int]:
+    def sum_holding(
+        self, rules: RuleSet, keys: Sequence[Key] = (), amount: Input | None = None
+    ) -> list[dict[Group, Sums]]:
+        self._load([column for key in (rules, *keys, *filter(None, [amount])) for column in columns_of(key)])
         evaluator = Evaluator(with_definitions(rules, self.read(columns_of(rules))))
-        return [int(evaluator.rows(formula).sum()) for formula in lower_rules(rules)]
+        groups, order, starts = self._grouped(keys)
+        terms = []
+        if amount:
+            values = self.read([amount]).columns[amount.name].values[order]
+            terms = [~np.isnan(values), known := np.where(np.isnan(values), 0, values), known**2]
+        found = []
+        for formula in lower_rules(rules):
+            holds = evaluator.rows(formula)[order]
+            sums = (np.add.reduceat(each, starts).tolist() for each in (holds, *(np.where(holds, t, 0) for t in terms)))
+            found.append({group: each for group, each in zip(groups, map(Sums, *sums), strict=True) if each.rows})
+        return found
+
+    def quantiles(self, key: Computed, parts: int) -> list[Quantile]:
+        column = with_definitions(key.rules, self.read(columns_of(key))).columns[key.name]
+        values, rows = np.unique(column.values[~column.missing] + 0.0, return_counts=True)
+        up_to = np.cumsum(rows)
+        is_kept = (up_to == rows) | (up_to * parts % rows.sum() < rows * parts)
+        return list(map(Quantile, *(each[is_kept].tolist() for each in (values, rows, up_to))))
 
     def sample(
         self, keys: Sequence[Key], rates: Mapping[Group, float], names: Sequence[str], *, default: float = 0, limit: int
@@ -88,18 +114,33 @@ class LocalDataset:
 
     def _groups(self, keys: Sequence[Key]) -> Iterator[tuple[Group, Array]]:
         """Each group, in order, with the positions of its rows."""
+        groups, order, starts = self._grouped(keys)
+        return zip(groups, np.split(order, starts[1:]), strict=False)
+
+    def _grouped(self, keys: Sequence[Key]) -> tuple[list[Group], Array, Array]:
+        """The groups in order, the positions of their rows one after another, and where each group starts in those."""
         coded = [self._coded(key) for key in keys]
+        if not len(self._lines):
+            return [], np.empty(0, np.intp), np.empty(0, np.intp)
+        if not keys:
+            return [()], np.arange(len(self._lines)), np.zeros(1, np.intp)
         codes = pl.DataFrame({str(at): each for at, (each, _) in enumerate(coded)})
         grouped = codes.with_row_index().group_by(codes.columns).agg("index").sort(codes.columns)
-        for found, rows in zip(grouped.drop("index").rows(), grouped["index"], strict=True):
-            yield tuple(values[code] for code, (_, values) in zip(found, coded, strict=True)), rows.to_numpy()
+        found = (map(values.__getitem__, grouped[str(at)].to_list()) for at, (_, values) in enumerate(coded))
+        sizes = grouped["index"].list.len().to_numpy().astype(np.intp)
+        return list(zip(*found, strict=True)), grouped["index"].explode().to_numpy(), np.cumsum(sizes) - sizes
 
     def _coded(self, key: Key) -> Coding:
         table = self.read(columns_of(key))
         if isinstance(key, RuleSet):
             return deciding_rules(key, table), range(len(key.rules) + 1)
         if isinstance(key, Computed):
-            return values_of(with_definitions(key.rules, table).columns[key.name], key.rules.columns[key.name].type)
+            column = with_definitions(key.rules, table).columns[key.name]
+            codes, values = values_of(column, key.rules.columns[key.name].type)
+            if not key.by_month:
+                return codes, values
+            months, of_day = np.unique([cell_text(day)[:7] for day in values], return_inverse=True)
+            return of_day[codes], [month or None for month in months.tolist()]
         (column,) = table.columns.values()
         if isinstance(key, Fractional):
             is_whole = np.isfinite(column.values) & (column.values == np.floor(column.values))

@@ -5,8 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from treec.errors import TreecError
-from treec.evaluate.dataset import Classes, Computed, Dataset, Fractional, Group, Key, Total
+from treec.evaluate.dataset import (
+    Dataset,
+    Fractional,
+    Group,
+    Key,
+    Total,
+    answer_key,
+    answer_of,
+    count_holding,
+    each_rule_of,
+)
 from treec.evaluate.fit import Fit, Misjudged, Spread
 from treec.evaluate.near_misses import (
     AbsentValue,
@@ -18,12 +27,12 @@ from treec.evaluate.near_misses import (
     unlisted_values,
 )
 from treec.evaluate.scoring import ready_for
+from treec.evaluate.target import Target, find_target
 from treec.io.sheet import Sheet
-from treec.notices import Notice
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Compare, IsMissing, Member, Op, Test
 from treec.rules.definitions import answering
-from treec.rules.spelling import fold, some_of, spell
+from treec.rules.spelling import fold
 from treec.rules.statements import Definition, Input, Rule, Scorecard
 from treec.rules.types import Outcome, Type
 
@@ -43,14 +52,17 @@ class Breach(NamedTuple):
 
 @dataclass(frozen=True)
 class Measurement:
+    # As they were run.
+    rules: RuleSet
     fit: Fit
     breaches: list[Breach]
     absent: list[AbsentValue]
     unlisted: list[UnlistedValues]
     variants: list[OutcomeVariant]
+    target: Target | None
 
 
-def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement:
+def measure(rules: RuleSet, dataset: Dataset, target: str | None, event: Sequence[str] = ()) -> Measurement:
     """Count the rows that each rule decides and gets right, and find where the rules and the data disagree."""
     rules = ready_for(rules, dataset.sheet)
     sheet, present = dataset.sheet, {fold(name) for name in dataset.sheet.names if name not in dataset.sheet.opaque}
@@ -60,11 +72,8 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
         if name in rules.used_columns or (fold(name) in present and not isinstance(column, Definition))
     ]
     dataset.read_as_text([c.name for c in inputs if c.type is Type.TEXT and c.name not in rules.untyped])
-    if rules.passed_on and target:
-        message = f"the answer, `{rules.passed_on.name}`, is computed, and has no outcomes to compare with `{target}`"
-        raise TreecError(message, hint="leave out --target, or give --answer for an `output`")
-    target = None if rules.passed_on else target or _likely_target(rules, sheet)
-    classes = [Classes(target, rules.outcome_type, rules.outcomes)] if target else []
+    known = find_target(rules, dataset, target, event, inputs)
+    classes = [known.column] if known and known.is_answer else []
     (near_misses := NearMisses(rules)).look_in(dataset.read([*inputs, *classes]))
     sheet.notices.extend(near_misses.notices.values())
 
@@ -74,10 +83,6 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
     totals = dataset.aggregate(every_key)
 
     fit = Fit.of_totals(rules, _by(keys, every_key, totals))
-    if fit.by_class and rules.outcomes and fit.by_class.keys().isdisjoint(rules.outcomes):
-        message = f"the labels in `{target}` ({some_of(fit.by_class)}) match none of the rules' outcomes"
-        message += f" ({some_of(rules.outcomes)}), so every row counts as wrong"
-        sheet.notices.append(Notice("unmatched-labels", message, target))
     wrong = [(rule, actual) for rule, actual in fit.counts if actual not in (None, fit.outcomes[rule])]
     examples = _examples(dataset, keys, wrong, list(rules.used_columns.values()), _MOST_MISJUDGED)
     fit = replace(fit, misjudged=tuple(Misjudged(line, actual, rule, row) for (rule, actual), line, row in examples))
@@ -91,25 +96,31 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None) -> Measurement
             breaches.append(Breach(column, sum(broken.values()), line, row))
 
     return Measurement(
+        rules,
         fit,
         breaches,
         absent_values(rules, dataset),
         unlisted_values(rules, dataset),
-        outcome_variants(rules, _spellings(sheet, target, rules) if target else ()),
+        outcome_variants(rules, _spellings(sheet, classes[0].name, rules) if classes else ()),
+        known,
     )
 
 
 def moves(old: RuleSet, new: RuleSet, dataset: Dataset) -> Counter[tuple[Outcome, Outcome]]:
     """Count the rows by their old and their new outcome."""
-    old, new = (ready_for(rules, dataset.sheet) for rules in (old, new))
-    used = [column for rules in (old, new) for name, column in rules.used_columns.items() if name not in rules.untyped]
-    dataset.read_as_text([column.name for column in used if column.type is Type.TEXT])
+    old, new = (prepared(rules, dataset) for rules in (old, new))
     moved = Counter[tuple[Outcome, Outcome]]()
-    keys = [_answer_key(old), _answer_key(new)]
-    for group, total in dataset.aggregate(keys).items():
-        before, after = (k.answers[v] if isinstance(k, RuleSet) else v for k, v in zip(keys, group, strict=True))
-        moved[before, after] += total.rows
+    for (before, after), total in dataset.aggregate([answer_key(old), answer_key(new)]).items():
+        moved[answer_of(old, before), answer_of(new, after)] += total.rows
     return moved
+
+
+def prepared(rules: RuleSet, dataset: Dataset) -> RuleSet:
+    """The rules as they are run on these rows, which are told of the columns that the rules take for text."""
+    rules = ready_for(rules, dataset.sheet)
+    texts = (name for name, column in rules.used_columns.items() if column.type is Type.TEXT)
+    dataset.read_as_text([name for name in texts if name not in rules.untyped])
+    return rules
 
 
 def _with_definitions(fit: Fit, rules: RuleSet, dataset: Dataset) -> Fit:
@@ -117,19 +128,14 @@ def _with_definitions(fit: Fit, rules: RuleSet, dataset: Dataset) -> Fit:
     by_definition, spreads = {}, {}
     for definition in (d for d in rules.definitions if d.rules or d is rules.passed_on):
         name, view = definition.name, answering(rules, definition.name)
-        rows = {value: total.rows for (value,), total in dataset.aggregate([_answer_key(view)]).items()}
+        rows = {value: total.rows for (value,), total in dataset.aggregate([answer_key(view)]).items()}
         if not view.passed_on:
             by_definition[name] = [rows.get(at, 0) for at in range(len(view.answers))]
             continue
         spreads[name] = Spread.of(rows)
         if isinstance(definition.expression, Scorecard) and definition.rules:
-            tests = tuple(Rule(rule.test, None) for rule in definition.rules)
-            by_definition[name] = dataset.count_holding(replace(view, rules=tests, definitions=view.definitions[:-1]))
+            by_definition[name] = count_holding(dataset, each_rule_of(view))
     return replace(fit, by_definition=by_definition, spreads=spreads)
-
-
-def _answer_key(rules: RuleSet) -> Key:
-    return Computed(rules, rules.passed_on.name) if rules.passed_on else rules
 
 
 def _spellings(sheet: Sheet, target: str, rules: RuleSet) -> list[str]:
@@ -138,23 +144,6 @@ def _spellings(sheet: Sheet, target: str, rules: RuleSet) -> list[str]:
     return sorted(
         {row[at].strip() for row in sheet.text_rows(1000)[0]}, key=lambda cell: (cell in rules.outcomes, cell)
     )
-
-
-def _likely_target(rules: RuleSet, sheet: Sheet) -> str | None:
-    """The column that `output` names; or else the last, if it holds outcomes and is no input."""
-    names = {fold(name): name for name in sheet.names if name}
-    if rules.output and fold(rules.output.name) in names:
-        return names[fold(rules.output.name)]
-    last = sheet.target or list(names.values())[-1]
-    cells = {fold(row[sheet.names.index(last)]) for row in sheet.text_rows(1000)[0]}
-    if fold(last) in map(fold, rules.columns) or not cells & {fold(spell(o).strip('"')) for o in rules.outcomes}:
-        message = "the data has no column of known outcomes, so only rows are counted; --target names one"
-        sheet.notices.append(Notice("no-target", message))
-        return None
-    if not sheet.target:
-        message = f"`{last}`, the last column, was taken for the known outcomes; --target names another"
-        sheet.notices.append(Notice("guessed-target", message, last))
-    return last
 
 
 def _promise_keys(column: Input) -> list[Key]:

@@ -11,7 +11,7 @@ from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from treec.io.cache import grammar_cache
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import Relation
+from treec.rules.conditions import Relation, Test
 from treec.rules.definitions import with_each_rule
 from treec.rules.fingerprint import fingerprint
 from treec.rules.source import Source
@@ -53,6 +53,18 @@ def read_let(text: str, name: str) -> Definition:
         raise mistake.within(source) from None
     assert isinstance(let, Definition)
     return replace(let, place=None)
+
+
+def read_test(source: Source, columns: Container[str]) -> Test:
+    """The test of a source that is one rule, not yet typed. A bare word is a column if it is one of these."""
+    try:
+        rule, *others = _parser().parse(source.text, columns)[0]
+        if others:
+            raise Mistake("this takes one test", others[0].place)
+    except Mistake as mistake:
+        raise mistake.within(source) from None
+    assert isinstance(rule, Rule) and rule.test is not None
+    return rule.test
 
 
 def read_declarations(text: str, name: str) -> Declarations:

@@ -1,0 +1,122 @@
+"""Values, and what was counted on real rows, as JSON."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from treec.rules.expressions import Expression
+from treec.rules.spelling import LARGEST_EXACT_INTEGER, cell_text
+from treec.rules.types import Outcome
+
+if TYPE_CHECKING:
+    from treec.evaluate.drift import Drift
+    from treec.evaluate.groups import Groups
+    from treec.evaluate.movers import Movers
+    from treec.evaluate.outcomes import Outcomes, Segment
+    from treec.evaluate.stability import Bin, Stability
+    from treec.evaluate.tally import Band, Rate, Tally
+
+
+def json_value(value: Outcome | Expression | tuple[Outcome, ...]) -> Any:
+    """JSON has no dates, NaN or infinity, and reads more easily with 17 than with 17.0."""
+    if isinstance(value, Expression):
+        return {"expression": str(value)}
+    if isinstance(value, tuple):
+        return list(map(json_value, value))
+    if isinstance(value, float):
+        is_whole = value.is_integer() and abs(value) < LARGEST_EXACT_INTEGER
+        return int(value) if is_whole else value if value - value == 0 else str(value)
+    return cell_text(value) if hasattr(value, "isoformat") else value
+
+
+def json_tally(tally: Tally) -> dict[str, Any]:
+    """Only the figures that the target has."""
+    result: dict[str, Any] = {"rows": tally.rows}
+    if tally.classes:
+        result["classes"] = {_key(label): rows for label, rows in tally.classes.items()}
+    if tally.events:
+        result |= {"events": tally.events.part} | _rate("event_rate", tally.events)
+    if tally.right:
+        result |= _rate("accuracy", tally.right)
+    return result | ({} if tally.mean is None else {"mean": tally.mean})
+
+
+def json_outcomes(outcomes: Outcomes) -> dict[str, Any]:
+    return {"target": outcomes.target, "event": json_value(outcomes.event)} | _judged(outcomes)
+
+
+def json_groups(groups: Groups) -> list[dict[str, Any]]:
+    return [
+        {"group": json_value(each.group), "rows": each.tally.rows, "event_rate": None, "accuracy": None}
+        | json_tally(each.tally)
+        | {"shares": {_key(answer): share.value for answer, share in each.shares.items()}}
+        | {"share_intervals": {_key(answer): _interval(share) for answer, share in each.shares.items()}}
+        | {"ratios": {_key(answer): ratio for answer, ratio in each.ratios.items()}}
+        | {"mean_answer": json_value(each.mean_answer), "auc": each.auc}
+        for each in groups.groups
+    ]
+
+
+def json_drift(drift: Drift) -> dict[str, Any]:
+    return {
+        "baseline": drift.source,
+        "where": drift.where,
+        "baseline_rows": drift.baseline_rows,
+        "rows": drift.rows,
+        "drifted": drift.has_drifted,
+        "column": drift.column,
+        "psi": drift.definitions[-1].psi,
+        "definitions": list(map(_stability, drift.definitions)),
+        "columns": list(map(_stability, drift.columns)),
+    }
+
+
+def json_movers(movers: Movers) -> dict[str, Any]:
+    tallies = {"moved": movers.moved, "stayed": movers.stayed, "rising": movers.rising, "falling": movers.falling}
+    result = {"target": movers.target, "event": json_value(movers.event)}
+    result |= {name: json_tally(tally) for name, tally in tallies.items() if tally}
+    if movers.right_before:
+        result["moved"] |= _rate("accuracy_before", movers.right_before)
+    return result
+
+
+def _judged(outcomes: Outcomes) -> dict[str, Any]:
+    return json_tally(outcomes.overall) | {
+        "auc": outcomes.auc,
+        "r_squared": outcomes.r_squared,
+        "rmse": outcomes.rmse,
+        "rules": [{"rule": each.label} | _segment(each) for each in outcomes.by_rule],
+        "answers": list(map(_segment, outcomes.by_answer)),
+        "definitions": [{"name": name} | _judged(each) for name, each in outcomes.definitions.items()],
+    }
+
+
+def _segment(segment: Segment) -> dict[str, Any]:
+    return {"answer": json_value(segment.answer)} | json_tally(segment.tally) | {"capture": segment.capture}
+
+
+def _stability(moved: Stability) -> dict[str, Any]:
+    result = {"name": moved.name, "psi": moved.psi, "beyond_chance": moved.is_beyond_chance}
+    result |= {"drifted": moved.has_drifted, "bins": list(map(_bin, moved.bins))}
+    if moved.missing:
+        result |= {"missing": _bin(moved.missing), "unseen": moved.unseen and moved.unseen.part}
+    return result | ({"rules": list(map(_bin, moved.rules))} if moved.rules else {})
+
+
+def _bin(each: Bin) -> dict[str, Any]:
+    before = {"baseline_rows": each.before.part, "baseline_share": each.before.value}
+    return {"label": each.label, "rows": each.now.part, "share": each.now.value} | before
+
+
+def _rate(name: str, rate: Rate) -> dict[str, Any]:
+    return {name: rate.value, f"{name}_interval": _interval(rate)}
+
+
+def _interval(rate: Rate) -> list[float] | None:
+    return list(rate.interval) if rate.interval else None
+
+
+def _key(answer: Outcome | Band) -> str:
+    if answer is None:
+        return "(no answer)"
+    return " to ".join(dict.fromkeys(map(_key, answer))) if isinstance(answer, tuple) else cell_text(json_value(answer))

@@ -1,0 +1,106 @@
+"""The answers and the outcomes of each group of rows, such as each month or each region."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from treec.errors import TreecError
+from treec.evaluate.dataset import Computed, Dataset, Key, TooManyGroups
+from treec.evaluate.outcomes import auc_of
+from treec.evaluate.tally import Band, Cell, Rate, Tally, cells_by_answer, parted, rows_by, shown_answers, tally
+from treec.evaluate.target import Target
+from treec.rules.ast import RuleSet
+from treec.rules.definitions import answer_name, answering
+from treec.rules.spelling import fold
+from treec.rules.statements import Definition
+from treec.rules.types import Outcome, Type
+
+MOST_GROUPS = 5000
+# Each is a column of a table.
+_BANDS = 5
+
+
+class GroupFit(NamedTuple):
+    # A value, or a month as 2024-01.
+    group: Outcome
+    tally: Tally
+    shares: dict[Outcome | Band, Rate]
+    # Each share over that of the largest group, unless that is 0.
+    ratios: dict[Outcome | Band, float | None]
+    # Of an answer that is a computed number.
+    mean_answer: float | None
+    auc: float | None
+
+
+class Groups(NamedTuple):
+    column: str
+    is_by_month: bool
+    target: Target | None
+    overall: Tally
+    answers: list[Outcome | Band]
+    # In order, with the group of missing values last.
+    groups: list[GroupFit]
+
+    @property
+    def largest(self) -> GroupFit:
+        return max(self.groups, key=lambda each: each.tally.rows)
+
+
+def groups_of(rules: RuleSet, dataset: Dataset, target: Target | None, name: str) -> Groups:
+    """In one scan, however many groups there are."""
+    key = _key(rules, dataset, name)
+    try:
+        cells = cells_by_answer(rules, dataset, target, key)
+    except TooManyGroups:
+        raise _too_many(name) from None
+    parts = parted(cells, lambda cell: key.answers[cell.keys[1]] if isinstance(key, RuleSet) else cell.keys[1])
+    if len(parts) > MOST_GROUPS:
+        raise _too_many(name)
+    if not parts:
+        raise dataset.sheet.error("there are no rows to group")
+    shown = shown_answers(rules, cells, _BANDS)
+    answers = list(dict.fromkeys(shown.values()))
+
+    def fit_of(group: Outcome, own: Sequence[Cell]) -> GroupFit:
+        rows = rows_by(own, lambda cell: shown[cell.answer])
+        shares = {answer: Rate(rows[answer], rows.total()) for answer in answers}
+        mean = _mean_answer(own) if rules.passed_on else None
+        return GroupFit(group, tally(own, target), shares, {}, mean, auc_of(rules, own, target))
+
+    fits = [fit_of(group, parts[group]) for group in sorted(parts, key=lambda group: (group is None, group))]
+    groups = Groups(name, isinstance(key, Computed) and key.by_month, target, tally(cells, target), answers, fits)
+    largest = groups.largest
+    return groups._replace(groups=[each._replace(ratios=_ratios(each, largest)) for each in fits])
+
+
+def _key(rules: RuleSet, dataset: Dataset, name: str) -> Key:
+    """A column of the data, read as the rules declare it if they do; or else something that the rules define."""
+    defined = (answer_name(rules), *(definition.name for definition in rules.definitions))
+    if name in defined and fold(name) not in map(fold, dataset.sheet.names):
+        view = answering(rules, name)
+        return Computed(view, name, view.outcome_type is Type.DATE) if view.passed_on else view
+    own = dataset.sheet.own_name(name)
+    typed = (c for c in rules.columns.values() if c.name not in rules.untyped and not isinstance(c, Definition))
+    try:
+        column = next((c for c in typed if fold(c.name) == fold(own)), None) or dataset.infer(own)
+    except TreecError as error:
+        error.hint = "mend such cells, or leave their rows out with --where"
+        raise
+    if column.type is Type.DATE:
+        return replace(Computed.of(RuleSet((), (column,)), column.name), by_month=True)
+    return column
+
+
+def _too_many(name: str) -> TreecError:
+    hint = "choose a column that has fewer values, or define its bands as an `output` in the rules, and name that"
+    return TreecError(f"--by `{name}` makes too many groups; the most is {MOST_GROUPS:,}", hint=hint)
+
+
+def _mean_answer(cells: Sequence[Cell]) -> float | None:
+    numbers = [(cell.answer, cell.sums.rows) for cell in cells if isinstance(cell.answer, int | float)]
+    return sum(answer * rows for answer, rows in numbers) / sum(rows for _, rows in numbers) if numbers else None
+
+
+def _ratios(group: GroupFit, largest: GroupFit) -> dict[Outcome | Band, float | None]:
+    pairs = ((answer, share.value or 0, largest.shares[answer].value) for answer, share in group.shares.items())
+    return {answer: share / reference if reference else None for answer, share, reference in pairs}

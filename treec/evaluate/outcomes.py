@@ -1,0 +1,152 @@
+"""Rules judged by how their rows turned out, whatever the rules' own answers are called."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from treec.evaluate.dataset import Dataset, each_rule_of
+from treec.evaluate.tally import (
+    Band,
+    Cell,
+    Tally,
+    cells_by_answer,
+    cells_by_rule,
+    order_of,
+    parted,
+    shown_answers,
+    tally,
+)
+from treec.evaluate.target import Target
+from treec.rules.ast import RuleSet
+from treec.rules.definitions import answering
+from treec.rules.statements import labels_of
+from treec.rules.types import Outcome, Type, Value
+
+# Deciles, as is the custom.
+_BANDS = 10
+
+
+class Segment(NamedTuple):
+    """The rows of a rule or of an answer."""
+
+    # A rule's. An answer has none, and nor has the gap.
+    label: str | None
+    answer: Outcome | Band
+    tally: Tally
+    # The share of all events that is in this segment and those before it.
+    capture: float | None = None
+
+
+class Outcomes(NamedTuple):
+    target: str
+    event: tuple[Value, ...]
+    overall: Tally
+    # Each rule of a list, and last its gap. Each rule of a score, with its points for an answer.
+    by_rule: list[Segment]
+    # With an event, the riskiest are first.
+    by_answer: list[Segment]
+    auc: float | None
+    # Of numbers that estimate an amount.
+    r_squared: float | None
+    rmse: float | None
+    # Each earlier score and output, and a score that is the answer.
+    definitions: dict[str, Outcomes]
+
+
+def outcomes_of(rules: RuleSet, dataset: Dataset, target: Target) -> Outcomes:
+    definitions = {
+        definition.name: _of_answer(answering(rules, definition.name), dataset, target._replace(is_answer=False))
+        for definition in rules.definitions
+        if definition.rules
+    }
+    if rules.passed_on and rules.passed_on.rules:
+        return definitions[rules.passed_on.name]._replace(by_rule=[], definitions=definitions)
+    return _of_answer(rules, dataset, target)._replace(definitions=definitions)
+
+
+def auc_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None) -> float | None:
+    """The chance that an event has a later or higher answer than another row; a tie counts half.
+
+    Answers that are guesses at the class have no order but this: to guess an event is higher.
+    """
+    if target is None or not target.event or not (target.is_answer or rules.passed_on or order_of(rules)):
+        return None
+    ranks = {
+        answer: answer in target.event if target.is_answer else at
+        for at, answer in enumerate(order_of(rules) or rules.outcomes)
+    }
+    counts: dict[Any, list[int]] = defaultdict(lambda: [0, 0])
+    for cell in cells:
+        if cell.answer is not None and cell.actual is not None:
+            counts[ranks.get(cell.answer, cell.answer)][cell.actual in target.event] += cell.sums.rows
+    others_below = events = halves = 0
+    for _, (own_others, own_events) in sorted(counts.items()):
+        halves += own_events * (2 * others_below + own_others)
+        others_below, events = others_below + own_others, events + own_events
+    return halves / (2 * others_below * events) if others_below and events else None
+
+
+def _of_answer(rules: RuleSet, dataset: Dataset, target: Target) -> Outcomes:
+    cells = cells_by_answer(rules, dataset, target)
+    shown, auc = shown_answers(rules, cells, _BANDS), auc_of(rules, cells, target)
+    parts = parted(cells, lambda cell: shown[cell.answer])
+    by_answer = [Segment(None, answer, tally(parts[answer], target)) for answer in dict.fromkeys(shown.values())]
+    if target.event:
+        by_answer = _riskiest_first(by_answer, None if target.is_answer else auc)
+    return Outcomes(
+        target.column.name,
+        target.event,
+        tally(cells, target),
+        _by_score_rule(rules, dataset, target) if rules.passed_on else _by_deciding_rule(rules, cells, target),
+        _with_capture(by_answer),
+        auc,
+        *_errors(rules, cells),
+        definitions={},
+    )
+
+
+def _by_deciding_rule(rules: RuleSet, cells: Sequence[Cell], target: Target) -> list[Segment]:
+    parts, explained = parted(cells, lambda cell: cell.keys[0]), enumerate(rules.explanations)
+    return _with_capture([Segment(label, answer, tally(parts[at], target)) for at, (answer, label) in explained])
+
+
+def _by_score_rule(rules: RuleSet, dataset: Dataset, target: Target) -> list[Segment]:
+    if not (own := rules.definitions[-1].rules):
+        return []
+    found = zip(labels_of(own), own, cells_by_rule(each_rule_of(rules), dataset, target), strict=True)
+    return [Segment(label, float(rule.points), tally(cells, target)) for label, rule, cells in found]
+
+
+def _riskiest_first(segments: list[Segment], auc: float | None) -> list[Segment]:
+    """Answers that have an order keep it, and start from the end that has more events."""
+    answered, undecided = ([each for each in segments if (each.answer is None) == side] for side in (False, True))
+    if auc is None:
+        answered.sort(key=lambda each: -(each.tally.events.value or 0) if each.tally.events else 0)
+    elif auc >= 0.5:
+        answered.reverse()
+    return answered + undecided
+
+
+def _with_capture(segments: list[Segment]) -> list[Segment]:
+    events = [each.tally.events.part if each.tally.events else 0 for each in segments]
+    if not (total := sum(events)):
+        return segments
+    return [each._replace(capture=up_to / total) for each, up_to in zip(segments, accumulate(events), strict=True)]
+
+
+def _errors(rules: RuleSet, cells: Sequence[Cell]) -> tuple[float | None, float | None]:
+    """R² and the root of the mean squared error, over the rows that have both an amount and an estimate."""
+    pairs = [(cell.answer, cell.sums) for cell in cells if isinstance(cell.answer, int | float) and cell.sums.known]
+    if not pairs or rules.outcome_type.compared_as is not Type.NUMBER:
+        return None, None
+    known, total, squares = (math.fsum(each) for each in list(zip(*(sums for _, sums in pairs), strict=True))[1:])
+    error = max(sum(s.squares - 2 * guess * s.total + guess * guess * s.known for guess, s in pairs), 0)
+    if not math.isfinite(error):
+        return None, None
+    # Less than this is what rounding leaves of an amount that never varies.
+    variation, least = squares - total**2 / known, 1e-12 * squares
+    return 1 - error / variation if variation > least else None, math.sqrt(error / known)
