@@ -126,6 +126,7 @@ def test_a_score_as_the_answer(cli, write):
     assert "R3 of `risk` never fires" in out and "risk: from 10 to 15.1, with quartiles 10, 10, 10.1" in out
     (risk,) = json.loads(cli("check old.rules --data rows.csv --json").out)["fit"]["definitions"]
     assert [each["rows"] for each in risk["rules"]] == [2, 1, 0]
-    assert "no column `risk`" in cli("check old.rules --data rows.csv --target risk", 2).err
+    judged = json.loads(cli("check old.rules --data rows.csv --target risk --json").out)
+    assert judged["fit"]["accuracy"] is None and judged["outcomes"]["classes"] == {"high": 2, "low": 2}
     out = repr(treec.diff("old.rules", "new.rules", "rows.csv"))
     assert "changes for 3 of 4 rows\nit rises for 2 and falls for 1; the moves run from -4.8 to 0.3" in out
