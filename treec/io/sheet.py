@@ -39,12 +39,12 @@ class Batch:
         return cls(cells.select(pl.all().replace("", None)), np.array(lines, np.int64))
 
     def without_blank_rows(self) -> Batch:
-        blank = pl.repeat(True, len(self.lines), eager=True)
+        blank = np.ones(len(self.lines), bool)
         for column in self.cells:
             blank &= is_blank(column)
             if not blank.any():
                 return self
-        return Batch(self.cells.filter(~blank), self.lines[~blank.to_numpy()])
+        return Batch(self.cells.filter(~blank), self.lines[~blank])
 
 
 def read_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
@@ -56,12 +56,13 @@ def read_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
             yield item
 
 
-def is_blank(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.String:
-        # Only text that sorts before the first visible character can be all spaces.
-        could_be = (cells < "!").fill_null(True)
-        return (cells.str.strip_chars() == "").fill_null(True) if could_be.any() else could_be
-    return cells.fill_nan(None).is_null() if cells.dtype.is_float() else cells.is_null()
+def is_blank(cells: pl.Series) -> NDArray[np.bool_]:
+    # Only text that sorts before the first visible character can be all spaces.
+    if cells.dtype == pl.String and str(cells.min()) < "!":
+        return (cells.str.strip_chars() == "").fill_null(True).to_numpy()
+    if cells.dtype.is_float():
+        return np.isnan(cells.to_numpy())
+    return cells.is_null().to_numpy() if cells.has_nulls() else np.zeros(len(cells), bool)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,6 @@ from treec.errors import TreecError
 from treec.io.delimited import read_delimited
 from treec.io.files import InputFile
 from treec.io.formats import Format
-from treec.io.frames import columns_sheet, polars_sheet, read_parquet
-from treec.io.records import read_json, records_sheet
 from treec.io.sheet import Sheet
 from treec.options import ReadingOptions, flag_of
 
@@ -40,6 +38,13 @@ def open_sheet(data: Any, options: ReadingOptions) -> Sheet:
         sheet.notices.extend(file.notices)
         return sheet
     _refuse_options(options, None, "a table in memory")
+    return _in_memory(data)
+
+
+def _in_memory(data: Any) -> Sheet:
+    from treec.io.frames import columns_sheet, polars_sheet
+    from treec.io.records import records_sheet
+
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return polars_sheet(data)
     if isinstance(data, Mapping) or ("pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)):
@@ -60,8 +65,12 @@ def _read_file(file: InputFile, options: ReadingOptions) -> Sheet:
         case Format.DELIMITED | None:
             return read_delimited(file, options)
         case Format.JSON:
+            from treec.io.records import read_json
+
             return read_json(file, options.encoding)
         case Format.PARQUET:
+            from treec.io.frames import read_parquet
+
             return read_parquet(file)
         case Format.ARFF:
             from treec.io.arff import read_arff

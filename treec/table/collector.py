@@ -10,7 +10,7 @@ import re
 import numpy as np
 import polars as pl
 
-from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER, MISSING_MARKERS, PLAIN_NUMBER
+from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER, PLAIN_NUMBER
 from treec.rules.types import Type
 from treec.table.columns import Coded, Column, Ordered
 from treec.table.dates import plain_dates
@@ -75,15 +75,15 @@ class Collector:
         if is_date:
             return self._in_zone(cells, values)
         if self.request.type is None and not cells.dtype.is_float():  # codes are text
-            is_too_long = (values.abs() >= LARGEST_EXACT_INTEGER).any()
+            is_too_long = np.fmax.reduce(np.abs(values.to_numpy()), initial=0) >= LARGEST_EXACT_INTEGER
             return None if is_too_long or (is_text and has_leading_zero(cells)) else values
         return values
 
     def _note_markers(self, cells: pl.Series, values: pl.Series) -> bool:
         """Whether the cells that gave no value are all markers of missing."""
-        unread = cells.filter(values.is_null()).unique().drop_nulls()
-        if are_markers := bool(is_marker(unread).all()):
-            self.markers.update(filter(None, unread))
+        unread = [cell for cell in cells.filter(values.is_null()).unique().to_list() if cell]
+        if are_markers := all(map(is_marker, unread)):
+            self.markers.update(unread)
         return are_markers
 
     def _in_zone(self, cells: pl.Series, days: pl.Series) -> pl.Series:
@@ -97,8 +97,8 @@ class Collector:
 
 
 def _first_impression(cells: pl.Series) -> Type:
-    words = [cell for cell in cells.drop_nulls().head(20) if isinstance(cell, str)]
-    words = [word for word in map(str.strip, words) if word.lower() not in MISSING_MARKERS]
+    first = (cells.drop_nulls() if cells.has_nulls() else cells).slice(0, 20).to_list()
+    words = [cell.strip() for cell in first if isinstance(cell, str) and not is_marker(cell.strip())]
     if all(re.fullmatch(PLAIN_NUMBER, word) for word in words):
         return Type.NUMBER
     return Type.DATE if all(re.fullmatch(ISO_DATE, word) for word in words) else Type.TEXT
@@ -112,11 +112,10 @@ def _categorical(cells: pl.Series, is_target: bool = False) -> pl.Series:
 
 def _coded(name: str, cells: pl.Series) -> Coded:
     cells = _categorical(cells)
-    distinct = cells.unique().drop_nulls().sort()
-    physical = distinct.to_physical().to_numpy()
+    distinct = cells.unique().sort().slice(int(cells.has_nulls()))
+    physical, codes = distinct.to_physical().to_numpy(), cells.to_physical()
     missing = int(physical.max(initial=0)) + 1
     recode = np.zeros(missing + 1, np.min_scalar_type(len(distinct)))
     recode[physical] = np.arange(1, len(distinct) + 1)
-    return Coded(
-        name, Type.TEXT, recode.take(cells.to_physical().fill_null(missing).to_numpy()), tuple(distinct.to_list())
-    )
+    codes = codes.fill_null(missing) if codes.has_nulls() else codes
+    return Coded(name, Type.TEXT, recode.take(codes.to_numpy()), tuple(distinct.to_list()))

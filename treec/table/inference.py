@@ -24,14 +24,13 @@ _LOOKS = {
 
 def infer_type(text: TextColumn, reports: bool = True) -> Type:
     """The type that all cells fit. One that most fit is reported, as an error or a notice."""
-    words = text.words
-    if len(words) and _are_true_or_false(words):
+    if text.word_list and _are_true_or_false(text.word_list):
         return Type.BOOLEAN
     # A sample rules out the costly readings of a column of names or identifiers.
-    sample = words.gather_every(len(words) // 1000 + 1).to_list()
+    sample = text.word_list[:: len(text.word_list) // 1000 + 1]
     kinds = [kind for kind, look in _LOOKS.items() if 5 * sum(map(bool, map(look.fullmatch, sample))) > len(sample)]
-    for kind in kinds if kinds and not _are_codes(words) else ():
-        fits = fitting(read_dates(words)) if kind is Type.DATE else fitting(read_numbers(words).readings)
+    for kind in kinds if kinds and not _are_codes(text.words) else ():
+        fits = fitting(read_dates(text.words) if kind is Type.DATE else read_numbers(text.words).readings)
         if fits.all():
             return kind
         if reports and _report_strays(text, kind, fits):
@@ -57,11 +56,11 @@ def classes_of(text: TextColumn) -> Coded:
 
 
 def _type_of_classes(text: TextColumn) -> Type:
-    words = text.words
-    if not len(words) or _are_codes(words):
-        return Type.TEXT
-    if _are_true_or_false(words):
+    if text.word_list and _are_true_or_false(text.word_list):
         return Type.BOOLEAN
+    could_be_plain = text.word_list and not text.word_list[0][0].isalpha()
+    if not could_be_plain or _are_codes(words := text.words):
+        return Type.TEXT
     if plain_numbers(words).is_finite().all(ignore_nulls=False):
         return Type.TEXT if _spelling_tells_apart(text) else Type.NUMBER
     return Type.TEXT if plain_dates(words).has_nulls() else Type.DATE
@@ -75,8 +74,8 @@ def _spelling_tells_apart(text: TextColumn) -> bool:
     return has_odd_zero or len(set(map(float, numerals))) < len(numerals)
 
 
-def _are_true_or_false(words: pl.Series) -> bool:
-    return bool(words.str.to_lowercase().is_in(["true", "false"]).all())
+def _are_true_or_false(words: list[str]) -> bool:
+    return all(word.lower() in ("true", "false") for word in words)
 
 
 def _are_codes(words: pl.Series) -> bool:

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.5 and 1.234,5 and $12 and 13.5% and (40)."""
 
+import math
 from typing import NamedTuple
 
 import polars as pl
@@ -27,14 +28,13 @@ class Numbers(NamedTuple):
 def plain_numbers(cells: pl.Series) -> pl.Series:
     """Null where a cell is not a number as programs write them."""
     numbers = cells.cast(pl.Float64, strict=False)
-    return numbers.fill_nan(None) if numbers.is_nan().any() else numbers
+    return numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
 
 
 def has_leading_zero(cells: pl.Series) -> bool:
     """Whether some cell is like 00501."""
     suspects = cells.filter(cells < "0:")  # the character after 9
-    suspects = suspects.filter(suspects >= "00") if len(suspects) else suspects
-    return bool(len(suspects) and suspects.str.contains("^0[0-9]+$").any())
+    return str(suspects.max() or "") >= "00" and bool(suspects.str.contains("^0[0-9]+$").any())
 
 
 def read_numbers(cells: pl.Series) -> Numbers:

@@ -22,14 +22,15 @@ from treec.table.request import Request
 from treec.table.zones import UTC, days_in, moments_of, zone_of
 
 _Way = TypeVar("_Way", DecimalMark, DateOrder)
+_MARKERS = frozenset(MISSING_MARKERS)
 _EXAMPLES = {Type.NUMBER: "a number", Type.DATE: "a date", Type.BOOLEAN: "true or false"}
 _FLAGS = {DecimalMark.POINT: "--decimal point", DecimalMark.COMMA: "--decimal comma"} | {
     order: f"--dates {order}" for order in DateOrder
 }
 
 
-def is_marker(stripped: pl.Series) -> pl.Series:
-    return stripped.str.to_lowercase().is_in(MISSING_MARKERS)
+def is_marker(stripped: str) -> bool:
+    return stripped.lower() in _MARKERS
 
 
 def fitting(readings: Mapping[_Way, pl.Series]) -> Array:
@@ -59,21 +60,25 @@ class TextColumn:
                 return self._numbers()
 
     @cached_property
-    def stripped(self) -> pl.Series:
-        return pl.Series(self.column.levels, dtype=pl.String).str.strip_chars()
+    def stripped(self) -> list[str]:
+        return [str(level).strip() for level in self.column.levels]
+
+    @cached_property
+    def markers(self) -> set[str]:
+        return set(filter(is_marker, self.stripped)) - {""}
 
     @cached_property
     def word_codes(self) -> Array:
         """The codes of the distinct cells that are not markers of missing."""
-        return np.flatnonzero(~self._is_marker.to_numpy()) + 1
+        return np.flatnonzero([bool(cell) and cell not in self.markers for cell in self.stripped]) + 1
+
+    @cached_property
+    def word_list(self) -> list[str]:
+        return [cell for cell in self.stripped if cell and cell not in self.markers]
 
     @cached_property
     def words(self) -> pl.Series:
-        return self.stripped.gather(self.word_codes - 1)
-
-    @property
-    def markers(self) -> set[str]:
-        return set(self.stripped.filter(self._is_marker)) - {""}
+        return pl.Series(self.word_list, dtype=pl.String)
 
     @cached_property
     def real_numbers(self) -> set[str]:
@@ -83,10 +88,6 @@ class TextColumn:
         """The line and the text of the first cell that is one of the masked words."""
         row = int(np.isin(self.column.values, self.word_codes[words]).argmax())
         return int(self.lines[row]), str(self.column.at(row)).strip()[:80]
-
-    @cached_property
-    def _is_marker(self) -> pl.Series:
-        return is_marker(self.stripped)
 
     def _booleans(self) -> Coded:
         self._require(self.words.str.to_lowercase().is_in(list(BOOLEANS)).to_numpy(), Type.BOOLEAN)

@@ -106,9 +106,9 @@ def _requests(
 def likely_mark(sheet: Sheet) -> DecimalMark | None:
     """The decimal mark that the sheet's first rows point to."""
     head = next(sheet.batches(), None)
-    texts = [] if head is None else [column.head(200) for column in head.cells if not column.dtype.is_numeric()]
-    cells = [column.cast(pl.String).drop_nulls() for column in texts]
-    return decimal_mark(pl.concat(cells), sheet.separator) if cells else DecimalMark.POINT
+    texts = [] if head is None else [column for column in head.cells.slice(0, 200) if not column.dtype.is_numeric()]
+    cells = [cell for column in texts for cell in column.to_list() if cell]
+    return decimal_mark(pl.Series(cells, dtype=pl.String), sheet.separator) if texts else DecimalMark.POINT
 
 
 def _gather(
@@ -222,7 +222,7 @@ def _reject_nameless_values(sheet: Sheet, batch: Batch) -> None:
     for at in (at for at, name in enumerate(sheet.names) if not name and any(sheet.names[:at])):
         blank = is_blank(batch.cells.to_series(at))
         if not blank.all():
-            line = int(batch.lines[blank.arg_min()])
+            line = int(batch.lines[blank.argmin()])
             raise sheet.error(f"column {at + 1} has a value here, but no name", line, "name it in the header")
 
 
