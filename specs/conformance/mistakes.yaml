@@ -44,7 +44,7 @@
 - {text: "input d: date, day first, month first\nif d is missing then a", at: "1:1", says: "in two ways"}
 - {text: "input x: number, decimal dot\nif x > 1 then a", at: "1:26", says: "`point`"}
 - {text: "input d: date, day last\nif d is missing then a", at: "1:20", says: "`first`"}
-- {text: "input x: number, missing in (NA)\nif x > 1 then a", at: "1:1", says: "`NA` is text"}
+- {text: "input x: number, missing in (\"-9\")\nif x > 1 then a", at: "1:1", says: "without quotes"}
 - {text: "input x: number, missing in -999\nif x > 1 then a", at: "1:29", says: "expected `(`"}
 - {text: "input x: number, missing in (-999)\nif x is -999 then a", at: "2:4", says: "`x is missing`"}
 - {text: "input x: text in (a, NA), missing in (NA)\nif x is a then b", at: "1:1", says: "declared missing"}

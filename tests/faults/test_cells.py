@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -10,6 +11,7 @@ import polars as pl
 import pytest
 
 import treec
+from tests.support.running import SPECS, counts_by_sql, stored_table
 
 GERMAN = "x;y\n500,00;low\n900,50;low\n1.500,00;high\n2.000,00;high\n"
 
@@ -72,9 +74,30 @@ def test_missing_names_values_in_one_column_or_in_all_that_hold_them(cli, write)
 
 
 @pytest.mark.parametrize("option", ["unknown", "x=unknown"])
-def test_a_word_cannot_be_missing_among_numbers(option, cli, write):
-    write("a.csv", "x,y\n1,a\nunknown,b\n2,a\nunknown,b\n")
-    assert "cannot name `unknown` in `x`" in cli(f"build a.csv --missing {option}", status=2).err
+def test_a_word_can_be_missing_among_numbers(option, cli, write):
+    write("a.csv", "x,y\n" + "1,a\nunknown,b\n-5,a\n 9,c\n" * 5)
+    cli(f"build a.csv --missing {option} -o a.rules")
+    assert "input x: number, missing in (unknown)" in Path("a.rules").read_text()
+    assert treec.load("a.rules").predict("a.csv") == ["a", "b", "a", "c"] * 5
+    assert "neither a number nor a word" in cli("build a.csv --missing unknown --missing x=1st", status=2).err
+
+
+def test_words_for_missing_count_in_the_fingerprint_and_in_their_own_column_alone():
+    text = "input x: number{}\ninput z: number\nif x > 1 or z > 1 then a"
+    marked, bare = treec.parse(text.format(", missing in (no)")), treec.parse(text.format(""))
+    assert saved(marked).fingerprint == marked.fingerprint != bare.fingerprint
+    with pytest.raises(treec.TreecError, match="`no` in `z`"):
+        marked.predict([{"x": "no", "z": "no"}])
+
+
+def test_words_for_missing_are_missing_in_sqlite():
+    rules = treec.load(SPECS / "conformance/markers.rules")
+    rows = "'Unknown', '.', 'true', 'n'", "0, '.', 'true', 'd'", "0, '2024-01-31', 'unsure', 'b'"
+    with stored_table("sqlite", "n, d, b, expected", rows) as table:
+        assert counts_by_sql(rules, **table, target="expected") == {(0, "n"): 1, (1, "d"): 1, (2, "b"): 1}
+        assert treec.check(rules, **table, target="expected").fit.accuracy == 1
+    rules.save("a.sql")
+    assert treec.diff(rules, "a.sql").equivalent
 
 
 def moments(zone):

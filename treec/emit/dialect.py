@@ -69,6 +69,8 @@ class Dialect(Notation):
             message = f"{self.engines} cannot read `{column.name}` as it is declared"
             raise TreecError(message, hint="convert the column in a view, and declare just its type")
         forms = self.forms_of(column.type, ["guarded", *variants, *["utc"] * (column.zone == "UTC")])
+        markers = ", ".join([self.markers, *map(self.string, column.lowered_markers)])
+        forms = replace(forms, strays=tuple(stray.replace(self.markers, markers) for stray in forms.strays))
         return replace(forms, filled=f"NOT ({forms.blank})") if is_untyped else forms
 
     @property

@@ -35,7 +35,8 @@ def _forms(dialect: Dialect) -> Iterator[Form]:
             if kind is not Type.TEXT or forms.literal != "{v}":  # any other guard on text is a plain comparison
                 yield from [Form("blank", kind, forms.blank)] if forms.blank else ()
                 yield from [Form("filled", kind, forms.filled)] if forms.filled else ()
-            yield from (Form("stop", kind, dialect.stop.replace("{t}", stray)) for stray in forms.strays)
+            strays = (stray.replace(dialect.markers, dialect.markers + ", {w}") for stray in forms.strays)
+            yield from (Form("stop", kind, dialect.stop.replace("{t}", stray)) for stray in strays)
     text = dialect.forms_of(Type.TEXT, ["guarded"])
     yield from (Form("trimmed", Type.TEXT, form.trimmed) for form in (text, dialect.forms_of(Type.TEXT)))
     yield from [Form("literal", Type.TEXT, text.literal)] if text.literal != "{v}" else ()

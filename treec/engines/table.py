@@ -124,7 +124,8 @@ class EngineTable:
         if kind is Type.NUMBER and (column.decimal_mark or self._decimal_mark) != DecimalMark.POINT:
             # Beside decimal commas, 12.500 passes for a plain number and is none.
             is_unread += f" OR {self._like(text, ['%.%' if column.decimal_mark else '%.___'])}"
-        return f"({is_unread}) AND {text} NOT IN ({self.engine.dialect.markers})"
+        markers = [self.engine.dialect.markers, *map(self.engine.dialect.string, column.lowered_markers)]
+        return f"({is_unread}) AND {text} NOT IN ({', '.join(markers)})"
 
     def _like(self, text: str, patterns: Iterable[str]) -> str:
         return f"({' OR '.join(f'{text} LIKE {self.engine.dialect.string(pattern)}' for pattern in patterns)})"

@@ -65,6 +65,11 @@ def csv_text(value: Outcome) -> str:
     return f"'{text}" if re.match(FORMULA, text, re.DOTALL) else text
 
 
+def could_be_marker(value: Outcome) -> bool:
+    """Whether it is text that no target would read as a number, a date or a boolean."""
+    return isinstance(value, str) and not re.match(r"(?i)[\s.,+-]*(?:\d|(?:inf|infinity|true|false)\s*$)|\s*$", value)
+
+
 def fold(text: str) -> str:
     """The same for spellings that differ only in case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\u200b", "").casefold().split())

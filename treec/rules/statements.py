@@ -16,6 +16,7 @@ from treec.rules.conditions import (
 )
 from treec.rules.expressions import Expression, Points, columns_in
 from treec.rules.source import Placed
+from treec.rules.spelling import spell
 from treec.rules.types import Blank, DateOrder, DecimalMark, Outcome, Type, Value
 
 OTHERWISE = "otherwise"
@@ -53,6 +54,8 @@ class Input(Statement):
     trimmed: bool = False
     # Values that count as missing, such as -999.
     sentinels: tuple[Value, ...] = ()
+    # Words that count as missing among numbers, dates or booleans, as NA does: in any case and padding.
+    markers: tuple[str, ...] = ()
     # How text spells its numbers, or its dates, where `1.500` or `01/02/2024` could be read in two ways.
     decimal_mark: DecimalMark | None = None
     date_order: DateOrder | None = None
@@ -66,7 +69,12 @@ class Input(Statement):
     def spelling(self) -> dict[str, str]:
         """What is declared about turning a cell into a value."""
         declared = {"decimal mark": self.decimal_mark, "date order": self.date_order, "zone": self.zone}
+        declared["marker of missing"] = ", ".join(map(spell, self.lowered_markers))
         return {aspect: value for aspect, value in declared.items() if value}
+
+    @property
+    def lowered_markers(self) -> list[str]:
+        return sorted({marker.strip().lower() for marker in self.markers})
 
     @property
     def has_promise(self) -> bool:

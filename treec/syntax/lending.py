@@ -69,6 +69,7 @@ def _promised(own: Input, declared: Input) -> Input:
         high=None if declared.high is None else max([declared.high, *sentinels]),
         values=(*(declared.values or ()), *sentinels) if has_values else None,
         required=declared.required,
+        markers=declared.markers,
         decimal_mark=declared.decimal_mark,
         date_order=declared.date_order,
     )

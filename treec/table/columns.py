@@ -27,6 +27,7 @@ class _Column:
     # How the cells were read; see `Input`.
     trimmed: bool = False
     sentinels: tuple[Value, ...] = ()
+    markers: tuple[str, ...] = ()
     decimal_mark: DecimalMark | None = None
     date_order: DateOrder | None = None
     zone: str | None = None
@@ -39,6 +40,7 @@ class _Column:
             self.type,
             trimmed=self.trimmed,
             sentinels=self.sentinels,
+            markers=self.markers,
             decimal_mark=self.decimal_mark,
             date_order=self.date_order,
             zone=self.zone,

@@ -9,7 +9,7 @@ import polars as pl
 
 from treec.errors import counted
 from treec.notices import Notice
-from treec.rules.spelling import LARGEST_EXACT_INTEGER
+from treec.rules.spelling import LARGEST_EXACT_INTEGER, could_be_marker
 from treec.rules.types import Type
 from treec.table.columns import Array, Coded
 from treec.table.dates import plain_dates, read_dates
@@ -96,6 +96,8 @@ def _report_strays(text: TextColumn, kind: Type, fits: Array) -> bool:
     if stray == 1 or (has_many_values and 10 * stray <= good):
         as_text = shlex.quote(f"{name}=text")
         hint = f"mend such cells, or delete a row of totals or units; or give --type {as_text} to read it as text"
+        if could_be_marker(cell):
+            hint += f"; if it means missing, give --missing {shlex.quote(f'{name}={cell}')}"
         raise text.sheet.error(problem, line, hint)
     text.sheet.notices.append(Notice("mixed-column", f"{problem} (line {line}), so it was read as text", name))
     return True

@@ -22,7 +22,7 @@ from treec.table.inference import classes_of, infer_type
 from treec.table.numbers import decimal_mark
 from treec.table.parsing import TextColumn
 from treec.table.request import Request, request_for
-from treec.table.sentinels import named_sentinels, with_sentinels, without_missing
+from treec.table.sentinels import with_named_missing, with_sentinels, without_missing
 
 
 @dataclass
@@ -145,10 +145,10 @@ def _typed(read: _Read, sheet: Sheet, lines: Array) -> _Read:
             column = column.trim()
     if declared := request.declared:
         mark, order = declared.decimal_mark or column.decimal_mark, declared.date_order or column.date_order
-        column = with_sentinels(replace(column, decimal_mark=mark, date_order=order), declared.sentinels)
-    named = named_sentinels(column, request, {*held, *markers}, sheet)
-    column = with_sentinels(column, (value for value in named.values() if value is not None))
-    return _Read(request, column, markers, set(named))
+        column = replace(column, markers=declared.markers, decimal_mark=mark, date_order=order)
+        column = with_sentinels(column, declared.sentinels)
+    column, found = with_named_missing(column, request, {*held, *markers}, sheet)
+    return _Read(request, column, markers, found)
 
 
 def _is_trimmed(read: _Read, sheet: Sheet) -> bool:

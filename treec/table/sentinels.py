@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from treec.io.sheet import Sheet
-from treec.rules.spelling import MISSING_MARKERS
+from treec.rules.spelling import MISSING_MARKERS, could_be_marker
 from treec.rules.types import DateOrder, DecimalMark, Type, Value
 from treec.table.columns import Coded, Column, Ordered, as_number
 from treec.table.dates import read_dates
@@ -34,28 +34,30 @@ def with_sentinels(column: _Column, values: Iterable[Value]) -> _Column:
 
 
 def without_missing(text: Coded, request: Request) -> tuple[Coded, set[str]]:
-    """A column of text less the cells that `--missing` names, which must not bear on its type; and those cells."""
+    """A column of text less the cells that are named or declared as missing, which must not bear on its type."""
     named = {*request.missing, *request.missing_anywhere}
-    held = named.intersection(str(level).strip() for level in text.levels) if named else named
+    markers = request.declared.lowered_markers if request.declared else []
+    cells = [str(level).strip() for level in text.levels] if named or markers else []
+    held = {cell for cell in cells if cell in named or cell.lower() in markers}
     if not held:
         return text, held
-    return text.relabelled([None if str(level).strip() in held else level for level in text.levels]), held
+    kept = [None if cell in held else level for cell, level in zip(cells, text.levels, strict=True)]
+    return text.relabelled(kept), held
 
 
-def named_sentinels(column: Column, request: Request, held: Collection[str], sheet: Sheet) -> dict[str, Value | None]:
-    """The value of each cell that `--missing` names for this column; None for one that is missing already."""
-    values: dict[str, Value | None] = {}
-    for cell in (*request.missing, *request.missing_anywhere):
-        value = _value_of(cell, column)
-        if cell not in request.missing and cell not in held and not _holds(column, value):
-            continue
-        if value is None and cell.lower() not in MISSING_MARKERS and not request.is_target:
-            message = f"--missing cannot name `{cell}` in `{column.name}`, which holds {column.type}s"
-            as_text = shlex.quote(f"{column.name}=text")
-            hint = f"generated code would stop at such a cell; empty it or write NA, or give --type {as_text}"
-            raise sheet.error(message, None, hint)
-        values[cell] = value
-    return values
+def with_named_missing(
+    column: Column, request: Request, held: Collection[str], sheet: Sheet
+) -> tuple[Column, set[str]]:
+    """The column with what `--missing` names for it missing, and declared so; and those cells."""
+    values = {cell: _value_of(cell, column) for cell in (*request.missing, *request.missing_anywhere)}
+    values = {c: value for c, value in values.items() if c in request.missing or c in held or _holds(column, value)}
+    words = [cell for cell, value in values.items() if value is None and cell.lower() not in MISSING_MARKERS]
+    for cell in (cell for cell in words if not could_be_marker(cell) and not request.is_target):
+        message = f"--missing cannot name `{cell}` in `{column.name}`: it is neither a {column.type} nor a word"
+        hint = f"empty such cells, or give --type {shlex.quote(f'{column.name}=text')}"
+        raise sheet.error(message, None, hint)
+    column = replace(column, markers=tuple(dict.fromkeys((*column.markers, *words))))
+    return with_sentinels(column, (value for value in values.values() if value is not None)), set(values)
 
 
 def _holds(column: Column, value: Value | None) -> bool:

@@ -43,6 +43,7 @@ def _as_read(kept: Input, read: Input) -> Input:
     return replace(
         kept,
         sentinels=tuple(dict.fromkeys((*kept.sentinels, *read.sentinels))),
+        markers=tuple(dict.fromkeys((*kept.markers, *read.markers))),
         decimal_mark=kept.decimal_mark or read.decimal_mark,
         date_order=kept.date_order or read.date_order,
         zone=kept.zone or read.zone,

@@ -22,6 +22,7 @@ from treec.rules.conditions import (
     any_of,
 )
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Points
+from treec.rules.spelling import could_be_marker
 from treec.rules.statements import Assertion, Definition, Input, MatchAny, Monotone, Output, Rule, Scorecard, Statement
 from treec.rules.types import DateOrder, DecimalMark, Outcome, Type, Value
 from treec.syntax.language import literals
@@ -55,6 +56,9 @@ class Builder(Transformer[Token, Any]):
         given = dict(modifiers)
         if any(given[field] != value for field, value in modifiers):
             raise Mistake.at(keyword, "this declaration says one thing in two ways", "keep one, or join the two lists")
+        if Type(kind.lower()) is not Type.TEXT and (listed := given.get("sentinels")):
+            given["markers"] = tuple(filter(could_be_marker, listed))
+            given["sentinels"] = tuple(value for value in listed if not could_be_marker(value))
         return Input(
             literals.text(name),
             Type(kind.lower()),

@@ -12,7 +12,7 @@ from treec.rules.types import Type
 from treec.syntax.sql.parsing import bare, trees_of, type_name
 from treec.syntax.sql.semantics import Form, Semantics
 
-_HOLES = {f"treec_hole_{letter}": letter for letter in "cvzmnb"}
+_HOLES = {f"treec_hole_{letter}": letter for letter in "cvzmnbw"}
 Fillings = dict[str, Any]
 
 
@@ -54,6 +54,8 @@ class Recogniser:
         ):
             return self._unify(pattern.this, node, fillings, may_lack_casts)
         if isinstance(pattern, list):
+            if isinstance(node, list) and pattern and _hole(pattern[-1]) == "w":  # a column's own words for missing
+                pattern, node = pattern[:-1], node[: len(pattern) - 1]
             if not isinstance(node, list) or len(node) != len(pattern):
                 return False
             return all(self._unify(*pair, fillings, may_lack_casts) for pair in zip(pattern, node, strict=True))
