@@ -60,8 +60,7 @@ def is_blank(cells: pl.Series) -> NDArray[np.bool_]:
     # Only text that sorts before the first visible character can be all spaces.
     if cells.dtype == pl.String and str(cells.min()) < "!":
         return (cells.str.strip_chars() == "").fill_null(True).to_numpy()
-    if cells.dtype.is_float():
-        return np.isnan(cells.to_numpy())
+    cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
     return cells.is_null().to_numpy() if cells.has_nulls() else np.zeros(len(cells), bool)
 
 

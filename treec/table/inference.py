@@ -30,7 +30,7 @@ def infer_type(text: TextColumn, reports: bool = True) -> Type:
     sample = text.word_list[:: len(text.word_list) // 1000 + 1]
     kinds = [kind for kind, look in _LOOKS.items() if 5 * sum(map(bool, map(look.fullmatch, sample))) > len(sample)]
     for kind in kinds if kinds and not _are_codes(text.words) else ():
-        fits = fitting(read_dates(text.words) if kind is Type.DATE else read_numbers(text.words).readings)
+        fits = fitting(read_dates(text.words)) if kind is Type.DATE else fitting(read_numbers(text.words).readings)
         if fits.all():
             return kind
         if reports and _report_strays(text, kind, fits):
