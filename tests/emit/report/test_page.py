@@ -1,9 +1,7 @@
-"""The report, in a real browser."""
+"""What the report says and does, in a real browser."""
 
 import hashlib
 import re
-import shutil
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -12,9 +10,10 @@ import treec
 from tests.emit.test_parity import cases
 from tests.support import reference
 from tests.support.random_policies import random_policy, random_rows
-from tests.support.running import SPECS, skip_or_fail
+from tests.support.running import SPECS
 from treec.rules.spelling import cell_text
 from treec.rules.statements import Scorecard
+from treec.rules.statistics import percent
 from treec.rules.types import Type
 
 FILL_IN = """cells => {
@@ -23,30 +22,8 @@ FILL_IN = """cells => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if path is None:
-        skip_or_fail("no Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def visit(browser):
-    page, trouble = browser.new_page(), []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
-
-    def visit(name):
-        page.goto(Path(name).resolve().as_uri())
-        return page
-
-    yield visit
-    page.close()
-    assert not trouble
+def text_of(page, selector="body"):
+    return " ".join(" ".join(page.locator(selector).all_inner_texts()).split())
 
 
 def test_the_pages_code_agrees_with_the_reference(visit, write):
@@ -65,17 +42,121 @@ def test_the_pages_code_agrees_with_the_reference(visit, write):
 def test_a_reader_tries_a_case(visit, cli):
     cli(f"check {SPECS}/audit/faulty.rules -o a.html", status=1)
     page = visit("a.html")
+    page.get_by_label("has guarantor").select_option("false")
     page.get_by_label("age").fill("16")
-    assert page.inner_text("#verdict") == "decline, decided by minors: age is less than 18"
-    assert page.inner_text(".deciding th") == "minors"
+    assert page.inner_text("#verdict.answer") == "decline, decided by minors: age is less than 18"
+    page.click("#verdict a")
+    assert page.inner_text(".deciding:target th") == "minors"
     page.get_by_label("age").fill("30")
-    assert page.inner_text("#verdict") == "No rule decides this case."
-    page.get_by_label("income").fill("1,5")
-    assert "income needs a plain number" in page.inner_text("#verdict")
-    assert "young_and_poor never decides" in page.inner_text("body")
+    assert page.inner_text("#verdict.warning") == "No rule decides this case."
 
 
-@pytest.mark.parametrize(("method", "drawing"), [("compact", "How a row flows"), ("id3", "The decision tree")])
+def test_what_is_wrong_or_breaks_a_promise_does_not_look_like_an_answer(visit, write):
+    rules = treec.parse(
+        "input n: integer from 0 to 120, required input x: number from 0.5, decimal comma, missing in (-999) "
+        "input d: date to 2024-12-31 input t: text in (a, b) input free: text "
+        "if n > 1 and x > 1 and d > 2024-01-01 and t is a and free is North then yes otherwise no"
+    )
+    page, valid = visit(write("a.html", rules.emit("html"))), ["120", "0,5", "2024-12-31", "a", "North"]
+    for at, cell, kind, hint in [
+        (0, "0", "answer", ""),
+        (0, "ten", "error", 'needs a plain number, such as 1250.5, not "ten"'),
+        (0, "121", "warning", "must be at most 120"),
+        (0, "1.5", "warning", "must be a whole number"),
+        (0, "", "warning", "must be given"),
+        (1, "0,4", "warning", "must be at least 0,5"),
+        (1, "-999", "answer", "counts as missing"),
+        (1, "n/a", "answer", "counts as missing"),
+        (2, "2025-01-01", "warning", "must be at most 2024-12-31"),
+        (3, "c", "warning", "must be one of a, b"),
+        (4, "north", "answer", "is not the same as “North”"),
+    ]:
+        page.evaluate(FILL_IN, [*valid[:at], cell, *valid[at + 1 :]])
+        assert (page.get_attribute("#verdict", "class"), text_of(page, "form small")) == (kind, hint)
+        assert page.locator(".deciding").count() == (kind == "answer") != page.locator("[aria-invalid=true]").count()
+        assert page.inner_text("#verdict").startswith({"error": "No answer", "warning": "Not a valid"}.get(kind, "no,"))
+
+
+def test_findings_stand_beside_their_rules_in_words(visit, cli):
+    cli(f"check {SPECS}/audit/faulty.rules --data {SPECS}/loans.csv -o a.html", status=1)
+    page = visit("a.html")
+    assert "young_and_poor never decides: low_income comes first" in text_of(page, "#rule-4.dead")
+    assert "The condition age is at least 18 can go from ordinary" in text_of(page, "#rule-5")
+    gap = "No rule decides when age is at least 18 and (income is 20000 or income is missing)"
+    undecided = treec.load(SPECS / "audit/faulty.rules").predict(SPECS / "loans.csv").count(None)
+    assert gap in text_of(page, ".undecided") and text_of(page, ".undecided").endswith(f"no answer {undecided}")
+    assert not re.search(r"[<>`]|\bline \d|dead-rule|boolean", text_of(page))
+    for beside, verdict in [(".dead", "by low_income"), (".undecided", "No rule"), (".claim", "by high_earners")]:
+        page.click(f"{beside} button")
+        assert verdict in page.inner_text("#verdict")
+    page.go_back()
+    assert page.url.endswith("a.html")
+
+
+@pytest.mark.parametrize(
+    ("rules", "beside", "words"),
+    [
+        ("match any if x > 1 then a if x > 2 then b", "#rule-1", "R2 gives b and R1 gives a for the same case"),
+        ("if x > 1 then a otherwise a", "#rule-0", "R1 can go: later rules give a for every case"),
+        ("if x > 1 then a if x <= 1 then b if x < 9 then c", "#rule-2", "R1 and R2 come first, and between them"),
+        ("score s if x > 1 and x < 0 then add 1", "#rule-0-0.dead", "R1 never adds its points: no case can pass"),
+        ("score s if x > 1 then add 0", "#rule-0-0", "R1 can go: it adds 0"),
+        ("output o if x > 1 then a output p if o is a then b otherwise c", ".undecided", "x is at most 1"),
+        ("output o: a, b otherwise a output p if o is a then b", "#findings", "In o: No case can get the outcome b"),
+        ('if t is "Nort" then a otherwise b', "#rule-0", 't is never "Nort" in the data, which has "North"'),
+        ("if x > 5 then a otherwise b", "#rule-0", "it decides no row of the data"),
+    ],
+)
+def test_each_finding_in_words(rules, beside, words, visit, cli, write):
+    arguments = write("a.rules", rules), write("a.csv", "x,t\n2,North\n")
+    cli("check {} --data {} -o a.html".format(*arguments), status=int(not treec.check(*arguments).ok))
+    assert words in text_of(visit("a.html"), beside)
+
+
+def test_findings_of_sql_name_no_lines(visit, cli, write):
+    write("a.sql", "CASE WHEN x <= 2 THEN 'a'\nWHEN x >= 3 AND x >= 1 THEN 'b'\nWHEN x > 7 THEN 'c' END")
+    cli("check a.sql -o a.html", status=1)
+    page = visit("a.html")
+    assert "x is less than 3, which falls between R1 and R2" in text_of(page, ".undecided")
+    assert "x is at least 1 can go from R2" in text_of(page, "#rule-1") and "R2 comes first" in text_of(page, ".dead")
+
+
+def test_a_long_page_folds_like_findings_and_keeps_its_rules_out_of_the_way(visit, write):
+    rules = treec.parse("".join(f"if x > {at} then c{at} " for at in range(60)) + "otherwise b")
+    page = visit(write("a.html", rules.emit("html")))
+    assert text_of(page, "#findings details") == "error 59 rules are never used"
+    assert page.locator(".dead").count() == page.locator("#findings details a").count() == 59
+    assert page.locator("#try").bounding_box()["y"] < 500 < page.locator("#rules").bounding_box()["y"]
+    assert page.locator("nav a").all_inner_texts() == page.locator("h2").all_inner_texts()
+    assert page.evaluate("[...document.links].every(link => document.getElementById(link.hash.slice(1)))")
+
+
+def test_the_page_grows_in_step_with_the_rules():
+    def size(count):
+        claims = "".join(f"assert if x is {at} then b " for at in range(count))
+        return len(
+            treec.parse("".join(f"if x is {at} then a " for at in range(count)) + f"otherwise a {claims}").emit("html")
+        )
+
+    small, middle, large = map(size, (100, 200, 400))
+    assert large - middle < 2.05 * (middle - small)
+
+
+def test_unseen_figures_lead(visit):
+    random = Random(0)
+    rows = [{"x": random.random(), "y": "b" if at % 4 else "a"} for at in range(80)]
+    rules = treec.learn(rows, method="id3", cv=2)
+    rules.save("a.html")
+    page, unseen = visit("a.html"), rules.training.unseen
+    first, baseline, training, _ = (" ".join(text.split()) for text in page.locator(".figures > *").all_inner_texts())
+    assert first == f"{percent(unseen.right, 80)} right on unseen rows (80)" and training.startswith("100%")
+    assert baseline == "75% would be right by always answering b" and "no better than" in text_of(page, "header")
+    assert f"{percent(unseen.confusion['a', 'a'], 20)} of a" in text_of(page, "header")
+    treec.learn(rows, method="id3").save("a.html")
+    assert "No unseen rows were tried" in text_of(visit("a.html"), "header")
+
+
+@pytest.mark.parametrize(("method", "drawing"), [("compact", "How a case flows"), ("id3", "The decision tree")])
 def test_what_a_reviewer_signs(method, drawing, visit, cli):
     cli(f"build {SPECS}/loans.csv --method {method} -o a.html -o a.rules")
     page = visit("a.html")
@@ -91,14 +172,31 @@ def test_what_a_reviewer_signs(method, drawing, visit, cli):
         "Signature",
     ):
         assert expected in text
-    assert page.get_by_role("img", name=drawing).is_visible()
+    assert page.get_by_role("figure", name=drawing).is_visible()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_report_of_a_diff(visit, cli):
     cli(f"diff {SPECS}/audit/faulty.rules {SPECS}/audit/mended.rules --data {SPECS}/loans.csv -o a.html", status=1)
-    text = visit("a.html").inner_text("body")
-    assert "What changed" in text and "of 600 real rows" in text
+    page = visit("a.html")
+    assert "of 600 real rows" in text_of(page, "#changes")
+    page.evaluate(FILL_IN, ["17", "90000", "false"])
+    assert page.locator("#verdict > div").all_inner_texts() == [
+        "Was: approve, decided by high_earners: income is more than 80000",
+        "Now: decline, decided by minors: age is less than 18",
+        "The answer changes.",
+    ]
+    for button in page.locator("#changes button").all():
+        button.click()
+        assert "The answer changes." in page.inner_text("#verdict")
+
+
+def test_a_diffs_form_has_the_columns_of_both_files(visit, cli, write):
+    write("old.rules", "score s if d > 2024-01-01 then add 5"), write("new.rules", "score s if x > 1 then add 5")
+    cli("diff old.rules new.rules -o a.html", status=1)
+    page = visit("a.html")
+    page.evaluate(FILL_IN, ["2", "2024-02-01"])
+    assert text_of(page, "#verdict") == "Was: s is 5 Now: s is 5 The answer stays the same."
 
 
 def test_the_report_of_a_diff_of_definitions(visit, cli, write):
@@ -127,7 +225,7 @@ def test_the_form_does_not_take_a_slip_for_a_missing_value(visit, write):
     page = visit(write("a.html", treec.parse(f"{rules} otherwise yes").emit("html")))
     for slip in ("11/31/2023", "2023-11-31", "2023-11"):
         page.get_by_label("applied").fill(slip)
-        assert page.inner_text("#verdict").startswith("No answer yet: applied needs a date")
+        assert page.inner_text("#verdict").startswith("No answer: applied needs a date")
     page.get_by_label("applied").fill("2024-11-30")
     assert page.inner_text("#verdict").startswith("yes")
     page.get_by_label("amount").fill("1.500")
@@ -150,7 +248,7 @@ def test_the_form_does_not_take_a_slip_for_a_missing_value(visit, write):
 )
 def test_each_test_in_words(test, words, visit, write):
     page = visit(write("a.html", treec.parse(f"if {test} then a").emit("html")))
-    assert page.inner_text("#rule-0 td").strip() == words
+    assert page.inner_text("#rule-0 .when") == words
 
 
 def test_declared_bounds_in_words(visit, write):
@@ -164,9 +262,10 @@ def test_the_matrix_has_true_outcomes_down_and_answers_across(visit, cli, write)
     cli("check a.rules --data a.csv -o a.html")
     page = visit("a.html")
     assert [row.split() for row in page.locator("table.matrix tr").all_inner_texts()][1:] == [
-        ["a", "3", "2", "5", "60%", "75%"],
-        ["b", "1", "4", "5", "80%", "66.7%"],
+        ["a", "3", "2"],
+        ["b", "1", "4"],
     ]
+    assert text_of(page, "#fit .classes tbody") == "a 5 60% 75% b 5 80% 66.7%"
     assert page.inner_text("#rule-0").split()[-3:] == ["4", "75%", "1.5×"]
 
 
@@ -219,7 +318,9 @@ def test_the_verdicts_on_monotone_claims(visit, cli, write):
     write("a.rules", "score s if x > 5 then add 1 assert more x never raises s assert more x never lowers s")
     cli("check a.rules -o a.html", status=1)
     false, true = visit("a.html").locator(".claim").all_inner_texts()
-    less, more = map(float, re.search(r"This is false.\s+One case: x (\S+)\s+The other: x (\S+)", false).groups())
+    less, more = map(
+        float, re.search(r"This is false. As x goes from (\S+) to (\S+), s goes from 0 to 1", false).groups()
+    )
     assert less <= 5 < more and "This is proved" in true
     cli("check a.rules --select gap -o a.html")
     assert visit("a.html").inner_text("body").count("This was not checked") == 2
