@@ -1,7 +1,5 @@
 """A SQL dialect, as dialects.toml describes it, and the names and literals that it takes."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass, replace
@@ -29,12 +27,9 @@ class Dialect(Notation):
     engines: str
     # sqlglot's name for it.
     parser: str
-    # Without guards, as a person would write it.
-    is_plain: bool = False
     quote: str = '""'
-    # The case of a name that was written without quotes.
+    # The case of a name that was written without quotes. With none, it ignores the case of all names.
     fold: str
-    names_ignore_case: bool
     forbidden_in_names: tuple[str, ...] = ()
     # Engines take far more, but sqlglot must be able to read it back.
     max_depth: int = 30
@@ -61,7 +56,7 @@ class Dialect(Notation):
         if self.is_plain or column.blank or (isinstance(column, Definition) and column.type is not Type.TEXT):
             return self.forms_of(column.type)
         if isinstance(column, Definition):  # it has its type and no blanks, but the connection's collation
-            return replace(self.forms_of(Type.TEXT, ["guarded"]), blank=None, filled=None, blank_as=None)
+            return replace(self.forms_of(Type.TEXT, ["guarded"]), blank="", filled="", blank_as=None)
         is_spelled = column.decimal_mark is DecimalMark.COMMA or column.date_order is not None
         needs = {"untyped": is_untyped, "spelled": is_spelled, "zoned": column.zone is not None}
         variants = [variant for variant, is_needed in needs.items() if is_needed]
@@ -72,14 +67,6 @@ class Dialect(Notation):
         markers = ", ".join([self.markers, *map(self.string, column.lowered_markers)])
         forms = replace(forms, strays=tuple(stray.replace(self.markers, markers) for stray in forms.strays))
         return replace(forms, filled=f"NOT ({forms.blank})") if is_untyped else forms
-
-    @property
-    def compared_number(self) -> str:
-        return "{c}" if self.is_plain else self.operators["double"].format("{c}")
-
-    @property
-    def nan_as_missing(self) -> str:
-        return "{0}" if self.is_plain else self.operators.get("number", "{0}")
 
     def operand_constant(self, value: Value) -> str:
         return self.outcome(value)

@@ -9,10 +9,10 @@ otherwise 4                            ELSE 4
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import accumulate, takewhile
 from operator import or_
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from treec.rules.lower import ALWAYS, All, Formula, In, Subject, conjuncts, join
 from treec.rules.values import Ranges, ValueSet
@@ -24,24 +24,21 @@ _Known: TypeAlias = dict[Subject, ValueSet]
 _Pending: TypeAlias = list[tuple[int, Formula]]
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(NamedTuple):
     """If `test` holds, then the rule at that index decides, or else the first inner branch that holds."""
 
     test: Formula
     result: int | list[Branch]
     # The values that each column can still have here, which may make a guard needless.
-    known: _Known = field(default_factory=dict)
+    known: _Known
 
     @property
     def rules(self) -> list[int]:
-        return (
-            [self.result] if isinstance(self.result, int) else [rule for inner in self.result for rule in inner.rules]
-        )
+        return [self.result] if isinstance(self.result, int) else [r for inner in self.result for r in inner.rules]
 
 
 def flat(formulas: Sequence[Formula]) -> list[Branch]:
-    return [Branch(formula, index) for index, formula in enumerate(formulas)]
+    return [Branch(formula, index, {}) for index, formula in enumerate(formulas)]
 
 
 def nested(formulas: Sequence[Formula], max_depth: int) -> list[Branch]:

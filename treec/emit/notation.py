@@ -1,7 +1,5 @@
 """How a target writes tests and constants. The forms themselves are data: scripts.toml and dialects.toml."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -23,13 +21,13 @@ class Forms:
     trimmed: str = "{c}"
     # Tests for a pattern: {n} is its length, {b} its length in UTF-8, and {p} what follows LIKE.
     patterns: Mapping[str, str] = field(default_factory=dict)
-    true: str | None = None
-    false: str | None = None
-    null: str | None = None
-    not_null: str | None = None
+    true: str = ""
+    false: str = ""
+    null: str = ""
+    not_null: str = ""
     # A blank is missing to the rules, yet is a value to the target: NaN, empty text, or `NA` among SQLite's numbers.
-    blank: str | None = None
-    filled: str | None = None
+    blank: str = ""
+    filled: str = ""
     # The value that a blank is compared as. If this is not given, a blank may pass any test.
     blank_as: float | str | None = None
     # Tests for a cell that the target would misread, at which it must stop.
@@ -46,6 +44,8 @@ class Notation:
     types: Mapping[str, Mapping[str, Any]] = field(repr=False)
     # A longer chain of `and` or `or` is written in bracketed groups.
     longest_chain: int | None = None
+    # Without guards, as a person would write it.
+    is_plain: bool = False
 
     def forms_of(self, kind: Type, variants: Collection[str] = ()) -> Forms:
         """In the data, {x} is short for the `column` form, and {markers} for the cells that mean missing."""
@@ -66,15 +66,6 @@ class Notation:
     def operand(self, column: Input, name: str) -> str:
         """What the forms of the column's type take for {c}."""
         return self.forms_for(column).trimmed.format(c=name) if column.trimmed else name
-
-    @property
-    def compared_number(self) -> str:
-        """The form of a number that is compared with another column."""
-        return "{c}"
-
-    @property
-    def nan_as_missing(self) -> str:
-        return "{0}"
 
     def operand_constant(self, value: Value) -> str:
         """A value in arithmetic."""

@@ -6,15 +6,16 @@ from functools import cache
 from types import MappingProxyType
 
 from treec.emit.notation import Notation
-from treec.emit.predicates import Junction, Predicate, Probe, junction, predicate_for
+from treec.emit.predicates import IsBlank, predicate_for
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import Affix, Between, Compare, Member, Not, Pattern, Relation
+from treec.rules.conditions import And, Compare, IsMissing, Member, Not, Or, Pattern, Relation, Test, all_of, any_of
 from treec.rules.lower import All, Formula, In, Subject
 from treec.rules.types import Type
 from treec.rules.values import ValueSet
 
 # The values that each column can still have, inside a nested case.
 Known = Mapping[Subject, ValueSet]
+_LIKE = {"starts with": "{}%", "ends with": "%{}", "contains": "%{}%"}
 
 
 class Printer:
@@ -44,50 +45,54 @@ class Printer:
         zone = self._columns[column].zone
         return form.format(c=self.operands[column], z=zone and self.notation.outcome(zone), **others)
 
-    def _predicate(self, formula: Formula, known: Known) -> Predicate:
+    def _predicate(self, formula: Formula, known: Known) -> Test:
         if isinstance(formula, In):
             return self._predicate_for(formula, formula.column not in known or known[formula.column].missing)
-        parts = (self._predicate(part, known) for part in formula.parts)
-        return junction("and" if isinstance(formula, All) else "or", parts)
+        return (all_of if isinstance(formula, All) else any_of)(*(self._predicate(p, known) for p in formula.parts))
 
-    def _write(self, predicate: Predicate, within: str | None) -> str:
+    def _write(self, test: Test, within: str | None) -> str:
         """Every form binds more tightly than `and` and `or`. Where those two meet, brackets spare the reader."""
-        match predicate:
-            case Junction(word, parts):
-                text = " ".join(self._chain(word, [self._written(part, word) for part in parts]))
-                return text if within in (None, word) else f"({text})"
-            case Probe(column, form):
-                self.used.add(form)
-                return self.fill(form, column)
-            case Not(Pattern() as pattern):
-                return self.notation.operators["not"].format(self._written(pattern, None))
-            case Not():
-                raise AssertionError("lowering leaves no other `not`")
+        operators = self.notation.operators
+        if isinstance(test, And | Or):
+            word = "and" if isinstance(test, And) else "or"
+            text = " ".join(self._chain(word, [self._written(part, word) for part in test.parts]))
+            return text if within in (None, word) else f"({text})"
+        if isinstance(test, Not):  # lowering leaves one only before a pattern
+            return operators["not"].format(self._written(test.part, None))
+        forms = self.forms[test.column]
+        match test:
+            case IsBlank():
+                return self._noted(forms.filled if test.negated else forms.blank, test.column)
+            case IsMissing():
+                return self._noted(forms.not_null if test.negated else forms.null, test.column)
+            case Compare() if forms.true:
+                return self._noted(forms.true if test.value else forms.false, test.column)
             case Pattern():
-                return self._pattern(predicate)
+                return self._pattern(test)
             case Relation(left, op, right):
-                return self.notation.operators[op].format(x=self._compared(left), v=self._compared(right))
-            case Compare(op=op):
-                operator: str = op
-            case Member(negated=negated):
-                operator = "not in" if negated else "in"
-            case Between():
-                operator = "between"
-        forms = self.forms[predicate.column]
-        constants = [forms.literal.format(v=self.notation.constant(value)) for value in predicate.constants]
-        operand = self.fill(forms.column, predicate.column)
-        return self.notation.operators[operator].format(*constants, x=operand, v=", ".join(constants))
+                return operators[op].format(x=self._compared(left), v=self._compared(right))
+            case Member():
+                operator = "not in" if test.negated else "in"
+            case _:
+                operator = test.op if isinstance(test, Compare) else "between"
+        constants = [forms.literal.format(v=self.notation.constant(value)) for value in test.constants]
+        return operators[operator].format(*constants, x=self.fill(forms.column, test.column), v=", ".join(constants))
+
+    def _noted(self, form: str, column: str) -> str:
+        self.used.add(form)
+        return self.fill(form, column)
 
     def _compared(self, name: str) -> str:
         """A column that meets another column, and so has no constant beside it to make it a double."""
         forms = self.forms[name]
         is_bare = self._columns[name].type.compared_as is Type.NUMBER and forms.column == "{c}"
-        return self.fill(self.notation.compared_number if is_bare else forms.column, name)
+        double = self.notation.operators["double"].format("{c}")
+        return self.fill(double if is_bare and not self.notation.is_plain else forms.column, name)
 
     def _pattern(self, pattern: Pattern) -> str:
         forms, text, string = self.forms[pattern.column], pattern.text, self.notation.constant
         escaped = re.sub(r"[%_[]", r"!\g<0>", text.replace("!", "!!")) if re.search(r"[%_[\\]", text) else None
-        like = "%" * (pattern.affix is not Affix.PREFIX) + (escaped or text) + "%" * (pattern.affix is not Affix.SUFFIX)
+        like = _LIKE[pattern.affix].format(escaped or text)
         fields = {"v": string(text), "n": len(text), "b": len(text.encode()), "p": string(like)}
         written = forms.patterns[pattern.affix].format(x=self.fill(forms.column, pattern.column), **fields)
         return f"{written} ESCAPE '!'" if escaped and "{p}" in forms.patterns[pattern.affix] else written

@@ -13,17 +13,13 @@ def semantics_of(dialect: Dialect | None) -> Semantics:
     """SQL of unknown origin has no forms."""
     if dialect is None:
         return Semantics()
-    return replace(
-        ENGINES.get(dialect.name, Semantics()),
-        parser=dialect.parser,
-        forms=tuple(dict.fromkeys(_forms(dialect))),
-        names_ignore_case=dialect.names_ignore_case,
-        fold=dialect.fold,
-    )
+    engine, forms = ENGINES.get(dialect.name, Semantics()), dict.fromkeys(_forms(dialect))
+    return replace(engine, parser=dialect.parser, forms=tuple(form for form in forms if form.text), fold=dialect.fold)
 
 
 def _forms(dialect: Dialect) -> Iterator[Form]:
     for kind in map(Type, dialect.types):
+        guarded = dialect.forms_of(kind, ["guarded"])
         for variants in (["guarded"], ["guarded", "spelled"], ["guarded", "zoned"], ["guarded", "zoned", "utc"]):
             forms = dialect.forms_of(kind, variants)
             # SQLite compares a boolean as text, so its `column` form is no boolean.
@@ -31,10 +27,9 @@ def _forms(dialect: Dialect) -> Iterator[Form]:
                 is_own = forms.column != "{c}"
                 yield from (Form("true", kind, forms.true), Form("false", kind, forms.false)) if is_own else ()
             else:
-                yield Form("column", kind, forms.column, "UTC" if forms.column != _column(dialect, kind) else None)
+                yield Form("column", kind, forms.column, "UTC" if forms.column != guarded.column else None)
             if kind is not Type.TEXT or forms.literal != "{v}":  # any other guard on text is a plain comparison
-                yield from [Form("blank", kind, forms.blank)] if forms.blank else ()
-                yield from [Form("filled", kind, forms.filled)] if forms.filled else ()
+                yield from (Form("blank", kind, forms.blank), Form("filled", kind, forms.filled))
             strays = (stray.replace(dialect.markers, dialect.markers + ", {w}") for stray in forms.strays)
             yield from (Form("stop", kind, dialect.stop.replace("{t}", stray)) for stray in strays)
     text = dialect.forms_of(Type.TEXT, ["guarded"])
@@ -45,10 +40,5 @@ def _forms(dialect: Dialect) -> Iterator[Form]:
         # Only treec's own form of the column rules out a loose collation, or the `contains` of a list.
         column = text.column if is_loose or affix == Affix.SUBSTRING else "{c}"
         yield from [Form(Affix(affix), Type.TEXT, form.replace("{x}", column))] if "{p}" not in form else ()
-    untyped = dialect.types[Type.TEXT].get("untyped", {}).get("blank")
-    yield from [Form("untyped", Type.TEXT, untyped)] if untyped else ()
+    yield Form("untyped", Type.TEXT, dialect.types[Type.TEXT].get("untyped", {}).get("blank", ""))
     yield from (Form(role, Type(kind), form) for role, kind, form in dialect.also_read)
-
-
-def _column(dialect: Dialect, kind: Type) -> str:
-    return dialect.forms_of(kind, ["guarded"]).column

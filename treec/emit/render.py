@@ -53,12 +53,9 @@ class Defined(NamedTuple):
     name: str
     kind: Literal["let", "score", "output"]
     definition: Definition
+    expression: Expression | Scorecard | DecisionList
     decisions: list[Decision]
     otherwise: Rule | None
-
-    @property
-    def expression(self) -> Expression | Scorecard | DecisionList:
-        return self.definition.expression
 
 
 @dataclass(frozen=True)
@@ -88,7 +85,7 @@ class Program:
             body = each.expression
             kind: Any = "let" if isinstance(body, Expression) else "score" if isinstance(body, Scorecard) else "output"
             decisions = _decisions(each.rules, lower_rules(self.rules, each.rules))
-            defined.append(Defined(each.name, kind, each, decisions, _otherwise(each.rules)))
+            defined.append(Defined(each.name, kind, each, body, decisions, _otherwise(each.rules)))
         return defined
 
     @property
@@ -134,9 +131,8 @@ def render_own(program: Program, options: EmittingOptions) -> str:
         hint = f"a template's variables are {', '.join(variables)}"
         raise TreecError(f"the template failed: {error}", source=str(path), hint=hint) from None
     message = "the rules have definitions, patterns, orders or tests of two columns, which this template may miswrite"
-    raise TreecError(
-        message, source=str(path), hint="a template that provides for them uses the variable `definitions`"
-    )
+    hint = "a template that provides for them uses the variable `definitions`"
+    raise TreecError(message, source=str(path), hint=hint)
 
 
 def _decisions(rules: Sequence[Rule], formulas: Sequence[Formula]) -> list[Decision]:
@@ -210,11 +206,6 @@ def _environment(sandboxed: bool = False) -> Environment:
     environment.tests.update(computed=lambda result: isinstance(result, Expression), gap=lambda result: result is GAP)
     environment.policies["json.dumps_kwargs"] = {"default": cell_text}
     environment.globals.update(
-        bounds_of=bounds_of,
-        labels_of=labels_of,
-        markup=markup,
-        phrase_of=phrase,
-        terms_of=terms,
-        cells=spelling,
+        bounds_of=bounds_of, labels_of=labels_of, markup=markup, phrase_of=phrase, terms_of=terms, cells=spelling
     )
     return environment

@@ -52,9 +52,9 @@ def _without_nan(expression: Expression, printer: Printer) -> str:
     text = _expression(expression, printer)
     if isinstance(expression, Constant) and isinstance(expression.value, float):
         return printer.notation.operators["double"].format(text)
-    is_computed = isinstance(expression, Arithmetic) and expression.operator not in _CHOICES
-    may_be_nan = isinstance(expression, Arithmetic) and is_computed and not _is_days(expression, printer)
-    return printer.notation.nan_as_missing.format(text) if may_be_nan else text
+    if not isinstance(expression, Arithmetic) or expression.operator in _CHOICES or _is_days(expression, printer):
+        return text
+    return text if printer.notation.is_plain else printer.notation.operators.get("number", "{0}").format(text)
 
 
 def _is_days(expression: Arithmetic, printer: Printer) -> bool:

@@ -201,10 +201,10 @@ class Inputs:
         fold, usual = self.semantics.fold, self._spellings.get(name.lower())
         if not node.this.quoted and fold:
             name = name.lower() if fold == "lower" else name.upper()
-        elif not node.this.quoted or self.semantics.names_ignore_case:
+        elif not node.this.quoted or fold == "":
             return name if name in self._other.columns else self._spellings.setdefault(name.lower(), name)
         # The name is exact. A table may have been made from the names of a rule file without quotes.
-        folds = {"lower": [str.lower], "upper": [str.upper]}.get(fold, [str.lower, str.upper])
+        folds = {"lower": [str.lower], "upper": [str.upper]}.get(fold or "", [str.lower, str.upper])
         is_folded = usual in self._other.columns and self._other.query is None and any(f(usual) == name for f in folds)
         return usual if is_folded and name not in self._other.columns else name
 

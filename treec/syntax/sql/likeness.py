@@ -73,7 +73,7 @@ class Likeness:
 
     def _name(self, identifier: Any) -> str:
         name: str = identifier.name
-        if self._semantics.names_ignore_case:
+        if self._semantics.fold == "":
             return name.encode().lower().decode()
         return name if identifier.quoted else name.upper() if self._semantics.fold == "upper" else name.lower()
 

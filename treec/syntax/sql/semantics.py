@@ -1,13 +1,14 @@
 """What reading SQL must know of the engine that it was written for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 from treec.rules.conditions import Affix
 from treec.rules.types import Type
+
+_DOUBLES = "DOUBLE, DOUBLE PRECISION, FLOAT8"
 
 
 class Form(NamedTuple):
@@ -36,11 +37,10 @@ class Semantics:
     parser: str | None = None
     # The only forms that may be taken for what treec means by them.
     forms: tuple[Form, ...] = ()
-    names_ignore_case: bool = False
-    # The case, `lower` or `upper`, that a name without quotes has.
-    fold: str = ""
+    # The case, `lower` or `upper`, that a name without quotes has; or "" if the case of all names is ignored.
+    fold: str | None = None
     # The types, as they are written, that hold every double, every text or every date.
-    exact_casts: Mapping[str, Type] = field(default_factory=lambda: _casts("DOUBLE, DOUBLE PRECISION, FLOAT8", "TEXT"))
+    exact_casts: Mapping[str, Type] = field(default_factory=lambda: _casts(_DOUBLES, "TEXT"))
     # Whether NUMERIC without a precision keeps all digits.
     has_exact_decimals: bool = False
     # How NaN compares. In SQLite, text among numbers plays its part.
@@ -62,10 +62,10 @@ class Semantics:
     rewrites_views: bool = False
 
 
-_DOUBLES = "DOUBLE, DOUBLE PRECISION, FLOAT8"
-
+# Only MySQL runs comments.
+_engine = partial(Semantics, runs_comments=False)
 ENGINES = {
-    "sqlite": Semantics(
+    "sqlite": _engine(
         exact_casts=_casts(f"{_DOUBLES}, REAL, FLOAT", "TEXT, VARCHAR", has_dates=False),
         has_exact_decimals=True,
         casts_blank_to_zero=True,
@@ -73,34 +73,20 @@ ENGINES = {
         like_ignores_case=True,
         has_only_doubles=True,
         is_null_over_zero=True,
-        runs_comments=False,
     ),
-    "duckdb": Semantics(
-        exact_casts=_casts(_DOUBLES, "TEXT, VARCHAR, STRING"), divides_as_doubles=True, runs_comments=False
-    ),
-    "postgres": Semantics(
+    "duckdb": _engine(exact_casts=_casts(_DOUBLES, "TEXT, VARCHAR, STRING"), divides_as_doubles=True),
+    "postgres": _engine(
         exact_casts=_casts(f"{_DOUBLES}, FLOAT", "TEXT, VARCHAR, CHARACTER VARYING"),
         has_exact_decimals=True,
-        runs_comments=False,
         rewrites_views=True,
     ),
     "mysql": Semantics(
         exact_casts=_casts(_DOUBLES, "CHAR"), nan="absent", lacks_booleans=True, has_loose_collation=True
     ),
-    "spark": Semantics(
-        exact_casts=_casts("DOUBLE", "STRING"), is_null_not_nan=True, divides_as_doubles=True, runs_comments=False
+    "spark": _engine(exact_casts=_casts("DOUBLE", "STRING"), is_null_not_nan=True, divides_as_doubles=True),
+    "sqlserver": _engine(exact_casts=_casts("FLOAT, DOUBLE PRECISION", ""), nan="absent", has_loose_collation=True),
+    "bigquery": _engine(
+        exact_casts=_casts("FLOAT64", "STRING"), nan="unordered", has_only_doubles=True, divides_as_doubles=True
     ),
-    "sqlserver": Semantics(
-        exact_casts=_casts("FLOAT, DOUBLE PRECISION", ""), nan="absent", has_loose_collation=True, runs_comments=False
-    ),
-    "bigquery": Semantics(
-        exact_casts=_casts("FLOAT64", "STRING"),
-        nan="unordered",
-        has_only_doubles=True,
-        divides_as_doubles=True,
-        runs_comments=False,
-    ),
-    "snowflake": Semantics(
-        exact_casts=_casts(f"{_DOUBLES}, FLOAT, REAL", "TEXT, VARCHAR, STRING"), runs_comments=False
-    ),
+    "snowflake": _engine(exact_casts=_casts(f"{_DOUBLES}, FLOAT, REAL", "TEXT, VARCHAR, STRING")),
 }
