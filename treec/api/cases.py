@@ -1,9 +1,6 @@
 """Check every CASE of one SQL file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,20 +17,18 @@ from treec.rules.ast import RuleSet
 from treec.rules.source import Place, Source
 from treec.rules.statements import Input
 from treec.syntax.lending import Declarations, lent_to_sql
-from treec.syntax.mistakes import Mistake
 from treec.syntax.project.excerpt import Excerpt, excerpts, is_made_whole
 from treec.syntax.project.ignoring import ignored_codes
 from treec.syntax.project.named import site_named
 from treec.syntax.project.schema import Schema, inputs_of
 from treec.syntax.project.script import Script, Site
 from treec.syntax.project.slips import self_comparisons
-from treec.syntax.sql.case import translate_case, within_limits
+from treec.syntax.sql.case import reading_sql, translate_case
 from treec.syntax.sql.parsing import header_of
 from treec.syntax.sql.semantics import Semantics
 
 
-@dataclass(frozen=True)
-class AuditSettings:
+class AuditSettings(NamedTuple):
     """What is looked for in each CASE."""
 
     selected: tuple[str, ...]
@@ -63,18 +58,15 @@ def check_script(source: Source, schema: Schema, search: AuditSettings, is_named
         sites = [site for site in sites if site.name != "rule"]
     is_one = is_named and bool(sites) and all(sites[0].holds(site) for site in sites[1:])
     ignored, covered = ignored_codes(script), set[int]()
-    findings, skipped, checked, notices = (
-        list[Finding](),
-        list[Skipped](),
-        list[RuleSet](),
-        list(_unknown(script, ignored)),
-    )
+    findings, skipped, checked = list[Finding](), list[Skipped](), list[RuleSet]()
+    notices = list(_unknown(script, ignored))
     for site in (site for site in sites if site.start not in covered):
         try:
-            with within_limits():
+            with reading_sql(source):
                 rules, found = _check_case(script, site, semantics, inputs, search, is_one)
         except Exception as fault:  # sqlglot's trees take every shape, and one CASE must not stop a whole project
-            skipped.append(Skipped(script.place(site.start), _error_of(fault, source)))
+            failure = TreecError(f"treec failed on it: {fault!r}", source=source.name)
+            skipped.append(Skipped(script.place(site.start), fault if isinstance(fault, TreecError) else failure))
             continue
         covered.update(site.outline.starts if site.outline else ())
         checked += [] if is_one and checked else [rules]
@@ -97,12 +89,6 @@ def check_script(source: Source, schema: Schema, search: AuditSettings, is_named
     )
 
 
-def _error_of(fault: Exception, source: Source) -> TreecError:
-    if isinstance(fault, Mistake):
-        return fault.within(source)
-    return fault if isinstance(fault, TreecError) else TreecError(f"treec failed on it: {fault!r}", source=source.name)
-
-
 def _check_case(
     script: Script, site: Site, semantics: Semantics, inputs: Sequence[Input], search: AuditSettings, is_alone: bool
 ) -> tuple[RuleSet, list[Finding]]:
@@ -112,9 +98,8 @@ def _check_case(
         rules, impossible = translate_case(excerpt.case, excerpt.parsed, inputs)
         if search.declarations:
             rules, _ = lent_to_sql(rules, search.declarations)
-        checker = SqlChecker(
-            rules, Budget(search.budget), impossible, is_alone, partial(is_made_whole, script, site, semantics)
-        )
+        is_whole = partial(is_made_whole, script, site, semantics)
+        checker = SqlChecker(rules, Budget(search.budget), impossible, is_alone, is_whole)
         findings = checker.worth_reading(search.selected, excerpt.is_partial, list(self_comparisons(excerpt)))
         results.append((rules, excerpt, {_subject(finding, excerpt): finding for finding in findings}))
     agreed = {
@@ -132,9 +117,8 @@ def _subject(finding: Finding, excerpt: Excerpt) -> _Subject:
         return _Subject(finding.code, None, finding.when)
     if finding.code == "redundant-condition":
         return _Subject(finding.code, finding.place, None)
-    return _Subject(
-        finding.code, excerpt.keyword_before(finding.place), finding.message if finding.code == "conflict" else None
-    )
+    detail = finding.message if finding.code == "conflict" else None
+    return _Subject(finding.code, excerpt.keyword_before(finding.place), detail)
 
 
 def _unknown(script: Script, ignored: dict[int, set[str]]) -> Iterator[str]:

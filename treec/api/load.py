@@ -86,9 +86,8 @@ def _load_all(paths: Sequence[RulesLike], options: Mapping[str, Any]) -> list[Ru
     files = [path if isinstance(path, Rules | InputFile) else InputFile(path) for path in paths]
     has_table = any(isinstance(file, InputFile) and file.format and file.format.is_table for file in files)
     borrows = has_table or any(isinstance(file, InputFile) and file.format is Format.SQL for file in files)
-    refuse_others(
-        options, ["answer", "dialect", *["inputs"] * borrows, *_FOR_DECISION_TABLES * has_table], "these rules"
-    )
+    applicable = ["answer", "dialect", *["inputs"] * borrows, *_FOR_DECISION_TABLES * has_table]
+    refuse_others(options, applicable, "these rules")
     read = [_read(file, options) for file in files]
     if answer := BuildingOptions.of(options).answer:
         read = [replace(each, ast=answering(each.ast, answer)) if isinstance(each, Rules) else each for each in read]
@@ -122,10 +121,10 @@ def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | _Sql:
 def dialect_of(source: Source, given: str | None) -> "Dialect | None":
     """The one that some SQL says it is in, or else the given one."""
     from treec.emit.dialect import STANDARD, dialect_named
-    from treec.syntax.sql.parsing import header_of, is_postgres_view
+    from treec.syntax.sql.parsing import POSTGRES_VIEW, header_of
 
     header = header_of(source)
-    name = header.dialect if header else given or ("postgres" if is_postgres_view(source.text) else None)
+    name = header.dialect if header else given or ("postgres" if POSTGRES_VIEW.search(source.text) else None)
     return dialect_named(name, plain=name == STANDARD) if name else None
 
 
@@ -149,9 +148,8 @@ def _read_sql(sql: _Sql, options: Mapping[str, Any], other: RuleSet) -> Rules:
             return Rules(replace(deployed.rules or other, source=source), notices=told, deployed=deployed)
     if has_chain(source.text) and header:
         hint = f"`treec diff RULES {source.name}` compares it with the rules; other commands take the rules themselves"
-        raise TreecError(
-            "this query of several definitions is read only beside its rules", source=source.name, hint=hint
-        )
+        message = "this query of several definitions is read only beside its rules"
+        raise TreecError(message, source=source.name, hint=hint)
     gives = header.gives if header else other.outcome_type if other.rules and other.query is None else None
     declarations = declarations_of(options)
     context = semantics_of(dialect), gives, declarations.beside(other) if declarations else other

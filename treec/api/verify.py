@@ -1,7 +1,5 @@
 """`verify`: run the generated code on boundary rows, and compare it with the rules."""
 
-from __future__ import annotations
-
 import csv
 import io
 from dataclasses import dataclass, field, replace

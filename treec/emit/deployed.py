@@ -19,7 +19,7 @@ from treec.rules.ast import RuleSet
 from treec.rules.conditions import Pattern, Relation
 from treec.rules.source import Source
 from treec.syntax.mistakes import Mistake
-from treec.syntax.sql.case import within_limits
+from treec.syntax.sql.case import reading_sql
 from treec.syntax.sql.likeness import Likeness
 from treec.syntax.sql.parsing import Header, Parsed, type_name
 from treec.syntax.sql.query import HARMLESS, find_case, plain_table
@@ -43,15 +43,12 @@ def compared(source: Source, rules: RuleSet, dialect: Dialect, header: Header | 
     is_chain = has_chain(source.text)
     if not (is_chain or rules.definitions or any(isinstance(c, Relation | Pattern) for c in rules.conditions)):
         return None
-    try:
-        with within_limits():
-            deployed = _compared(Parsed(source.text, semantics_of(dialect)), source.name, rules, dialect, plains)
-    except Mistake as mistake:
-        if header:
-            raise mistake.within(source) from None
-        return None
     is_one_case = not is_chain and not any(header or definition.rules for definition in rules.definitions)
-    return None if deployed.edits and is_one_case else deployed
+    unreadable = () if header else (Mistake, RecursionError, ValueError, OverflowError)
+    with reading_sql(source), suppress(*unreadable):
+        deployed = _compared(Parsed(source.text, semantics_of(dialect)), source.name, rules, dialect, plains)
+        return None if deployed.edits and is_one_case else deployed
+    return None
 
 
 def has_chain(text: str) -> bool:
@@ -73,13 +70,12 @@ def _compared(parsed: Parsed, name: str, rules: RuleSet, dialect: Dialect, plain
     edits += [f"{name}:{line}: {edit}" if line else f"{name}: {edit}" for line, edit in places]
     if edits[_MOST_EDITS:]:
         edits[_MOST_EDITS:] = ["the SQL differs in more places than these"]
+    followed = explanations = None
     if pairs:
         with suppress(Unreadable):
             edited = EditedRules(rules, parsed, replace(dialect, is_plain=options.plain), options.fold_names, pairs)
-            return Deployed(
-                options.plain, tuple(edits), edited.read(expected, actual), edited.explanations(expected, actual)
-            )
-    return Deployed(options.plain, tuple(edits))
+            followed, explanations = edited.read(expected, actual), edited.explanations(expected, actual)
+    return Deployed(options.plain, tuple(edits), followed, explanations)
 
 
 def _layout(parsed: Parsed) -> tuple[Any, EmittingOptions, list[str]]:

@@ -23,16 +23,15 @@ from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Po
 from treec.rules.reasons import explained
 from treec.rules.statements import GAP, DecisionList, Definition, Input, Rule, Scorecard, names_in
 from treec.rules.types import Type, Value, type_of
+from treec.syntax.sql.arithmetic import OPERATORS
 from treec.syntax.sql.case import translated
 from treec.syntax.sql.constants import as_type, constant_of
 from treec.syntax.sql.likeness import Likeness
-from treec.syntax.sql.parsing import Parsed, bare
+from treec.syntax.sql.parsing import Parsed, bare, chained
 from treec.syntax.sql.query import Found
 
-_OPERATORS: dict[type, str] = {
-    **{exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Neg: "-", exp.Abs: "abs", exp.DateDiff: "-"},
-    **{exp.Least: "min", exp.Min: "min", exp.Greatest: "max", exp.Max: "max", exp.Coalesce: "coalesce"},
-}
+_CHOICES = {exp.Least: "min", exp.Min: "min", exp.Greatest: "max", exp.Max: "max", exp.Coalesce: "coalesce"}
+_OPERATORS = OPERATORS | _CHOICES | {exp.DateDiff: "-"}
 
 
 class Unreadable(Exception):
@@ -53,6 +52,7 @@ class EditedRules:
         self._rules, self._parsed, self._dialect, self._folded = rules, parsed, dialect, folded
         self._likeness = Likeness(parsed.semantics)
         self._definitions = {definition.name: definition for definition in rules.definitions}
+        self._inputs = tuple(column for column in rules.columns.values() if not isinstance(column, Definition))
         self._before = {id(new): old for old, new, _ in pairs if old and new}
         # The definitions that are written out where they are used, by the keys of their trees.
         self._inline: dict[int, str] = {}
@@ -80,7 +80,7 @@ class EditedRules:
             answer = rules.rules
         else:
             answer = self._listed(self._named(actual, names_in(rules.rules)), rules.outcome_type)
-        edited = RuleSet(answer, self._inputs(), definitions=tuple(self._definitions.values()))
+        edited = RuleSet(answer, self._inputs, definitions=tuple(self._definitions.values()))
         needed = needs(edited, names_in(answer))
         return replace(edited, definitions=tuple(d for d in edited.definitions if d.name in needed))
 
@@ -150,15 +150,10 @@ class EditedRules:
         return tuple(Rule(rule.test, rule.outcome) for rule in listed)
 
     def _scorecard(self, tree: Any) -> Scorecard:
-        scale, terms = Decimal(1), []
+        scale = Decimal(1)
         if isinstance(tree, exp.Div):
             scale, tree = self._number(tree.expression), bare(tree.this)
-        pending = [tree]
-        while pending:
-            term = bare(pending.pop())
-            pending += [term.expression, term.this] if isinstance(term, exp.Add) else []
-            terms += [] if isinstance(term, exp.Add) else [term]
-        base, *cases = terms
+        base, *cases = chained(tree, exp.Add)
         if scale != 1 and (not isinstance(base, exp.Cast) or scale != 10 ** scale.adjusted()):
             raise Unreadable
         lines = []
@@ -197,13 +192,10 @@ class EditedRules:
 
     def _confirm(self, let: Definition, tree: Any) -> None:
         """A guess is right if it compiles to the very same SQL."""
-        rules = RuleSet((), self._inputs(), definitions=tuple((self._definitions | {let.name: let}).values()))
+        rules = RuleSet((), self._inputs, definitions=tuple((self._definitions | {let.name: let}).values()))
         assert isinstance(let.expression, Expression)
-        names = self._identifiers(rules.columns)
-        sql = step_for(let, Printer(self._dialect, rules, names)).expression
-        if type_of_expression(let.expression, rules.columns) is not let.type or not self._are_alike(
-            self._tree(sql), tree
-        ):
+        compiled = self._tree(step_for(let, Printer(self._dialect, rules, self._identifiers(rules.columns))).expression)
+        if type_of_expression(let.expression, rules.columns) is not let.type or not self._are_alike(compiled, tree):
             raise Unreadable
 
     def _column_named(self, written: str) -> str:
@@ -211,9 +203,6 @@ class EditedRules:
         if len(names) != 1 or not self._columns()[names[0]].type.is_ordered:
             raise Unreadable
         return names[0]
-
-    def _inputs(self) -> tuple[Input, ...]:
-        return tuple(column for column in self._rules.columns.values() if not isinstance(column, Definition))
 
     def _columns(self) -> dict[str, Input]:
         return {**self._rules.columns, **self._definitions}

@@ -1,7 +1,5 @@
 """The engines that run inside this process, on files: SQLite and DuckDB."""
 
-from __future__ import annotations
-
 import re
 from glob import glob
 from os.path import expanduser, isfile
@@ -58,9 +56,7 @@ class Sqlite(Engine):
             " WHEN CAST({c} AS NUMERIC) = {c} OR lower(trim({c})) IN ({markers}) THEN 1 ELSE 3 END ELSE 0 END)"
         )
         names = self.query(f"SELECT * FROM {relation} LIMIT 0")[0]
-        selected = ", ".join(
-            rank.format(c=self.dialect.identifier(name), markers=self.dialect.markers) for name in names
-        )
+        selected = ", ".join(rank.format(c=self.dialect.identifier(n), markers=self.dialect.markers) for n in names)
         storages = [ranks[found or 0] for found in self.rows(f"SELECT {selected} FROM {relation}")[0]]
         return [EngineColumn(name, _SQLITE_TYPES[each], each) for name, each in zip(names, storages, strict=True)]
 

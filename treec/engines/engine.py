@@ -1,13 +1,11 @@
 """The one small interface that treec needs of a database."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from importlib import import_module
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -122,13 +120,11 @@ class Engine:
 
     def columns(self, relation: str) -> list[EngineColumn]:
         """A table's columns, with their types by the engine's metadata."""
-
-        def storage_of(type_name: str) -> Storage:
-            matching = (storage for pattern, storage in self.storages.items() if re.fullmatch(pattern, type_name))
-            return next(matching, Storage.OTHER)
-
         with self._errors("the query failed"):
-            return [EngineColumn(name, kind.lower(), storage_of(kind.lower())) for name, kind in self._types(relation)]
+            return [EngineColumn(n, kind.lower(), self._storage(kind.lower())) for n, kind in self._types(relation)]
+
+    def _storage(self, type_name: str) -> Storage:
+        return next((each for form, each in self.storages.items() if re.fullmatch(form, type_name)), Storage.OTHER)
 
     def _types(self, relation: str) -> list[tuple[str, str]]:
         return [(row[0], row[1]) for row in self.rows(f"DESCRIBE SELECT * FROM {relation}")]
@@ -144,11 +140,7 @@ class Engine:
 
     def execute(self, statement: str) -> None:
         """Run a statement that gives no rows."""
-        with self._errors("the query failed"):
-            self._execute(statement)
-
-    def _execute(self, statement: str) -> None:
-        self._cursor().execute(statement)
+        self.query(statement)
 
     def query(self, sql: str) -> tuple[list[str], Iterator[Rows]]:
         """The result's names, and its rows in batches."""
@@ -171,7 +163,7 @@ class Engine:
         cursor = self._cursor()
         cursor.execute(sql)
         batches = iter(lambda: list(cursor.fetchmany(BATCH_ROWS)), [])
-        return [column[0] for column in cursor.description], (row for batch in batches for row in batch)
+        return [column[0] for column in cursor.description or ()], chain.from_iterable(batches)
 
     def temporary_table(self, name: str, columns: Mapping[str, Type], rows: Rows) -> None:
         """It goes when the connection does. The values are bound, so they do not rest on the literals under test."""

@@ -1,7 +1,5 @@
 """The engines that are reached over a connection: PostgreSQL, MySQL and Spark."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -159,13 +157,8 @@ class Spark(Engine):
 
     def _query(self, sql: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
         table = self._connection.sql(sql).toArrow()
-        batches = table.to_batches(BATCH_ROWS)
-        return table.column_names, (
-            row for b in batches for row in zip(*(c.to_pylist() for c in b.columns), strict=True)
-        )
-
-    def _execute(self, statement: str) -> None:
-        self._connection.sql(statement)
+        batches = ([column.to_pylist() for column in batch.columns] for batch in table.to_batches(BATCH_ROWS))
+        return table.column_names, (row for columns in batches for row in zip(*columns, strict=True))
 
     def _temporary_table(self, name: str, columns: Mapping[str, Type], rows: Rows) -> None:
         self._connection.createDataFrame(rows, self._definition(columns)).createOrReplaceTempView(name)

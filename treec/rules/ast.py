@@ -1,22 +1,12 @@
 """A whole file of rules, as it is written. For what its tests mean, see `lower`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 
 from treec.notices import Notice
-from treec.rules.conditions import (
-    Condition,
-    IsMissing,
-    Pattern,
-    Relation,
-    columns_of,
-    conditions_of,
-    size_of,
-)
+from treec.rules.conditions import Condition, IsMissing, Pattern, Relation, columns_of, conditions_of, size_of
 from treec.rules.expressions import Column, Expression, Opaque
 from treec.rules.source import Source
 from treec.rules.statements import (
@@ -147,14 +137,13 @@ class RuleSet:
         for first, second in pairs * 2:
             types[first] = types.get(first) or types.get(second)
             types[second] = types.get(second) or types[first]
-        operands = (name for definition in self.definitions if not definition.rules for name in definition.uses)
-        ordered = (
-            name for c in conditions if isinstance(c, Relation) and c.op.is_order for name in (c.column, c.other)
-        )
-        types |= {name: types.get(name) or Type.NUMBER for name in (*operands, *ordered)}
-        return types | {
-            name: types.get(name) or types.get(other) for pair in pairs for name, other in permutations(pair)
-        }
+        ordered = (name for c in conditions if isinstance(c, Relation) and c.op.is_order for name in columns_of(c))
+        types |= {name: types.get(name) or Type.NUMBER for name in (*self._operands, *ordered)}
+        return types | {a: types.get(a) or types.get(b) for pair in pairs for a, b in permutations(pair)}
+
+    @property
+    def _operands(self) -> list[str]:
+        return [name for definition in self.definitions if not definition.rules for name in definition.uses]
 
     def has_type_by_use(self, name: str) -> bool:
         return self._types_by_use.get(name) is not None
@@ -169,8 +158,7 @@ class RuleSet:
     @cached_property
     def only_tested_for_missing(self) -> frozenset[str]:
         compared = {name for c in self.conditions if not isinstance(c, IsMissing) for name in columns_of(c)}
-        operands = {name for definition in self.definitions if not definition.rules for name in definition.uses}
-        return frozenset(self.used_columns.keys() - compared - operands)
+        return frozenset(self.used_columns.keys() - compared - set(self._operands))
 
     @cached_property
     def used_columns(self) -> dict[str, Input]:

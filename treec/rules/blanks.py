@@ -1,7 +1,5 @@
 """Blanks: NaN and empty text, which are missing to the rule language and values to SQL."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import ClassVar, TypeAlias
 
-from treec.rules.source import Placed
+from treec.rules.source import Place, Placed
 from treec.rules.types import Value
 
 
@@ -80,10 +80,7 @@ class Between(Placed):
 class IsMissing(Placed):
     column: str
     negated: bool = False
-
-    @property
-    def constants(self) -> tuple[Value, ...]:
-        return ()
+    constants: ClassVar[tuple[Value, ...]] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,8 +137,8 @@ def always(column: str) -> Test:
     return any_of(IsMissing(column), IsMissing(column, negated=True))
 
 
-def never(column: str) -> Test:
-    return all_of(IsMissing(column), IsMissing(column, negated=True))
+def never(column: str, place: Place | None = None) -> Test:
+    return all_of(IsMissing(column, place=place), IsMissing(column, negated=True, place=place))
 
 
 def _join(kind: type[And | Or], tests: tuple[Test, ...]) -> Test:

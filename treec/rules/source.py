@@ -1,7 +1,5 @@
 """Where a part of the rules was written, for messages."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The statements of a rule file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,10 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from treec.errors import TreecError
-from treec.rules.conditions import (
-    Test,
-    columns_of,
-)
+from treec.rules.conditions import Test, columns_of
 from treec.rules.expressions import Expression, Points, columns_in
 from treec.rules.source import Placed
 from treec.rules.spelling import spell
@@ -113,7 +108,7 @@ class Statistics(NamedTuple):
     """
 
     rows: int
-    hit_rate: str
+    figure: str
     measure: str | None = None
 
 
@@ -194,9 +189,8 @@ class Definition(Input):
 
     @property
     def uses(self) -> list[str]:
-        if isinstance(self.expression, Scorecard | DecisionList):
-            return names_in(self.rules)
-        return list(dict.fromkeys(columns_in(self.expression)))
+        body = self.expression
+        return list(dict.fromkeys(columns_in(body))) if isinstance(body, Expression) else names_in(body.rules)
 
 
 def names_in(rules: Iterable[Rule]) -> list[str]:

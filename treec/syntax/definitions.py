@@ -1,6 +1,6 @@
 """What can be wrong with a file's definitions: their names, their order, their types."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from treec.errors import suggest
@@ -74,7 +74,7 @@ def _check_names(rules: RuleSet) -> None:
 
 
 def _check_order(rules: RuleSet) -> None:
-    uses = {definition.name: list(_uses(definition)) for definition in rules.definitions}
+    uses = {definition.name: _uses(definition) for definition in rules.definitions}
     answer = [(name, rule.place) for rule in rules.rules for name in columns_of(rule.test)]
     is_input = rules.output and rules.output.name in {column.name for column in rules.inputs}
     if rules.output and not is_input and any(definition.rules for definition in rules.definitions):
@@ -84,9 +84,7 @@ def _check_order(rules: RuleSet) -> None:
         for name, place in used:
             if name in pending:
                 if cycle := _path(name, user, uses):
-                    message = f"`{user}` depends on itself" + (
-                        f", through {', '.join(cycle[:-1])}" if cycle[1:] else ""
-                    )
+                    message = f"`{user}` depends on itself" + f", through {', '.join(cycle[:-1])}" * (len(cycle) > 1)
                     raise Mistake(message, place, "a definition may use the inputs and the definitions above it")
                 raise Mistake(f"`{name}` is used before it is defined", place, f"move its definition above `{user}`")
             if name not in rules.columns:
@@ -99,10 +97,10 @@ def _check_order(rules: RuleSet) -> None:
             raise Mistake(f"`{name}` is used before it is defined", place, "move its definition above this line")
 
 
-def _uses(definition: Definition) -> Iterator[tuple[str, Place | None]]:
+def _uses(definition: Definition) -> list[tuple[str, Place | None]]:
     if isinstance(definition.expression, Expression):
-        return ((name, definition.place) for name in definition.uses)
-    return ((name, rule.place) for rule in definition.rules for name in columns_of(rule.test))
+        return [(name, definition.place) for name in definition.uses]
+    return [(name, rule.place) for rule in definition.rules for name in columns_of(rule.test)]
 
 
 def _path(start: str, end: str, uses: Mapping[str, list[tuple[str, Place | None]]]) -> list[str] | None:
@@ -127,10 +125,8 @@ def _check_expression(expression: Expression, let: Definition, columns: Mapping[
             message = f"this is more than {MAX_OPERATIONS} operations deep"
             raise Mistake(message, let.place, "split it into several `let`s")
     for node in (node for level in reversed(levels) for node in level):
-        if not type_of_expression(node, columns).is_ordered:
-            message = (
-                f"`{formula_phrase(node)}` is {type_of_expression(node, columns)}, and a `let` computes with numbers"
-            )
+        if not (kind := type_of_expression(node, columns)).is_ordered:
+            message = f"`{formula_phrase(node)}` is {kind}, and a `let` computes with numbers"
             raise Mistake(message, let.place, "declare it a number, or test it in a rule")
         if isinstance(node, Arithmetic):
             types = [type_of_expression(operand, columns) for operand in node.operands]

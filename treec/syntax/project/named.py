@@ -10,7 +10,7 @@ from treec.rules.types import Type
 from treec.syntax.mistakes import Mistake
 from treec.syntax.project.excerpt import excerpts
 from treec.syntax.project.script import Script, Site
-from treec.syntax.sql.case import UNREAD_QUERY, translated, within_limits
+from treec.syntax.sql.case import UNREAD_QUERY, reading_sql, translated
 from treec.syntax.sql.query import Found
 from treec.syntax.sql.semantics import Semantics
 from treec.syntax.typecheck import typecheck
@@ -35,17 +35,14 @@ def site_named(script: Script, name: str) -> Site:
 def read_named_case(source: Source, name: str, semantics: Semantics, gives: Type | None, other: RuleSet) -> RuleSet:
     script = Script(source, semantics.parser)
     site = site_named(script, name)
-    try:
-        with within_limits():
-            excerpt, *others = excerpts(script, site, semantics)
-            if others or excerpt.is_partial:
-                hint = "give the file that dbt compiles from it, under target/compiled"
-                raise Mistake("Jinja decides which branches this CASE has", script.place(site.start), hint)
-            rules = translated(Found(excerpt.case, site.name or ""), excerpt.parsed, gives, other).rules
-            assert rules.query is not None
-            settings = site.template.settings_of(site.outline.span) if site.outline else []
-            clauses = tuple(Opaque(setting, "jinja") for setting in settings)
-            query = replace(rules.query, clauses=clauses, assumptions=(*rules.query.assumptions, UNREAD_QUERY))
-            return typecheck(replace(rules, source=script.source, query=query))
-    except Mistake as mistake:
-        raise mistake.within(script.source) from None
+    with reading_sql(script.source):
+        excerpt, *others = excerpts(script, site, semantics)
+        if others or excerpt.is_partial:
+            hint = "give the file that dbt compiles from it, under target/compiled"
+            raise Mistake("Jinja decides which branches this CASE has", script.place(site.start), hint)
+        rules = translated(Found(excerpt.case, site.name or ""), excerpt.parsed, gives, other).rules
+        assert rules.query is not None
+        settings = site.template.settings_of(site.outline.span) if site.outline else []
+        clauses = tuple(Opaque(setting, "jinja") for setting in settings)
+        query = replace(rules.query, clauses=clauses, assumptions=(*rules.query.assumptions, UNREAD_QUERY))
+        return typecheck(replace(rules, source=script.source, query=query))

@@ -1,7 +1,5 @@
 """Where a CASE and its parts begin and end, and what it is called, from tokens alone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache

@@ -42,9 +42,8 @@ def type_named(words: str) -> Type | None:
         except errors.SqlglotError:
             continue
         sizes = [size.name for size in kind.expressions]
-        if kind.is_type(*exp.DataType.INTEGER_TYPES - {exp.DataType.Type.BIT}) or (
-            kind.is_type("decimal") and sizes[1:] == ["0"]
-        ):
+        is_whole = kind.is_type("decimal") and sizes[1:] == ["0"]
+        if is_whole or kind.is_type(*exp.DataType.INTEGER_TYPES - {exp.DataType.Type.BIT}):
             return Type.INTEGER
         families = {Type.NUMBER: exp.DataType.REAL_TYPES, Type.TEXT: exp.DataType.TEXT_TYPES}
         families |= {Type.BOOLEAN: {exp.DataType.Type.BOOLEAN}, Type.DATE: {exp.DataType.Type.DATE}}
@@ -60,6 +59,4 @@ def inputs_of(schema: Schema, model: str, text: str, aliases: Collection[str]) -
     for table in schema.keys() & {model.lower(), *words}:
         for name in schema[table].keys() & words - set(aliases):
             types[name].add(schema[table][name])
-    return tuple(
-        Input(name, kind) for name, kinds in sorted(types.items()) if len(kinds) == 1 for kind in kinds if kind
-    )
+    return tuple(Input(name, kind) for name, (kind, *others) in sorted(types.items()) if kind and not others)

@@ -125,9 +125,7 @@ class Script:
         text = template.written(span, choice)
         tokens = tokens_of(text, span.start, self._parsers)
         if tokens is None:
-            yield from (
-                Site(span.start + found.start(), None, None, template) for found in _SEEMS_A_CASE.finditer(text)
-            )
+            yield from (Site(span.start + at.start(), None, None, template) for at in _SEEMS_A_CASE.finditer(text))
             return
         items = list(named_items(tokens))
         for alias, (start, end) in items:

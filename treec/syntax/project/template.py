@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
+
+from jinja2 import Environment, TemplateSyntaxError
 
 # Tags whose body is kept for later, and not written where it stands.
 _CAPTURING = ("set", "macro", "call")
@@ -61,13 +64,8 @@ class Template:
         # Where a variable may take another value.
         self.assignments: list[int] = []
         if re.search(r"\{[{%#]", text):
-            from jinja2 import TemplateSyntaxError
-
-            try:
-                tags = list(_tags(text))
-            except TemplateSyntaxError:
-                return
-            self._read(tags)
+            with suppress(TemplateSyntaxError):
+                self._read(list(_tags(text)))
 
     def written(self, span: TextSpan, choice: Choice) -> str:
         """That part of the SQL, in which the arms that are not chosen are blank."""
@@ -90,7 +88,7 @@ class Template:
         text = re.sub(r"""(?s)\\(['"])(.*?)\\\1""", r" \1\2\1 ", "".join(pieces))
         return Template(re.sub(r"\\[nt]", "  ", text))
 
-    def choices_that_show(self, pattern: re.Pattern[str]) -> Iterator[Choice]:
+    def choices_that_show(self, pattern: re.Pattern[str]) -> Sequence[Choice]:
         """Few ways to write the file, such that each match of the pattern is in one."""
         choices: list[dict[Block, int | None]] = []
         for found in pattern.finditer(self.masked):
@@ -99,7 +97,7 @@ class Template:
             if fitting is None:
                 choices.append(fitting := {})
             fitting.update(needed)
-        return iter(choices)
+        return choices
 
     def arms_at(self, offset: int) -> dict[Block, int | None]:
         around = (block for block in self.blocks if block.tags[0] <= offset < block.tags[-1])
@@ -130,10 +128,8 @@ class Template:
         pieces, end, unclosed = [], 0, list[Block]()
         for tag in tags:
             words = self.text[tag.span.start : tag.span.end]
-            pieces += [
-                self.text[end : tag.span.start],
-                self._stand_in(words) if tag.kind == "variable" else blank(words),
-            ]
+            mask = self._stand_in(words) if tag.kind == "variable" else blank(words)
+            pieces += [self.text[end : tag.span.start], mask]
             end = tag.span.end
             self.tags.append(tag.span)
             self.strings += tag.strings
@@ -183,8 +179,6 @@ class _Tag(NamedTuple):
 
 
 def _tags(text: str) -> Iterator[_Tag]:
-    from jinja2 import Environment
-
     start, end, words, strings = 0, 0, list[str](), list[list[TextSpan]]()
     # For each open bracket, the strings of the expression that is being read.
     joined: list[list[TextSpan]] = [[]]

@@ -10,13 +10,13 @@ from treec.syntax.sql.constants import constant_of, exact_cast
 from treec.syntax.sql.parsing import bare
 from treec.syntax.sql.semantics import Semantics
 
-_OPERATORS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Neg: "-", exp.Abs: "abs"}
+OPERATORS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Neg: "-", exp.Abs: "abs"}
 _DATE_PARTS = {"YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE"}
 _COUNTS = (exp.Count, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Length, exp.Year, exp.Month, exp.Day)
 
 
 def is_arithmetic(node: Any) -> bool:
-    return type(bare(node)) in _OPERATORS
+    return type(bare(node)) in OPERATORS
 
 
 def let_of(node: Any, semantics: Semantics, names: dict[int, str]) -> Expression | None:
@@ -29,7 +29,7 @@ def let_of(node: Any, semantics: Semantics, names: dict[int, str]) -> Expression
         return Constant(float(value)) if type(value) is int or type(value) is float else None
     if _is_cast_to_double(node, semantics):
         return let_of(node.this, semantics, names)
-    operator = "coalesce" if isinstance(node, exp.Coalesce) and node.expressions else _OPERATORS.get(type(node))
+    operator = "coalesce" if isinstance(node, exp.Coalesce) and node.expressions else OPERATORS.get(type(node))
     parts = list(node.iter_expressions())
     if operator is None or node.args.get("is_null"):  # ISNULL gives the type of its first argument
         return None

@@ -1,7 +1,5 @@
 """Read a SQL CASE expression, alone or in a SELECT, as rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -9,18 +7,18 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
+from treec.errors import TreecError
 from treec.notices import Notice
 from treec.rules.ast import Query, RuleSet
 from treec.rules.blanks import NAN
-from treec.rules.conditions import Test, always
+from treec.rules.conditions import Test, always, never
 from treec.rules.source import Place, Source
 from treec.rules.statements import GAP, Input, Output, Result, Rule
 from treec.rules.types import Type, Value, type_of
 from treec.syntax.mistakes import Mistake
-from treec.syntax.sql.conditions import Translator, combined, never_at
+from treec.syntax.sql.conditions import Translator, combined
 from treec.syntax.sql.constants import as_type
-from treec.syntax.sql.inputs import Inputs
-from treec.syntax.sql.lessons import Lessons, ReadAgain
+from treec.syntax.sql.inputs import Inputs, ReadAgain
 from treec.syntax.sql.parsing import Parsed, bare
 from treec.syntax.sql.query import Found, find_case
 from treec.syntax.sql.semantics import Semantics
@@ -51,35 +49,33 @@ class Translation(NamedTuple):
 
 def read_case(source: Source, semantics: Semantics, gives: Type | None, other: RuleSet) -> RuleSet:
     """`gives` is the type of the outcomes, if that is known: SQLite writes true as 1, and a date as text."""
-    try:
-        with within_limits():
-            parsed = Parsed(source.text, semantics)
-            return typecheck(replace(translated(find_case(parsed), parsed, gives, other).rules, source=source))
-    except Mistake as mistake:
-        raise mistake.within(source) from None
+    with reading_sql(source):
+        parsed = Parsed(source.text, semantics)
+        return typecheck(replace(translated(find_case(parsed), parsed, gives, other).rules, source=source))
 
 
 def translate_case(case: Any, parsed: Parsed, inputs: Iterable[Input] = ()) -> Translation:
     """One CASE among many, to be checked on its own. The `inputs` give the types that are known. Raises `Mistake`."""
-    with within_limits():
-        return translated(Found(case, ""), parsed, None, RuleSet((), tuple(inputs)), is_alone=True)
+    return translated(Found(case, ""), parsed, None, RuleSet((), tuple(inputs)), is_alone=True)
 
 
 @contextmanager
-def within_limits() -> Iterator[None]:
+def reading_sql(source: Source) -> Iterator[None]:
+    """Whatever keeps the SQL from being read becomes an error in that source."""
     try:
         yield
+    except Mistake as mistake:
+        raise mistake.within(source) from None
     except RecursionError:
-        raise Mistake("this SQL is nested too deeply to read", None) from None
+        raise TreecError("this SQL is nested too deeply to read", source=source.name) from None
     except (ValueError, OverflowError) as error:
-        raise Mistake(f"this SQL holds a constant that cannot be read: {error}", None) from None
+        raise TreecError(f"this SQL holds a constant that cannot be read: {error}", source=source.name) from None
 
 
 def translated(found: Found, parsed: Parsed, gives: Type | None, other: RuleSet, is_alone: bool = False) -> Translation:
-    """A later test can show that a column was misread in an earlier one. Then the reading starts again."""
-    lessons = Lessons()
+    inputs = Inputs(parsed, filter(None, (found.case, found.labels)), other, is_alone)
     while True:
-        inputs = Inputs(parsed, filter(None, (found.case, found.labels)), other, lessons, is_alone)
+        inputs.begin()
         translator = Translator(parsed, inputs)
         with suppress(ReadAgain):
             return Translation(_rules(found, translator, gives), tuple(translator.impossible))
@@ -133,7 +129,7 @@ def _paths(case: Any, path: Test | bool, translator: Translator, is_outermost: b
         test = translator.test(condition)
         if test is False and column and not isinstance(bare(result), exp.Null):
             # `x = NULL` never holds. It stays, as a rule that `check` will call dead.
-            test = never_at(translator.inputs.use(column, None), translator.place(branch.this))
+            test = never(translator.inputs.use(column, None), translator.place(branch.this))
         branches.append(_Path(test, result, translator.place(branch.this)))
     default = case.args.get("default")
     if default or not is_outermost:
@@ -147,10 +143,8 @@ def _listed(paths: list[_Path], translator: Translator, gives: Type | None, any_
     rules: list[Rule] = []
     results = [_result(path.result, translator, gives) for path in paths]
     if len({type_of(result) for result in results if isinstance(result, Value)}) > 1:  # the engine converts some
-        results = [
-            translator.inputs.opaque(path.result) if isinstance(result, Value) else result
-            for path, result in zip(paths, results, strict=True)
-        ]
+        opaque = translator.inputs.opaque
+        results = [opaque(p.result) if isinstance(r, Value) else r for p, r in zip(paths, results, strict=True)]
     for at, ((test, _, place), result) in enumerate(zip(paths, results, strict=True), 1):
         if isinstance(test, bool) and (at == len(paths) or any_column is None):
             return (*rules, Rule(None, result, place=place))

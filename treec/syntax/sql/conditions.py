@@ -4,30 +4,14 @@ The two share their logic for NULL, so most of it carries over as it stands. NaN
 they are to SQL.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 from sqlglot import exp
 
 from treec.rules.blanks import BLANKS, NAN, names_a_blank
-from treec.rules.conditions import (
-    Between,
-    Compare,
-    Condition,
-    IsMissing,
-    Member,
-    Not,
-    Op,
-    Pattern,
-    Test,
-    all_of,
-    any_of,
-    columns_of,
-)
+from treec.rules.conditions import Between, Compare, IsMissing, Member, Not, Op, Pattern, Test, all_of, any_of, never
 from treec.rules.describe import describe
 from treec.rules.lower import complement, lower, memberships
 from treec.rules.source import Place
@@ -42,17 +26,16 @@ from treec.syntax.sql.relations import related
 _OPS = {exp.LT: Op.LT, exp.LTE: Op.LE, exp.GT: Op.GT, exp.GTE: Op.GE, exp.EQ: Op.EQ, exp.NEQ: Op.NE}
 # Text that a number, a date or a boolean may equal without a cast, and not equal with one.
 _MAY_BE_CONVERTED = re.compile(r"(?i)\s*([-+.]?[0-9].*|true|false)\s*")
+_WithConstants: TypeAlias = Compare | Member | Between | IsMissing | Pattern
 
 
 class Translator:
     def __init__(self, parsed: Parsed, inputs: Inputs) -> None:
         self.inputs, self.place, self._semantics = inputs, parsed.place, parsed.semantics
+        self.constant = inputs.constant
         self.impossible: list[tuple[Place | None, str]] = []
         # Whether a LIKE was taken to mind the case of letters.
         self.has_like = False
-
-    def constant(self, node: Any) -> Known | None:
-        return self.inputs.constant(node)
 
     def is_stop(self, branch: Any) -> bool:
         """Whether a WHEN only raises an error at a cell that the engine would misread."""
@@ -68,12 +51,12 @@ class Translator:
         node = bare(node)
         if (guard := self._guard(node, truth)) is not None:
             return guard
-        if (search := search_of(node, self.inputs)) and not _negation_in(node):
-            return self._search(search, node, truth)
         if _negation_in(node):
             positive = node.copy()
             _negation_in(positive).set("negate", None)
             return _negated(self.test(positive, not truth))
+        if search := search_of(node, self.inputs):
+            return self._search(search, node, truth)
         if isinstance(node, exp.Not):
             return _negated(self.test(node.this, not truth))
         if isinstance(node, exp.And | exp.Or):
@@ -105,7 +88,7 @@ class Translator:
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
             if (constant := self.constant(left)) is not None:
                 return constant.value is None
-            return self._with_default(left, None, lambda name: IsMissing(name, place=place), truth)
+            return self._with_default(left, None, IsMissing("", place=place), truth)
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
             inner = self.test(left if node.expression.this else exp.Not(this=left.copy()))
             return inner if truth else self._never_unknown(inner)
@@ -115,49 +98,41 @@ class Translator:
                 kind = exp.Is if constant.value is None else exp.EQ
                 same = self._never_unknown(self.test(kind(this=column.copy(), expression=other.copy())))
                 return same if isinstance(node, exp.NullSafeEQ) else _negated(same)
-        if isinstance(self.inputs.operand(left).node, exp.Collate):
-            translated = None  # two texts may then be equal
-        elif isinstance(node, exp.In | exp.Between) and self.inputs.is_volatile(self.inputs.operand(left).node):
-            translated = None  # an engine may compute it anew for each constant
-        elif type(node) in _OPS and self.constant(left) is not None and self.constant(node.expression) is None:
-            translated = self._with_constants(node.expression, _OPS[type(node)].mirrored, [left], place, truth)
-        elif type(node) in _OPS:
-            translated = self._with_constants(left, _OPS[type(node)], [node.expression], place, truth)
-        elif isinstance(node, exp.In) and node.expressions:
-            translated = self._with_constants(left, Member, node.expressions, place, truth)
-        elif isinstance(node, exp.Between) and not node.args.get("symmetric"):
-            ends = [node.args["low"], node.args["high"]]
-            translated = self._with_constants(left, Between, ends, place, truth)
-            if translated is None:
-                halves = (
-                    kind(this=left.copy(), expression=end.copy())
-                    for kind, end in zip((exp.GTE, exp.LTE), ends, strict=True)
-                )
-                translated = combined(True, [self.test(half, truth) for half in halves])
-        else:
-            translated = None
-        if translated is None and type(node) in _OPS:
+        if (translated := self._by_operator(node, place, truth)) is None and type(node) in _OPS:
             translated = related(left, _OPS[type(node)], node.expression, self.inputs, place, truth)
-        if translated is None:
-            is_true = partial(Compare, op=Op.EQ, value=True, place=place)
-            return self._with_default(node, Type.BOOLEAN, is_true, truth, converted=True)
-        return translated
+        if translated is not None:
+            return translated
+        return self._with_default(node, Type.BOOLEAN, Compare("", Op.EQ, True, place=place), truth, converted=True)
+
+    def _by_operator(self, node: Any, place: Place | None, truth: bool) -> Test | bool | None:
+        left, op = node.args.get("this"), _OPS.get(type(node))
+        operand = self.inputs.operand(left).node
+        if isinstance(operand, exp.Collate):  # two texts may then be equal
+            return None
+        if op and self.constant(left) is not None and self.constant(node.expression) is None:
+            return self._with_constants(node.expression, op.mirrored, [left], place, truth)
+        if op:
+            return self._with_constants(left, op, [node.expression], place, truth)
+        # An engine may compute a volatile operand anew for each constant.
+        if not isinstance(node, exp.In | exp.Between) or self.inputs.is_volatile(operand) or node.args.get("symmetric"):
+            return None
+        if isinstance(node, exp.In):
+            return self._with_constants(left, Member, node.expressions, place, truth) if node.expressions else None
+        low, high = node.args["low"], node.args["high"]
+        if (between := self._with_constants(left, Between, [low, high], place, truth)) is not None:
+            return between
+        halves = exp.GTE(this=left.copy(), expression=low.copy()), exp.LTE(this=left.copy(), expression=high.copy())
+        return combined(True, [self.test(half, truth) for half in halves])
 
     def _search(self, search: TextSearch, node: Any, truth: bool) -> Test | bool:
         (subject, affix, text), place = search, self.place(node)
         if not self._possible(subject, [text], place):
             return self._false_unless_null(subject, place, truth)
-        if self._is_opaque_as_text(subject):
+        if self.constant(subject) is not None or isinstance(self.inputs.operand(subject).node, exp.Collate):
             return Compare(self.inputs.define(node, Type.BOOLEAN), Op.EQ, True, place=place)
-
-        def condition(name: str) -> Condition:
-            return Pattern(name, affix, text, place=place) if affix else Compare(name, Op.EQ, text, place=place)
-
+        condition = Pattern("", affix, text, place=place) if affix else Compare("", Op.EQ, text, place=place)
         self.has_like |= node.find(exp.Like) is not None and text.lower() != text.upper()
         return self._with_default(subject, Type.TEXT, condition, truth)
-
-    def _is_opaque_as_text(self, node: Any) -> bool:
-        return self.constant(node) is not None or isinstance(self.inputs.operand(node).node, exp.Collate)
 
     def _possible(self, subject: Any, values: list[Any], place: Place | None) -> list[Any]:
         """The values that the case of the subject does not rule out."""
@@ -169,7 +144,7 @@ class Translator:
         while isinstance(subject := bare(subject), exp.Lower | exp.Upper):
             subject = subject.this
         name = self.inputs.use(subject, None)
-        return never_at(name, place) if truth else IsMissing(name, place=place)
+        return never(name, place) if truth else IsMissing(name, place=place)
 
     def _with_constants(
         self, left: Any, how: Any, others: list[Any], place: Place | None, truth: bool
@@ -194,17 +169,15 @@ class Translator:
             is_negated = how is Op.NE
             test = self._false_unless_null(left, place, truth != is_negated)
             return _negated(test) if is_negated else test
-
-        def condition(name: str) -> Condition:
-            if how is Member:
-                return Member(name, tuple(values), place=place)
-            return Between(name, *values, place=place) if how is Between else Compare(name, how, values[0], place=place)
-
+        if how is Member:
+            condition: _WithConstants = Member("", tuple(values), place=place)
+        else:
+            condition = Between("", *values, place=place) if how is Between else Compare("", how, *values, place=place)
         if (constant := self.constant(left)) is not None:
             if constant.value is None:
                 return not truth
             value = as_type(constant.value, kind)
-            return _holds(condition(""), value, kind) if type_of(value) is kind else None
+            return _holds(condition, value, kind) if type_of(value) is kind else None
         if is_ordering and self.inputs.has_two_types(operand):  # it may be ordered as either
             return None
         is_cast = self.inputs.operand(operand).type is not None
@@ -212,50 +185,38 @@ class Translator:
         may_differ = kind is Type.TEXT and is_plain_cast and not self._semantics.rewrites_views
         if may_differ and any(_MAY_BE_CONVERTED.fullmatch(str(value)) for value in values):
             return None
-        converted = None
+        converted, may_be_number = None, self._semantics.parser is None and not isinstance(given[0], bool)
         if kind is Type.DATE and (is_cast or how not in (Op.LT, Op.GE)):
             converted = is_cast
         elif kind is Type.TEXT and self._semantics.has_loose_collation:
             converted = self.inputs.has_form(operand)
         elif kind is Type.NUMBER and self._semantics.casts_blank_to_zero:
             converted = is_cast
-        elif kind is Type.BOOLEAN and (self._semantics.lacks_booleans or self._may_be_number(given[0])):
+        elif kind is Type.BOOLEAN and (self._semantics.lacks_booleans or may_be_number):
             converted = False
         return self._with_default(left, kind, condition, truth, converted)
-
-    def _may_be_number(self, truth_value: object) -> bool:
-        return self._semantics.parser is None and not isinstance(truth_value, bool)
 
     def _compared_constant(self, node: Any, left: Any) -> Known | None:
         """Where a dialect adds to both sides of a comparison of text, neither addition is nothing without the other."""
         forms = self.inputs.forms
-        if not forms.has("literal") or not any(
-            form.type is Type.TEXT for form, _ in forms.matches(bare(left), "column")
-        ):
+        has_text_form = (form.type is Type.TEXT for form, _ in forms.matches(bare(left), "column"))
+        if not (forms.has_literals and any(has_text_form)):
             return self.constant(node)
         return next((self.constant(fillings["v"]) for _, fillings in forms.matches(bare(node), "literal")), None)
 
     def _with_default(
-        self,
-        node: Any,
-        kind: Type | None,
-        condition: Callable[[str], Condition],
-        truth: bool,
-        converted: bool | None = None,
+        self, node: Any, kind: Type | None, unnamed: _WithConstants, truth: bool, converted: bool | None = None
     ) -> Test | bool:
-        """The condition on a column, or on COALESCE of a column and a constant."""
+        """The condition, which names no column yet, on a column or on COALESCE of a column and a constant."""
         node = bare(node)
-        default = (
-            self.constant(node.expressions[0])
-            if isinstance(node, exp.Coalesce) and len(node.expressions) == 1
-            else None
-        )
+        has_default = isinstance(node, exp.Coalesce) and len(node.expressions) == 1
+        default = self.constant(node.expressions[0]) if has_default else None
         if default and default.value is not None:
             if kind is None:
                 return False
             default = default if type_of(as_type(default.value, kind)) is kind else None
         operand = node.this if default else node
-        own = condition(self.inputs.use(operand, kind, converted))
+        own = replace(unnamed, column=self.inputs.use(operand, kind, converted))
         self.inputs.tested_blanks.update([own.column] if names_a_blank(own) else [])
         test = self._with_nan(own, operand) if kind is Type.NUMBER else own
         if default is None or default.value is None or kind is None:
@@ -264,7 +225,7 @@ class Translator:
             return any_of(test, IsMissing(own.column, place=own.place))
         return test if truth else self._never_unknown(test)
 
-    def _with_nan(self, condition: Condition, operand: Any) -> Test:
+    def _with_nan(self, condition: _WithConstants, operand: Any) -> Test:
         """A comparison takes NaN to lie above every number. This puts it where the engine has it."""
         passes = _holds(condition, NAN, Type.NUMBER)
         if self._semantics.casts_blank_to_zero and self.inputs.operand(operand).type:
@@ -278,13 +239,10 @@ class Translator:
 
     def _never_unknown(self, test: Test | bool) -> Test | bool:
         """False where the test is unknown, like SQL's IS TRUE."""
-        if isinstance(test, bool):
-            return test
-        columns = {name: Input(name, self.inputs.type_of(name)) for name in columns_of(test)}
-        return Not(describe(complement(lower(test, columns))))
+        return test if isinstance(test, bool) else Not(describe(complement(lower(test, self.inputs.columns_in(test)))))
 
 
-def _holds(condition: Condition, value: Any, kind: Type) -> bool:
+def _holds(condition: _WithConstants, value: Any, kind: Type) -> bool:
     if isinstance(condition, Pattern):
         return condition.affix.is_in(value, condition.text)
     return value in next(memberships(lower(condition, {condition.column: Input(condition.column, kind)}))).values
@@ -296,10 +254,6 @@ def _negation_in(node: Any) -> Any:
     return inner if inner.args.get("negate") else None
 
 
-def never_at(column: str, place: Place | None) -> Test:
-    return all_of(IsMissing(column, place=place), IsMissing(column, negated=True, place=place))
-
-
 def combined(is_and: bool, parts: list[Test | bool]) -> Test | bool:
     if any(part is (not is_and) for part in parts):
         return not is_and
@@ -308,13 +262,6 @@ def combined(is_and: bool, parts: list[Test | bool]) -> Test | bool:
 
 
 def _negated(test: Test | bool) -> Test | bool:
-    match test:
-        case bool():
-            return not test
-        case Member(column, values, negated):
-            return Member(column, values, not negated, place=test.place)
-        case IsMissing(column, negated):
-            return IsMissing(column, not negated, place=test.place)
-        case Not(part):
-            return part
-    return Not(test)
+    if isinstance(test, Member | IsMissing):
+        return replace(test, negated=not test.negated)
+    return not test if isinstance(test, bool) else test.part if isinstance(test, Not) else Not(test)

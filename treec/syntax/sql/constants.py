@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -35,11 +36,8 @@ def constant_of(node: Any, semantics: Semantics) -> Known | None:
     if isinstance(node, exp.Introducer) and isinstance(node.expression, exp.HexString):
         return Known(bytes.fromhex(node.expression.this).decode()) if node.name.lower() == "_utf8mb4" else None
     if isinstance(node, exp.Cast) and isinstance(node.this, exp.HexString):
-        return (
-            Known(bytes.fromhex(node.this.this).decode("utf-16-le"))
-            if node.to.is_type("nvarchar") and _is_unbounded(node.to)
-            else None
-        )
+        is_unbounded = node.to.is_type("nvarchar") and [size.name.upper() for size in node.to.expressions] == ["MAX"]
+        return Known(bytes.fromhex(node.this.this).decode("utf-16-le")) if is_unbounded else None
     if not isinstance(node, exp.Neg | exp.Cast | exp.DPipe | exp.Chr):
         return None
     operands = (part for part in node.iter_expressions() if not isinstance(part, exp.DataType))
@@ -60,10 +58,6 @@ def constant_of(node: Any, semantics: Semantics) -> Known | None:
 def exact_cast(data_type: Any, semantics: Semantics) -> Type | None:
     """The type whose every value a cast leaves as it is."""
     return None if data_type.expressions else semantics.exact_casts.get(type_name(data_type))
-
-
-def _is_unbounded(data_type: Any) -> bool:
-    return [size.name.upper() for size in data_type.expressions] == ["MAX"]
 
 
 def _number(digits: str) -> float | int:
@@ -105,10 +99,8 @@ def _fits(number: Value, decimal_type: Any, semantics: Semantics) -> bool:
 def as_type(value: Value, kind: Type) -> Value:
     """The value as that type, where SQL would take it so; else as it is, but a number as a double."""
     if kind is Type.DATE and isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value):
-        try:
+        with suppress(ValueError):
             return date.fromisoformat(value)
-        except ValueError:
-            return value
     if kind is Type.BOOLEAN and value in (0, 1):
         return bool(value)
     return float(value) if type(value) is int and kind is not Type.INTEGER else value

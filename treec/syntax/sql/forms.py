@@ -19,14 +19,12 @@ Fillings = dict[str, Any]
 class Recogniser:
     def __init__(self, semantics: Semantics) -> None:
         self.semantics = semantics
+        self.has_literals = any(form.role == "literal" for form in semantics.forms)
         self._patterns: defaultdict[type, list[tuple[Form, Any]]] = defaultdict(list)
         for form in semantics.forms:
             pattern = _pattern(form, semantics.parser)
             if not _hole(pattern):
                 self._patterns[type(pattern)].append((form, pattern))
-
-    def has(self, role: str) -> bool:
-        return any(form.role == role for form in self.semantics.forms)
 
     def matches(self, node: Any, *roles: str) -> Iterator[tuple[Form, Fillings]]:
         """The forms of these roles that the node has, each with what fills its holes."""
@@ -47,11 +45,8 @@ class Recogniser:
             node = bare(node.this)
         if pattern is None and isinstance(node, exp.Null) and node.find_ancestor(exp.Case):
             return self.semantics.rewrites_views  # the ELSE that a view gains
-        if (
-            isinstance(pattern, exp.Cast)
-            and may_lack_casts
-            and not (isinstance(node, exp.Cast) and node.to == pattern.to)
-        ):
+        is_cast = isinstance(pattern, exp.Cast)
+        if is_cast and may_lack_casts and not (isinstance(node, exp.Cast) and node.to == pattern.to):
             return self._unify(pattern.this, node, fillings, may_lack_casts)
         if isinstance(pattern, list):
             if isinstance(node, list) and pattern and _hole(pattern[-1]) == "w":  # a column's own words for missing
@@ -63,7 +58,8 @@ class Recogniser:
             return bool(pattern == node)
         if type(node) is not type(pattern):
             return False
-        if isinstance(pattern, exp.DataType) and not self._is_same_type(pattern, node):
+        exact = self.semantics.exact_casts
+        if isinstance(pattern, exp.DataType) and exact.get(type_name(pattern)) is not exact.get(type_name(node)):
             return False
         if isinstance(pattern, exp.Anonymous):
             is_alike = pattern.name.lower() == node.name.lower()
@@ -72,10 +68,6 @@ class Recogniser:
             self._unify(pattern.args.get(key) or None, node.args.get(key) or None, fillings, may_lack_casts)
             for key in pattern.args.keys() | node.args.keys()
         )
-
-    def _is_same_type(self, first: Any, second: Any) -> bool:
-        exact = self.semantics.exact_casts
-        return exact.get(type_name(first)) is exact.get(type_name(second))
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from treec.rules.ast import RuleSet
+from treec.rules.conditions import Test, columns_of
 from treec.rules.expressions import Arithmetic, Expression, Opaque, columns_in
 from treec.rules.phrase import formula_phrase
 from treec.rules.source import Place
@@ -16,7 +17,6 @@ from treec.syntax.sql.arithmetic import is_arithmetic, is_whole, let_of
 from treec.syntax.sql.constants import Known, constant_of, exact_cast
 from treec.syntax.sql.expressions import expression_of, is_next_value, is_volatile, opaque
 from treec.syntax.sql.forms import Fillings, Recogniser
-from treec.syntax.sql.lessons import Lessons, ReadAgain, spread_types
 from treec.syntax.sql.parsing import Parsed, bare
 from treec.syntax.sql.semantics import Form
 
@@ -30,21 +30,39 @@ class Operand(NamedTuple):
     zone: str | None = None
 
 
+class ReadAgain(Exception):
+    """A later test has shown that a column was misread in an earlier one."""
+
+
 class Inputs:
-    def __init__(self, parsed: Parsed, cases: Iterable[Any], other: RuleSet, lessons: Lessons, is_alone: bool) -> None:
+    def __init__(self, parsed: Parsed, cases: Iterable[Any], other: RuleSet, is_alone: bool) -> None:
         """The `other` rules, which the SQL will be compared with, can settle a name's case and a column's type.
 
         A CASE that `is_alone` is only checked, and never compared with another or run.
         """
-        self._parsed, self._other, self._lessons, self._is_alone = parsed, other, lessons, is_alone
+        self._parsed, self._other, self._is_alone = parsed, other, is_alone
         self.semantics, self.forms = parsed.semantics, Recogniser(parsed.semantics)
         self.is_beside_sql = other.query is not None
-        self._spellings = {name.lower(): name for name in other.columns}
+        self._tables: defaultdict[str, set[str]] = defaultdict(set)
+        for column in (column for case in cases for column in case.find_all(exp.Column)):
+            self._tables[column.name.lower()].update([_qualifier(column)] if column.table else [])
+        # Columns whose casts are not the columns themselves, which are also compared without them.
+        self._kept_casts: set[str] = set()
+        # Columns that are compared with two types, between which engines convert in different ways.
+        self._mixed: set[str] = set()
+        # The types of the columns that meet other columns, which only a whole reading can settle.
+        self._shared_types: dict[str, Type] | None = None
+        self._once_tested_blanks: set[str] = set()
+
+    def begin(self) -> None:
+        """Begin a reading of the CASE. Of earlier ones, only what they found out about the columns is kept."""
+        columns = self._other.columns
+        self._spellings = {name.lower(): name for name in columns}
         self._types: dict[str, Type | None] = {}
         # By column: whether it is trimmed, its zone, and whether it is converted.
         self._readings: defaultdict[str, dict[str, Any]] = defaultdict(dict)
         self._cast: set[str] = set()
-        self._whole = {name for name, column in other.columns.items() if is_alone and column.type is Type.INTEGER}
+        self._whole = {name for name, column in columns.items() if self._is_alone and column.type is Type.INTEGER}
         self._defined: dict[Expression, tuple[str, Place | None]] = {}
         self.tested_blanks: set[str] = set()
         # The columns that must have one type, with the type to take if nothing tells.
@@ -52,9 +70,6 @@ class Inputs:
         # The columns that a `let` computes with.
         self.operands: dict[str, None] = {}
         self.zones: dict[str, str] = {}
-        self._tables: defaultdict[str, set[str]] = defaultdict(set)
-        for column in (column for case in cases for column in case.find_all(exp.Column)):
-            self._tables[column.name.lower()].update([_qualifier(column)] if column.table else [])
 
     def declarations(self) -> tuple[tuple[Input, ...], tuple[Definition, ...]]:
         """What is only tested for NULL has the type that the other rules give it, or else is text."""
@@ -63,24 +78,23 @@ class Inputs:
             usual = next((d.type for d in self._other.definitions if d.expression == expression), Type.TEXT)
             kind = self._types[name] or usual
             blank = self._blank(name, kind) if isinstance(expression, Opaque) else Blank.MISSING
-            kind = Type.INTEGER if kind is Type.NUMBER and name in self._whole else kind
+            kind = self._narrowed(name, kind)
             definitions.append(Definition(name, kind, blank=blank, expression=expression, place=place))
         inputs = []
         for name in (name for name in self._types if all(name != each.name for each in definitions)):
             kind, reading = self.type_of(name), self._readings[name]
             zone = (reading.get("zone") or self.zones.get(name)) if kind is Type.DATE else None
-            blank, kind = self._blank(name, kind), Type.INTEGER if kind is Type.NUMBER and name in self._whole else kind
-            inputs.append(Input(name, kind, trimmed=bool(reading.get("trimmed")), zone=zone, blank=blank))
+            trimmed, blank = bool(reading.get("trimmed")), self._blank(name, kind)
+            inputs.append(Input(name, self._narrowed(name, kind), trimmed=trimmed, zone=zone, blank=blank))
         return tuple(inputs), tuple(definitions)
 
     def settle(self) -> None:
         """After a first reading, give each column that meets others their type, and read again."""
-        if not self._groups or self._lessons.types is not None:
+        if not self._groups or self._shared_types is not None:
             return
         names = (name for group, _ in self._groups for name in group)
         known = {name: kind for name in names if (kind := self._types.get(name) or self._usual_type(name))}
-        self._lessons.types = spread_types(known, self._groups)
-        self._lessons.tested_blanks = frozenset(self.tested_blanks)
+        self._shared_types, self._once_tested_blanks = _spread_types(known, self._groups), self.tested_blanks
         raise ReadAgain
 
     def shared_type(self, sides: list[Any], usual: Type) -> Type | None:
@@ -124,7 +138,7 @@ class Inputs:
             wrappings.append((node.this, Operand(None, kind)))
         for inside, outer in wrappings:
             inner = self.operand(inside)
-            if self.name_of(inner.node) not in (None, *self._lessons.kept_casts) and inner.type in (None, outer.type):
+            if self.name_of(inner.node) not in (None, *self._kept_casts) and inner.type in (None, outer.type):
                 return Operand(inner.node, outer.type, inner.trimmed or outer.trimmed, inner.zone or outer.zone)
         return Operand(node)
 
@@ -140,6 +154,9 @@ class Inputs:
     def type_of(self, name: str) -> Type:
         return self._types[name] or self._usual_type(name) or Type.TEXT
 
+    def columns_in(self, test: Test) -> dict[str, Input]:
+        return {name: Input(name, self.type_of(name)) for name in columns_of(test)}
+
     def expression(self, node: Any) -> Expression:
         return expression_of(node, self.name_of, self.opaque)
 
@@ -150,7 +167,7 @@ class Inputs:
         return is_volatile(node, trusts_calls=self._is_alone)
 
     def has_two_types(self, node: Any) -> bool:
-        mixed = self._lessons.mixed
+        mixed = self._mixed
         return bool(mixed) and (self.name_of(self.operand(node).node) in mixed or self.opaque(node).sql in mixed)
 
     def use(self, node: Any, kind: Type | None, converted: bool | None = None) -> str:
@@ -160,7 +177,7 @@ class Inputs:
         """
         operand = self.operand(node)
         name = self.name_of(operand.node)
-        if name is None or (kind and (operand.type not in (None, kind) or name in self._lessons.mixed)):
+        if name is None or (kind and (operand.type not in (None, kind) or name in self._mixed)):
             return self.define(node, kind)
         self._cast.update([name] if operand.type else [])
         reading = {"trimmed": operand.trimmed, "zone": operand.zone, "converted": converted} if kind else {}
@@ -209,7 +226,7 @@ class Inputs:
         return usual if is_folded and name not in self._other.columns else name
 
     def _settled(self, name: str) -> Type | None:
-        return None if name in self._lessons.mixed else (self._lessons.types or {}).get(name)
+        return None if name in self._mixed else (self._shared_types or {}).get(name)
 
     def _let_columns(self, node: Any) -> list[str]:
         """The columns of some arithmetic that a `let` could stand for, if they are numbers."""
@@ -226,7 +243,7 @@ class Inputs:
         names = self._let_columns(node)
         self._groups += [(names, Type.NUMBER)] if names else []
         are_numbers = all(self._settled(name) is Type.NUMBER for name in names)
-        return self._as_let(node) if are_numbers and self._lessons.tested_blanks.isdisjoint(names) else None
+        return self._as_let(node) if are_numbers and self._once_tested_blanks.isdisjoint(names) else None
 
     def _typed(self, name: str, kind: Type | None, sql: str | None = None) -> str:
         if self._types.get(name) is None:
@@ -236,18 +253,31 @@ class Inputs:
         return name
 
     def _read_again(self, name: str) -> None:
-        is_cast = name in self._cast and name not in self._lessons.kept_casts
-        (self._lessons.kept_casts if is_cast else self._lessons.mixed).add(name)
+        is_cast = name in self._cast and name not in self._kept_casts
+        (self._kept_casts if is_cast else self._mixed).add(name)
         raise ReadAgain
 
     def _usual_type(self, name: str) -> Type | None:
         column = self._other.columns.get(name)
         return None if column is None or isinstance(column, Definition) else column.type.compared_as
 
+    def _narrowed(self, name: str, kind: Type) -> Type:
+        return Type.INTEGER if kind is Type.NUMBER and name in self._whole else kind
+
     def _blank(self, name: str, kind: Type) -> Blank:
         if kind is Type.TEXT or (kind is Type.NUMBER and self.semantics.nan != "absent"):
             return Blank.TESTED if name in self.tested_blanks else Blank.VALUE
         return Blank.MISSING
+
+
+def _spread_types(known: dict[str, Type], groups: list[tuple[list[str], Type]]) -> dict[str, Type]:
+    """Each column of a group takes the type of another in it; or else the group's usual type, text as a last resort."""
+    types, pending = dict(known), sorted(groups, key=lambda group: group[1] is Type.TEXT)
+    while pending := [group for group in pending if not types.keys() >= set(group[0])]:
+        names, usual = next((group for group in pending if types.keys() & group[0]), pending[0])
+        kind = next((types[name] for name in names if name in types), usual)
+        types = dict.fromkeys(names, kind) | types
+    return types
 
 
 def _qualifier(column: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from treec.syntax.sql.parsing import bare, type_name
+from treec.syntax.sql.parsing import bare, chained, type_name
 from treec.syntax.sql.semantics import Semantics
 
 
@@ -46,7 +46,7 @@ class Likeness:
         if isinstance(node, exp.Identifier):
             return ("name", self._name(node)), []
         if isinstance(node, exp.And | exp.Or):
-            return node.key, list(_chained(node))
+            return node.key, list(chained(node, type(node)))
         if isinstance(node, exp.Add):  # rounding lets only the brackets on the left go
             terms: list[Any] = []
             while isinstance(node, exp.Add):
@@ -76,12 +76,3 @@ class Likeness:
         if self._semantics.fold == "":
             return name.encode().lower().decode()
         return name if identifier.quoted else name.upper() if self._semantics.fold == "upper" else name.lower()
-
-
-def _chained(junction: Any) -> Iterator[Any]:
-    pending = [junction]
-    while pending:
-        if type(node := bare(pending.pop())) is type(junction):
-            pending += [node.expression, node.this]
-        else:
-            yield node

@@ -3,7 +3,7 @@
 import logging
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ _HEADER = re.compile(rf"^-- treec: dialect (\w+), .* giving ({'|'.join(Type)})\b
 _COMMENT = re.compile(r"(?:--|#|//)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TABLE_TEMPLATE = re.compile(r"(?i)(?<=FROM )\{\{[^\n{}]*\}\}")
 # How pg_get_viewdef indents a CASE and its FROM.
-_POSTGRES_VIEW = re.compile(r"^ {8}CASE\r?\n {12}WHEN .*::.*^ {8}END AS .*^ {3}FROM ", re.MULTILINE | re.DOTALL)
+POSTGRES_VIEW = re.compile(r"^ {8}CASE\r?\n {12}WHEN .*::.*^ {8}END AS .*^ {3}FROM ", re.MULTILINE | re.DOTALL)
 
 
 class Header(NamedTuple):
@@ -36,10 +36,6 @@ def header_of(source: Source) -> Header | None:
     if found and found[1] == "portable":
         raise _portable(None).within(source)
     return Header(found[1], Type(found[2]), ", plain, " in found[0]) if found else None
-
-
-def is_postgres_view(text: str) -> bool:
-    return _POSTGRES_VIEW.search(text) is not None
 
 
 class Parsed:
@@ -156,6 +152,16 @@ def bare(node: Any) -> Any:
     while isinstance(node, exp.Paren):
         node = node.this
     return node
+
+
+def chained(node: Any, kind: type[exp.Binary]) -> Iterator[Any]:
+    """The operands of a chain of one binary operator, however it is bracketed."""
+    pending = [node]
+    while pending:
+        if isinstance(node := bare(pending.pop()), kind):
+            pending += [node.expression, node.this]
+        else:
+            yield node
 
 
 def _portable(place: Place | None) -> Mistake:

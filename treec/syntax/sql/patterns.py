@@ -11,12 +11,8 @@ from treec.syntax.sql.inputs import Inputs
 from treec.syntax.sql.parsing import bare
 from treec.syntax.sql.semantics import Semantics
 
-_AFFIXES = {
-    (False, False): None,
-    (False, True): Affix.PREFIX,
-    (True, False): Affix.SUFFIX,
-    (True, True): Affix.SUBSTRING,
-}
+# By whether a % stands before the text, and after it.
+_AFFIXES = {(False, True): Affix.PREFIX, (True, False): Affix.SUFFIX, (True, True): Affix.SUBSTRING}
 
 
 class TextSearch(NamedTuple):
@@ -56,7 +52,7 @@ def _like(like: Any, escape: Any, semantics: Semantics) -> TextSearch | None:
     if not found:
         return None
     text = re.sub(f"(?s){re.escape(mark)}(.)", r"\1", found[2]) if mark else found[2]
-    subject, affix = bare(like.this), _AFFIXES[bool(found[1]), bool(found[3])]
+    subject, affix = bare(like.this), _AFFIXES.get((bool(found[1]), bool(found[3])))
     if not isinstance(like, exp.ILike) and not semantics.like_ignores_case:
         return TextSearch(subject, affix, text)
     if not text.isascii() or mark.isalpha():

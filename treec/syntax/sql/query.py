@@ -71,16 +71,11 @@ def _drop_qualifier(name: str, select: Any) -> None:
 def _clauses(select: Any, own: list[Any], table: Any) -> Iterator[Any]:
     """Whatever is not known to leave each row of one table with its answer."""
     passed = [item for item in select.expressions if not any(item is each for each in own)]
-    parts = [
-        part
-        for part in select.iter_expressions()
-        if part.arg_key != "expressions" and not (table and part is table.parent)
-    ]
+    source, outer = table and table.parent, select.parent
+    parts = [part for part in select.iter_expressions() if part.arg_key != "expressions" and part is not source]
     used = {column.name.lower() for each in own if each for column in each.find_all(exp.Column)}
     used |= {each.alias.lower() for each in own if each}
-    is_whole = select.parent is None or (
-        isinstance(select.parent, exp.Create) and isinstance(select.parent.this, exp.Table)
-    )
+    is_whole = outer is None or (isinstance(outer, exp.Create) and isinstance(outer.this, exp.Table))
     if is_whole and all(isinstance(part, exp.Order) for part in parts):
         yield from (item for item in passed if _changes_rows(item) or (item.alias and item.alias.lower() in used))
         return
