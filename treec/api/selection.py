@@ -7,7 +7,7 @@ from treec.errors import TreecError
 from treec.evaluate.dataset import Dataset
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet
-from treec.rules.source import Source
+from treec.rules.source import Place, Source
 from treec.rules.statements import Input, Rule
 from treec.rules.types import Type
 from treec.syntax.language.reader import read_test
@@ -57,13 +57,14 @@ def read_selection(
     for name, column in used.columns.items():
         is_compared = any(each.column == name and each.constants for each in used.conditions)
         kind = given.get(own[name].casefold()) or (column.type if is_compared else _text_if_searched(name, used))
-        wanted[name] = replace(kind, name=name, place=None) if isinstance(kind, Input) else kind
+        wanted[name] = replace(kind, name=name) if isinstance(kind, Input) else kind
     dataset.read_as_text([name for name, kind in wanted.items() if getattr(kind, "type", kind) is Type.TEXT])
     unheard = replace(sheet, notices=[])
     table = read_table(unheard, wanted, options, missing=missing)
     sheet.notices.extend(notice for notice in unheard.notices if notice.kind != "unused-missing")
     inputs = (kind if isinstance(kind, Input) else table.columns[name].declaration for name, kind in wanted.items())
-    return Selection(flag, text, typecheck(replace(used, inputs=tuple(inputs))), tuple(own.values()))
+    declared = tuple(replace(column, place=Place(1, 1)) for column in inputs)
+    return Selection(flag, text, typecheck(replace(used, inputs=declared)), tuple(own.values()))
 
 
 def _text_if_searched(name: str, rules: RuleSet) -> Type | None:

@@ -25,7 +25,9 @@ def with_spec(source: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, Any
             settings |= _checked({key: value})
         except TreecError as error:
             raise TreecError(error.message, hint=error.hint, source=file.name, line=spec.lines[key]) from None
-    settings |= {name: file.path.parent / str(settings[name]) for name in ("keep", "refit", "inputs") if name in settings}
+    settings |= {
+        name: file.path.parent / str(settings[name]) for name in ("keep", "refit", "inputs") if name in settings
+    }
     settings["output"] = [file.path.parent / path for path in BuildingOptions.of(settings).output]
     if flags.get("only"):
         settings.pop("ignore", None)

@@ -20,6 +20,8 @@ from treec.table.columns import Array
 DRIFT = 0.25
 # Bins that have fewer rows than this, in the two samples together, count as one.
 FEW_ROWS = 5
+# The index grows with the number of bins, so more than these, such as a tree's leaves, are joined in runs.
+_MOST_BINS = 40
 # The rest have nearly all left their bins if less than this share of them is still there.
 _REMAINS = 0.2
 
@@ -59,12 +61,20 @@ def bins_of(labels: Sequence[str], before: Sequence[int], now: Sequence[int]) ->
 def stability(name: str, bins: list[Bin], risk: float) -> Stability:
     """`risk` is the greatest chance of a false alarm."""
     counts = np.array([(each.before.part, each.now.part) for each in bins], float)
+    if len(counts) > _MOST_BINS:
+        counts = _in_runs(counts)
     is_small = counts.sum(axis=1) < FEW_ROWS
     counts = np.vstack([counts[~is_small], counts[is_small].sum(axis=0)])
     before, now = counts[counts.any(axis=1)].T
     psi, is_beyond_chance = _index(before, now), _chance(before, now) < risk
     has_drifted = is_beyond_chance and (psi > DRIFT or _has_lost_the_rest(before, now))
     return Stability(name, bins, psi, is_beyond_chance, has_drifted)
+
+
+def _in_runs(counts: Array) -> Array:
+    shares = (counts / counts.sum(axis=0)).mean(axis=1)
+    runs = ((np.cumsum(shares) - shares / 2) * _MOST_BINS).astype(int)
+    return np.column_stack([np.bincount(runs, side) for side in counts.T])
 
 
 def _gain(each: Bin) -> float:
