@@ -75,7 +75,9 @@ def check(
                 found += [drift_finding(drift, loaded.ast)] if drift.has_drifted else []
                 result = replace(result, drift=drift)
         result.findings.extend(finding for finding in found if finding.code in codes)
-        notices = tuple(dict.fromkeys((*result.notices, *whole.sheet.notices)))
+        # Drift needs no outcomes.
+        told = (each for each in whole.sheet.notices if not (result.drift and each.kind == "no-target"))
+        notices = tuple(dict.fromkeys((*result.notices, *told)))
         result = replace(result, fit=measured.fit, data_source=whole.sheet.source, where=where)
         result = replace(result, notices=notices, caveats=loaded.caveats)
     result.findings.sort(key=lambda finding: finding.place or Place(0, 0))
