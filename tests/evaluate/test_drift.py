@@ -73,3 +73,11 @@ def test_drift_in_the_rules_that_no_column_shows(cli, write):
     drift = json.loads(cli("check p.rules --data now.csv --baseline then.csv --json --strict", 1).out)["drift"]
     assert drift["psi"] == pytest.approx(sum((q - p) * log(q / p) for p, q in ((0.45, 0.05), (0.55, 0.95))))
     assert drift["drifted"] and drift["column"] is None
+
+
+@pytest.mark.parametrize("rows", [10, 400])
+def test_a_tree_does_not_drift_from_the_rows_that_it_was_grown_on(rows):
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame({name: [f"v{value}" for value in random.integers(0, 4, 800)] for name in "abcdey"})
+    tree = treec.learn(frame[:400], method="id3")
+    assert not treec.check(tree, frame[400 : 400 + rows], select="drift", baseline=frame[:400]).drift.has_drifted

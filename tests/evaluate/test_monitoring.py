@@ -240,6 +240,14 @@ def test_groups_may_be_of_a_definition():
     assert {each.group: each.tally.rows for each in by_risk} == Counter(map(risk, ROWS))
 
 
+@pytest.mark.parametrize("place", ["file", "sqlite"])
+def test_rows_may_be_chosen_by_a_definition(place):
+    with rows_in(place) as source:
+        checked = treec.check(OLD, event="bad", where="decision <= refer and risk > 10 and debt < 90", **source)
+    chosen = [row for row in ROWS if decide(row) in ("approve", "refer") and risk(row) > 10 and row["debt"] < 90]
+    assert counted(checked.outcomes.overall) == counts(chosen)
+
+
 def test_a_short_list_of_regions_has_the_largest(cli, files):
     whole, cut = (
         json.loads(cli(f"diff old.rules new.rules --data rows.csv --json {n}", 1).out) for n in ("", "--limit 1")

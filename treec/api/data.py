@@ -37,14 +37,19 @@ def open_dataset(data: Any, options: ReadingOptions) -> Iterator[Dataset]:
 
 
 def rows_where(test: str | None, flag: str, dataset: Dataset, options: ReadingOptions, *rules: RuleSet) -> Dataset:
-    """The rows that pass the test, if there is one. It reads a column as the rules do, where they type it."""
+    """The rows that pass the test, if there is one. It reads a column as the rules do, where they type it.
+
+    Beside one file of rules, it may also test their definitions.
+    """
     if test is None:
         return dataset
     from treec.api.selection import read_selection
+    from treec.evaluate.measure import prepared
 
     columns = (column for each in rules for name, column in each.columns.items() if name not in each.untyped)
     types = {column.name: column for column in columns if not isinstance(column, Definition)}
-    return read_selection(test, flag, dataset, options, types).rows_of(dataset)
+    only = prepared(rules[0], dataset) if len(rules) == 1 else None
+    return read_selection(test, flag, dataset, options, types, rules=only).rows_of(dataset)
 
 
 def scored_rows(rules: RuleSet, table: Any, options: ReadingOptions) -> Iterator[Scored]:

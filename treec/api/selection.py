@@ -7,8 +7,10 @@ from treec.errors import TreecError
 from treec.evaluate.dataset import Dataset
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet
+from treec.rules.definitions import as_definition, needs
 from treec.rules.source import Place, Source
-from treec.rules.statements import Input, Rule
+from treec.rules.spelling import fold
+from treec.rules.statements import DecisionList, Definition, Input, Rule
 from treec.rules.types import Type
 from treec.syntax.language.reader import read_test
 from treec.syntax.typecheck import typecheck
@@ -45,16 +47,23 @@ def read_selection(
     options: ReadingOptions,
     types: Mapping[str, Input | Type] | None = None,
     missing: Sequence[tuple[str | None, str]] = (),
+    rules: RuleSet | None = None,
 ) -> Selection:
-    """A column is read as `types` says; or else as the type that it is compared with; or else as its cells suggest."""
+    """A column is read as `types` says; or else as the type that it is compared with; or else as its cells suggest.
+
+    A name that is no column of the data may be one that the `rules` define.
+    """
     if not text.strip():
         raise TreecError(f"{flag} takes a test", hint=f'write it as in a rule: {flag} "age >= 18"')
     sheet, source = dataset.sheet, Source(flag, f"if {text} then true")
-    used = RuleSet((Rule(read_test(source, sheet.names), True),), source=source)
-    own = {name: sheet.own_name(name) for name in used.columns}
+    defined = _with_answer_defined(rules) if rules else RuleSet(())
+    names = {d.name for d in defined.definitions if fold(d.name) not in map(fold, sheet.names)}
+    used = RuleSet((Rule(read_test(source, {*sheet.names, *names}), True),), source=source)
+    needed = needs(defined, names.intersection(used.columns))
+    own = {name: sheet.own_name(name) for name in used.columns if name not in names}
     given = {name.casefold(): kind for name, kind in (types or {}).items()}
     wanted: dict[str, Input | Type | None] = {}
-    for name, column in used.columns.items():
+    for name, column in ((name, used.columns[name]) for name in own):
         is_compared = any(each.column == name and each.constants for each in used.conditions)
         kind = given.get(own[name].casefold()) or (column.type if is_compared else _text_if_searched(name, used))
         wanted[name] = replace(kind, name=name) if isinstance(kind, Input) else kind
@@ -62,9 +71,19 @@ def read_selection(
     unheard = replace(sheet, notices=[])
     table = read_table(unheard, wanted, options, missing=missing)
     sheet.notices.extend(notice for notice in unheard.notices if notice.kind != "unused-missing")
-    inputs = (kind if isinstance(kind, Input) else table.columns[name].declaration for name, kind in wanted.items())
+    behind = [column for name, column in defined.columns.items() if name in needed]
+    for name in (column.name for column in behind if isinstance(column, Definition) and column.name in own):
+        raise TreecError(f"in {flag}, `{name}` is both a column of the data and a definition that the test needs")
+    inputs = [column for column in behind if not isinstance(column, Definition) and column.name not in own]
+    inputs += (kind if isinstance(kind, Input) else table.columns[name].declaration for name, kind in wanted.items())
     declared = tuple(replace(column, place=Place(1, 1)) for column in inputs)
-    return Selection(flag, text, typecheck(replace(used, inputs=declared)), tuple(own.values()))
+    definitions = tuple(column for column in behind if isinstance(column, Definition))
+    return Selection(flag, text, typecheck(replace(used, inputs=declared, definitions=definitions)), (*own.values(),))
+
+
+def _with_answer_defined(rules: RuleSet) -> RuleSet:
+    answer = [as_definition(rules.output, DecisionList(rules.rules, rules.output.outcomes))] if rules.output else []
+    return RuleSet((), tuple(rules.used_columns.values()), definitions=(*rules.definitions, *answer))
 
 
 def _text_if_searched(name: str, rules: RuleSet) -> Type | None:

@@ -72,8 +72,9 @@ def stability(name: str, bins: list[Bin], risk: float) -> Stability:
 
 
 def _in_runs(counts: Array) -> Array:
-    shares = (counts / counts.sum(axis=0)).mean(axis=1)
-    runs = ((np.cumsum(shares) - shares / 2) * _MOST_BINS).astype(int)
+    """Bins with at most one row of the baseline form one, since a tree's own rows never reach its `otherwise`."""
+    rows = counts.sum(axis=1)
+    runs = np.where(counts[:, 0] > 1, (np.cumsum(rows) - rows / 2) * _MOST_BINS // rows.sum(), _MOST_BINS).astype(int)
     return np.column_stack([np.bincount(runs, side) for side in counts.T])
 
 

@@ -40,12 +40,15 @@ def find_target(
     if not event and (amount := _as_amount(rules, dataset, name)):
         return Target(amount)
     classes = _classes_in(dataset, column := Classes(name))
-    if classes and not event:
+    if not classes and not event:
+        dataset.sheet.notices.append(Notice("no-target", f"`{name}` is empty, so only rows are counted", name))
+        return None
+    if not event:
         message = f"the labels in `{name}` ({some_of(classes)}) match none of the rules' outcomes"
         message += f" ({some_of(rules.outcomes)})" * bool(rules.outcomes)
         message += ", so there is no accuracy; --event CLASS gives the rate of one"
         dataset.sheet.notices.append(Notice("unmatched-labels", message, name))
-    return Target(column, _named(event, classes, name)) if classes or event else None
+    return Target(column, _named(event, classes, name))
 
 
 def _as_answers(
