@@ -180,6 +180,34 @@ def test_dates_that_may_be_timestamps_get_a_notice(cli, write):
     write("a.sql", "CASE WHEN ts > '2023-01-01' THEN 1 ELSE 0 END")
     write("b.sql", "CASE WHEN ts >= '2023-01-02' THEN 1 ELSE 0 END")
     assert cli("diff a.sql b.sql").err.count("times of day") == 1
+    write("c.sql", "CASE WHEN max(ts) > '2023-01-01' THEN 1 ELSE 0 END")
+    assert "`MAX(ts)` is taken to hold dates" in cli("diff c.sql c.sql").err
+
+
+@pytest.mark.parametrize(
+    ("branches", "code"),
+    [
+        ("WHEN {0} <= '2024-01-31' THEN 1 WHEN {0} >= '2024-02-01' THEN 2 WHEN {0} IS NOT NULL THEN 3", "dead-rule"),
+        ("WHEN {0} > '2024-01-31' AND {0} < '2024-02-01' THEN 1 ELSE 2", "dead-rule"),
+        ("WHEN x = 1 OR {0} > '2024-01-31' AND {0} < '2024-02-01' THEN 1 ELSE 2", "redundant-condition"),
+        ("WHEN {0} > '2024-01-31' THEN 1 WHEN {0} >= '2024-02-01' OR x = 1 THEN 1 ELSE 2", "redundant-rule"),
+    ],
+)
+def test_what_holds_only_of_whole_days_is_said_only_of_dates(branches, code, write):
+    def codes(operand):
+        path = write("a.sql", f"CASE {branches.format(operand)} END")
+        (audited,) = treec.audit(path, dialect="postgres")
+        return [each.code for result in (audited, treec.check(path, dialect="postgres")) for each in result.findings]
+
+    for operand in ("d", "max(d)", "coalesce(d, e)", "CAST(d AS TIMESTAMP)"):
+        assert code not in codes(operand), operand
+    for operand in ("CAST(d AS DATE)", "CAST(max(d) AS DATE)"):
+        assert code in codes(operand), operand
+
+
+def test_a_branch_that_is_dead_at_every_time_of_day_is_found(write):
+    path = write("a.sql", "CASE WHEN max(d) >= '2024-01-01' THEN 1 WHEN max(d) > '2024-02-01' THEN 2 ELSE 3 END")
+    assert [finding.code for finding in treec.check(path).findings] == ["dead-rule"]
 
 
 @pytest.mark.parametrize("text", ["TEXT", "VARCHAR(9)"])

@@ -29,6 +29,8 @@ from treec.rules.statements import GAP, Input, Rule
 from treec.rules.types import Type
 
 _LONGEST_QUOTE = 80
+# The findings that say that no row exists. Any other shows a row.
+_PROOFS = ("dead-rule", "redundant-rule", "redundant-condition")
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,10 @@ class SqlChecker(Checker):
         codes = set(selected or searches) - (set() if is_thorough else {"redundant-rule"})
         codes -= {"gap", "redundant-rule"} if is_partial else set()
         findings = [finding for code, search in searches.items() if code in codes for finding in search()]
+        if any(each.code in _PROOFS for each in findings) and (timed := _with_times_of_day(self._rules)):
+            checker = SqlChecker(timed, self._budget, self._impossible, self._is_alone)
+            proved = {(each.code, each.place) for each in checker.worth_reading(selected, is_partial)}
+            findings = [each for each in findings if each.code not in _PROOFS or (each.code, each.place) in proved]
         if not reflexive or "redundant-condition" not in codes:
             return findings
         message = "`{}` is compared with itself, which is likely a slip: was another column meant?"
@@ -100,28 +106,12 @@ class SqlChecker(Checker):
     def _dead_branches(self) -> Iterator[Finding]:
         elses = {self._rules.rules[at].place for at in self._written if self._is_inner_else(at)}
         empty = {self._rules.rules[at].place for at in self.dead if not self._list.any_point(self._list.regions[at])}
-        live = self._live_at_some_time_of_day()
-        for finding in (finding for finding in self._dead_rules() if finding.place not in live):
+        for finding in self._dead_rules():
             reasons = [reason for place, reason in self._impossible if self._branch_at(place) == finding.place]
             if reasons and finding.place in empty:
                 yield replace(finding, message=f"{finding.message.partition(': ')[0]}: {reasons[0]}")
             elif finding.place not in elses:
                 yield finding
-
-    def _live_at_some_time_of_day(self) -> set[Place | None]:
-        """A column that is compared with dates may hold times, and so values between one day and the next."""
-        rules = self._rules
-        assumed = {notice.column for notice in rules.query.assumptions} if rules.query and self.dead else set()
-        dates = {column.name for column in rules.columns.values() if column.type is Type.DATE}
-        if not dates & assumed:
-            return set()
-        timed = replace(
-            rules,
-            rules=tuple(replace(rule, test=rule.test and _in_days(rule.test)) for rule in rules.rules),
-            inputs=tuple(Input(c.name, Type.NUMBER) if c.name in dates else c for c in rules.inputs),
-            definitions=tuple(replace(d, type=Type.NUMBER) if d.name in dates else d for d in rules.definitions),
-        )
-        return {rules.rules[at].place for at in self.dead - Checker(timed, self._budget).dead}
 
     def _is_inner_else(self, at: int) -> bool:
         """Its test is only the path to its CASE, which the rule before it shares."""
@@ -259,9 +249,24 @@ class SqlChecker(Checker):
             yield from self._idle_groups(part)
 
 
+def _with_times_of_day(rules: RuleSet) -> RuleSet | None:
+    """What SQL compares with dates may hold times, and so lie between two days, unless it is cast to a date."""
+    dates = {column.name for column in rules.columns.values() if column.type is Type.DATE}
+    if not rules.query or not (timed := dates - rules.query.converted):
+        return None
+
+    def in_days(column: Any) -> Any:
+        kind = Type.NUMBER if column.name in timed else Type.INTEGER
+        return replace(_in_days(column), type=kind, zone=None, date_order=None) if column.name in dates else column
+
+    listed = tuple(replace(rule, test=_in_days(rule.test)) for rule in rules.rules)
+    inputs, definitions = tuple(map(in_days, rules.inputs)), tuple(map(in_days, rules.definitions))
+    return replace(rules, rules=listed, inputs=inputs, definitions=definitions)
+
+
 def _in_days(part: Any) -> Any:
-    """A test, or any part of one, with a number in place of each date."""
-    if isinstance(part, Test):
+    """A test or a column, or any part of one, with a number in place of each date."""
+    if isinstance(part, Test | Input):
         return replace(part, **{each.name: _in_days(getattr(part, each.name)) for each in fields(part) if each.compare})
     if isinstance(part, tuple):
         return tuple(map(_in_days, part))

@@ -178,7 +178,10 @@ class Inputs:
         operand = self.operand(node)
         name = self.name_of(operand.node)
         if name is None or (kind and (operand.type not in (None, kind) or name in self._mixed)):
-            return self.define(node, kind)
+            name = self.define(node, kind)
+            if kind is Type.DATE and converted is not None:
+                self._readings[name]["converted"] = type(bare(node)) is exp.Cast and bare(node).to.is_type("date")
+            return name
         self._cast.update([name] if operand.type else [])
         reading = {"trimmed": operand.trimmed, "zone": operand.zone, "converted": converted} if kind else {}
         for aspect, way in reading.items():
