@@ -1,5 +1,8 @@
 """Refits: how few answers they move when nothing has changed, and whether they find what has."""
 
+from dataclasses import replace
+from functools import partial
+from itertools import islice, zip_longest
 from statistics import fmean
 
 import numpy as np
@@ -11,6 +14,9 @@ from tests.bench.learner import tables_in
 from tests.bench.scores import KINDS
 from tests.bench.timing import heading, row
 from tests.support import planted
+from treec.learner.refit.draft import substituted
+from treec.rules.conditions import Compare, conditions_of
+from treec.rules.definitions import with_each_rule
 
 
 def halves(folder, seed=1):
@@ -29,8 +35,8 @@ def _on_halves(path, seed):
         pl.int_range(pl.len()) % 5,
     )
     first, second, unseen = (table.filter(part.is_in(parts)) for parts in ([0, 1], [2, 3], [4]))
-    options, _, judge, _ = KINDS.get(path.stem.partition("_")[0], (None, None, None, None))
-    options = {} if options is None else {**options, "bands": 5, "method": "score"}
+    options, judge = _kind_of(path)
+    options |= {"bands": 5} if judge else {}
     old, fresh = (treec.learn(half, **options) for half in (first, second))
     refitted = treec.learn(second, refit=old, **options)
     # The score or the class comes first, and the bands last.
@@ -45,8 +51,88 @@ def _on_halves(path, seed):
     return len(refitted.training.refit.revisions), *moved, *fits
 
 
+def _kind_of(path):
+    """How a table is learned; and for a score, how it is judged."""
+    kind = KINDS.get(path.stem.partition("_")[0])
+    return ({**kind[0], "method": "score"}, kind[2]) if kind else ({}, None)
+
+
 def _halves_row(name, figures):
     row(name, f"{figures[0]:.1f}", *(f"{each:.1%}" for each in figures[1:5]), *(f"{each:.4f}" for each in figures[5:]))
+
+
+def shifts(folder, seed=1, tries=3):
+    """Each table's rules, refitted to the same rows; and to rows that they label after one threshold has moved."""
+    heading("table", "changes on the same rows", "shifts", "that threshold alone", "no change", "other changes")
+    random, results = np.random.default_rng(seed), []
+    for path in tables_in(folder):
+        table, (options, _) = pl.read_csv(path, infer_schema=False), _kind_of(path)
+        old, verdicts = treec.learn(table, **options), []
+        for at, condition, shifted in islice(_shifted(old, table, options, random), tries):
+            refit = treec.learn(_relabelled(table, shifted, options, random), refit=old, **options).training.refit
+            verdicts.append(_verdict(refit.revisions, old.ast.all_rules[at], condition))
+        same = len(treec.learn(table, refit=old, **options).training.refit.revisions)
+        results.append((same, len(verdicts), *map(verdicts.count, ("alone", "none", "other"))))
+        row(path.stem, *results[-1])
+    row("all", *map(sum, zip(*results, strict=True)))
+
+
+def _shifted(rules, table, options, random):
+    """The rules with one threshold moved by 15% of the rows, where the rows can show that plainly."""
+    before, listed = np.array(rules.predict(table)), rules.ast.all_rules
+    bounds = [
+        (at, each)
+        for at, rule in enumerate(listed)
+        for each in (conditions_of(rule.test) if rule.test else ())
+        if isinstance(each, Compare) and each.op.is_order and isinstance(each.value, float)
+    ]
+    for at, bound in (bounds[index] for index in random.permutation(len(bounds))):
+        values = table[bound.column].cast(pl.Float64).drop_nulls()
+        share = (values <= bound.value).mean()
+        moved = replace(bound, value=values.quantile(share + (0.15 if share < 0.5 else -0.15)))
+        new = replace(listed[at], test=substituted(listed[at].test, {bound: moved}))
+        shifted = treec.Rules(with_each_rule(rules.ast, partial(_swapped, listed[at], new)))
+        if _is_plain(before, np.array(shifted.predict(table)), options):
+            yield at, bound, shifted
+
+
+def _is_plain(before, after, options):
+    """Whether 30 answers change; for a score, whether it is expected to gain 50 in chi-square."""
+    if "event" in options:
+        was, now = _rates(before), _rates(after)
+        return 2 * (now * np.log(now / was) + (1 - now) * np.log((1 - now) / (1 - was))).sum() >= 50
+    return np.square((after - before) / (after.std() / 5)).sum() >= 50 if options else (after != before).sum() >= 30
+
+
+def _rates(scores):
+    return 1 / (1 + 2 ** (-scores / 20))
+
+
+def _swapped(old, new, rule):
+    return new if rule is old else rule
+
+
+def _relabelled(table, rules, options, random):
+    """A list's answers, with 5% drawn at random; events at a score's odds; or a number, with noise."""
+    answers = np.array(rules.predict(table))
+    if "event" in options:
+        labels = np.where(random.random(len(table)) < _rates(answers), "yes", "no")
+    elif options:
+        labels = answers + random.normal(0, answers.std() / 5, len(table))
+    else:
+        labels = np.where(random.random(len(table)) < 0.05, random.permutation(answers), answers)
+    return table.with_columns(pl.Series(table.columns[-1], labels))
+
+
+def _verdict(revisions, rule, bound):
+    if not revisions:
+        return "none"
+    (_, _, old, new, _), *others = revisions
+    if others or not (old and new) or (old.test, old.result) != (rule.test, new.result):
+        return "other"
+    pairs = [(was, now) for was, now in zip_longest(conditions_of(old.test), conditions_of(new.test)) if was != now]
+    (was, now), *others = pairs
+    return "alone" if not others and was == bound and now and now == replace(was, value=now.constants[0]) else "other"
 
 
 # What is replaced in the planted rules, and by what.

@@ -18,6 +18,7 @@ from treec.options import (
     DecisionTableOptions,
     EmittingOptions,
     ReadingOptions,
+    matching,
     named,
     names_in,
     refuse_others,
@@ -168,7 +169,10 @@ def load_decision_table(data: Any, options: Mapping[str, Any]) -> Rules:
 
     sheet, roles = open_sheet(data, ReadingOptions.of(options)), DecisionTableOptions.of(options)
     rows, lines = sheet.text_rows()
-    targets, ignored = (list(map(sheet.own_name, names)) for names in (roles.target, roles.ignore))
+    targets, ignored = list(map(sheet.own_name, roles.target)), list[str]()
+    for given in roles.ignore:
+        fitting = matching(given, sheet.names)
+        ignored += [name for name in fitting if name not in targets] if fitting else [sheet.own_name(given)]
     declarations = declarations_of(options)
     rules, notices = read_decision_table(sheet.source, sheet.names, rows, lines, targets, ignored, declarations)
     return Rules(rules, Origin("compiled from a decision table"), notices=(*sheet.notices, *notices))

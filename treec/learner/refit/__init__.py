@@ -8,7 +8,7 @@ learner finds in the rows that the rules get wrong.
 **Evidence.** An edit is judged on the rows whose answer it changes, by a likelihood ratio, in chi-square
 (`objectives`). For a list that is McNemar's test of the rows that it mends against those that it spoils. For a score it
 is the fall in deviance. It must exceed the edit's *cost*: what the best of so many edits shows by chance, which is more
-for one that was picked from more. What an edit has changed already is free to be made more exact.
+for one that was picked from more, or that moves many rows. What has been changed already is cheap to refine.
 
 **Search.** The edit with most evidence to spare is made first, so one change in the world is explained by one edit, and
 leaves nothing for its imitations. Edits that later ones have made needless are undone (`search`). The caller may refuse

@@ -7,9 +7,10 @@ THRESHOLD = VALUE = 5.0  # each is the best of several, which are much alike
 CONDITION = 8.0  # tuned; each that is added was picked from all columns and their values
 REFINEMENT = 1.0  # all that it costs to change again what has been changed; a standard error
 
-SCORE_DOUBT = 2.0  # tuned; times a score's costs, since its old points have a sampling error of their own
+SCORE_DOUBT = 1.4  # tuned; times a score's costs, since its old points have a sampling error of their own
 RIDGE = 0.25  # keeps points finite where every row is an event: a spread of 2 in log odds
 
+NEAR = 0.05  # two thresholds with only this share of the rows between them may be two estimates of one
 LIST_SLACK, SCORE_SLACK = 6.0, 2.0  # in chi-square: what a threshold may give up to be rounder
 MOST_ERROR = 0.35  # a higher error rate counts as this in a list's slack, which would grow without bound
 

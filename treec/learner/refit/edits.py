@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ class Editor:
         return {at: replace(self._draft[at], test=substituted(self._tests[at], new)) for at, new in by_rule.items()}
 
     def _thresholds(self) -> Iterator[Candidate]:
-        """Each alone, and together those that cut a column in one place."""
+        """Each alone; those that cut a column in one place; and those in two neighbouring places, made one."""
         shared: dict[tuple[str, int], list[Bound]] = defaultdict(list)
         for at, test in self._tests.items():
             for bound in bounds_in(at, test):
@@ -72,8 +73,13 @@ class Editor:
             yield from self._moved(group)
             for bound in group if len(group) > 1 else ():
                 yield from self._moved([bound])
+        for lower_place, upper_place in pairwise(sorted(shared)):
+            if lower_place[0] == upper_place[0] and upper_place[1] - lower_place[1] <= constants.NEAR * len(
+                self._rows.table
+            ):
+                yield from self._moved([*shared[lower_place], *shared[upper_place]], places=2)
 
-    def _moved(self, bounds: list[Bound]) -> Iterator[Candidate]:
+    def _moved(self, bounds: list[Bound], places: int = 1) -> Iterator[Candidate]:
         def to(values: list[Value]) -> Edit:
             return self._with((b.at, b.condition, b.moved_to(value)) for b, value in zip(bounds, values, strict=True))
 
@@ -82,7 +88,7 @@ class Editor:
             for is_below in (True, False)
         )
         best, round_ = best_values(bounds, self._rows, as_below - as_above, self._objective.slack)
-        cost = self._cost(constants.THRESHOLD, not any(map(self._is_old, bounds)))
+        cost = self._cost(places * constants.THRESHOLD, not any(map(self._is_old, bounds)))
         yield Candidate(to(round_), cost, to(best))
         for value in (value for each in self._claimed if each.column == bounds[0].column for value in each.constants):
             if bounds[0].can_be(value, self._rows):

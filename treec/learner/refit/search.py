@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from treec.learner.refit import constants
 from treec.learner.refit.draft import Edit
 from treec.learner.refit.edits import Candidate, Editor
@@ -38,7 +40,11 @@ class RefitSearch(Generic[_Objective]):
         evidence = self._objective.evidence(candidate.edit)
         if candidate.exact and evidence >= candidate.cost / 2:
             evidence = self._objective.evidence(candidate.exact)
-        return evidence - candidate.cost
+        return evidence - (self._cost(candidate) if evidence > candidate.cost else candidate.cost)
+
+    def _cost(self, candidate: Candidate) -> float:
+        """Up to twice as much for an edit that moves many rows, since a false alarm then does more harm."""
+        return candidate.cost * (1 + float(np.mean(self._objective.gains(candidate.edit) != 0)))
 
     def _improve(self, proposals: list[Rule]) -> bool:
         """Make the best edit, and those that it leaves as good as they were. Returns whether there was any."""
@@ -50,7 +56,7 @@ class RefitSearch(Generic[_Objective]):
             if surplus <= 0:
                 break
             is_good = touched.isdisjoint(candidate.edit) and self._surplus(candidate) >= constants.STILL_GOOD * surplus
-            paid = min(candidate.cost, constants.STILL_GOOD * self._objective.evidence(candidate.edit))
+            paid = min(self._cost(candidate), constants.STILL_GOOD * self._objective.evidence(candidate.edit))
             if is_good and self._make(candidate.edit):
                 touched.update(positions := tuple(candidate.edit))
                 self._paid[positions] = max(self._paid.get(positions, 0), paid)
