@@ -111,8 +111,11 @@ def pages(tmp_path_factory):
     )
     commands = {
         "check": f"check a.rules --data a.csv --target {LONG}_grade",
-        "diff": "diff a.rules b.rules --data a.csv",
-        "tree": f"build a.csv --target result --method id3 --only {LONG} --only age --cv 2",
+        "months": "check a.rules --data a.csv --event bad --by month --baseline-where age<40",
+        "groups": f"check a.rules --data a.csv --target amount --by {LONG}_grade",
+        "diff": "diff a.rules b.rules --data a.csv --event bad",
+        "tree": f"build a.csv --target result --method id3 --only {LONG} --only age --holdout month>2024-03-01",
+        "refit": f"build a.csv --refit c.rules --target result --only {LONG} --holdout month>2024-03-01",
         "score": f"build a.csv --target amount --only {LONG} --only age --bands 3 --max-rules 4",
     }
     folder = tmp_path_factory.mktemp("reports")
@@ -121,6 +124,7 @@ def pages(tmp_path_factory):
         (folder / "a.csv").write_text("\n".join(lines))
         (folder / "a.rules").write_text(policy)
         (folder / "b.rules").write_text(policy.replace("61234567", "51234567"))
+        (folder / "c.rules").write_text(f"rule {LONG}: if {LONG} > 30000000 then bad otherwise good")
         for name, command in commands.items():
             assert run([*command.split(), "-o", f"{name}.html"]) < 2
     return {name: folder / f"{name}.html" for name in commands}
@@ -131,6 +135,7 @@ def test_all_text_is_in_view_and_can_be_read(browser, pages, width):
     for name, path in pages.items():
         browser.open(path, width)
         assert browser.evaluate(FAULTS) == [], name
+        assert not re.findall(r".*[a-z)]\.[A-Z].*|.*None.*", browser.evaluate("document.body.innerText")), name
 
 
 def test_an_example_is_tried_and_its_verdict_is_in_view(browser, pages):
@@ -140,7 +145,7 @@ def test_an_example_is_tried_and_its_verdict_is_in_view(browser, pages):
     assert 0 < browser.evaluate("verdict.getBoundingClientRect().bottom") <= 801
 
 
-@pytest.mark.parametrize(("paper", "name"), [("A4", "check"), ("Letter", "check"), ("A4", "tree"), ("Letter", "score")])
+@pytest.mark.parametrize(("paper", "name"), [("A4", "check"), ("A4", "tree"), ("Letter", "months"), ("Letter", "diff")])
 def test_every_sheet_has_the_fingerprint_and_nothing_is_cut(browser, pages, paper, name):
     from pypdf import PdfReader
 

@@ -9,21 +9,13 @@ import pytest
 import treec
 from tests.emit.test_parity import cases
 from tests.support import reference
+from tests.support.pages import FILL_IN, text_of
 from tests.support.random_policies import random_policy, random_rows
 from tests.support.running import SPECS
 from treec.rules.spelling import cell_text
 from treec.rules.statements import Scorecard
 from treec.rules.statistics import percent
 from treec.rules.types import Type
-
-FILL_IN = """cells => {
-  cells.forEach((cell, at) => (document.querySelector(`[data-column="${at}"]`).value = cell));
-  document.getElementById("case").dispatchEvent(new Event("input"));
-}"""
-
-
-def text_of(page, selector="body"):
-    return " ".join(" ".join(page.locator(selector).all_inner_texts()).split())
 
 
 def test_the_pages_code_agrees_with_the_reference(visit, write):
@@ -104,7 +96,7 @@ def test_findings_stand_beside_their_rules_in_words(visit, cli):
         ("output o if x > 1 then a output p if o is a then b otherwise c", ".undecided", "x is at most 1"),
         ("output o: a, b otherwise a output p if o is a then b", "#findings", "In o: No case can get the outcome b"),
         ('if t is "Nort" then a otherwise b', "#rule-0", 't is never "Nort" in the data, which has "North"'),
-        ("if x > 5 then a otherwise b", "#rule-0", "it decides no row of the data"),
+        ("if x > 5 then a otherwise b", "#rule-0", "R1 decides no row of the data"),
     ],
 )
 def test_each_finding_in_words(rules, beside, words, visit, cli, write):
@@ -150,7 +142,7 @@ def test_unseen_figures_lead(visit):
     page, unseen = visit("a.html"), rules.training.unseen
     first, baseline, training, _ = (" ".join(text.split()) for text in page.locator(".figures > *").all_inner_texts())
     assert first == f"{percent(unseen.right, 80)} right on unseen rows (80)" and training.startswith("100%")
-    assert baseline == "75% would be right by always answering b" and "no better than" in text_of(page, "header")
+    assert baseline == "75% would be right by always answering b" and "no more often than" in text_of(page, "header")
     assert f"{percent(unseen.confusion['a', 'a'], 20)} of a" in text_of(page, "header")
     treec.learn(rows, method="id3").save("a.html")
     assert "No unseen rows were tried" in text_of(visit("a.html"), "header")
@@ -265,7 +257,7 @@ def test_the_matrix_has_true_outcomes_down_and_answers_across(visit, cli, write)
         ["a", "3", "2"],
         ["b", "1", "4"],
     ]
-    assert text_of(page, "#fit .classes tbody") == "a 5 60% 75% b 5 80% 66.7%"
+    assert text_of(page, "#fit .narrow tbody") == "a 5 60% 75% b 5 80% 66.7%"
     assert page.inner_text("#rule-0").split()[-3:] == ["4", "75%", "1.5×"]
 
 

@@ -9,6 +9,7 @@ from treec.checker.findings import Checker
 from treec.checker.solver import Budget
 from treec.emit.missing_routes import missing_routes
 from treec.emit.render import Program
+from treec.emit.report import plots
 from treec.emit.report.findings import Findings
 from treec.emit.report.form import form_for
 from treec.emit.report.tree import top_of_tree
@@ -37,9 +38,11 @@ def render_report(program: Program, check: Any = None, diff: Any = None) -> str:
         definitions=program.definitions,
         notices=program.notices,
         data=data,
+        where=next((each.where for each in (diff, check, training) if each is not None and each.where), None),
+        plots=plots,
         checksum_of=_checksum,
         command=program.command,
-        form=form_for(program, _old_rules(diff)),
+        form=form_for(program, training.refit.old if training and training.refit else _old_rules(diff)),
     )
 
 
