@@ -153,7 +153,7 @@ def test_every_sheet_has_the_fingerprint_and_nothing_is_cut(browser, pages, pape
         return "".join(unicodedata.normalize("NFKC", text).split())
 
     browser.open(pages[name])
-    fingerprint = browser.evaluate("document.querySelector('header code').textContent")
+    fingerprint = browser.evaluate("document.querySelector('#sign-off code').textContent")
     wanted = browser.evaluate(
         "[...document.querySelectorAll('.when, figure .value, td.measure, .finding, h2')].map(each => "
         "each.textContent.replace('Try it', ''))"
