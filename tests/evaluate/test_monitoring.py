@@ -248,6 +248,10 @@ def test_rows_may_be_chosen_by_a_definition(place):
     assert counted(checked.outcomes.overall) == counts(chosen)
 
 
+def test_the_chosen_rows_may_have_no_event():
+    assert treec.check(OLD, ROWS, event="bad", where="y is good").outcomes.overall.events.value == 0
+
+
 def test_a_short_list_of_regions_has_the_largest(cli, files):
     whole, cut = (
         json.loads(cli(f"diff old.rules new.rules --data rows.csv --json {n}", 1).out) for n in ("", "--limit 1")

@@ -12,7 +12,6 @@ from treec.api.load import RulesLike, load_for
 from treec.api.results import Check
 from treec.checker.findings import SEVERITIES, Checker, Finding
 from treec.checker.solver import DEFAULT_BUDGET, Budget
-from treec.checker.sql_findings import SqlChecker, SqlFinding
 from treec.errors import TreecError, counted, suggest
 from treec.options import DecisionTableOptions, LearningOptions, flag_of
 from treec.rules.ast import RuleSet
@@ -64,7 +63,7 @@ def check(
         events = LearningOptions.of({"event": event}).event
         with open_dataset(*data) as whole:
             dataset = rows_where(where, "--where", whole, data[1], loaded.ast)
-            measured = measure(loaded.ast, dataset, None if others else target, events)
+            measured = measure(loaded.ast, dataset, None if others else target, events, whole)
             dead_places = {finding.place for finding in result.findings if finding.code == "dead-rule"}
             found = list(_on_data(loaded.ast, measured, checker.dead, dead_places))
             result = _by_outcome_and_group(result, measured, dataset, by)
@@ -101,6 +100,7 @@ def _findings(rules: RuleSet, selected: Collection[str], budget: Budget) -> tupl
     if rules.query is None:
         checker = Checker(rules, budget)
         return checker, checker.findings(selected or SEVERITIES)
+    from treec.checker.sql_findings import SqlChecker, SqlFinding
     from treec.syntax.project.ignoring import ignored_for
 
     checker, ignored = SqlChecker(rules, budget, is_alone=True), ignored_for(rules)

@@ -91,12 +91,14 @@ def diff(
         # A decision table's column of outcomes need not be in the data.
         named = [name for name in targets if not has_decision_table or fold(name) in map(fold, dataset.sheet.names)]
         events = LearningOptions.of({"event": event}).event
-        result = _on_data(result, dataset, named[0] if len(named) == 1 else None, events, listed)
+        result = _on_data(result, dataset, whole, named[0] if len(named) == 1 else None, events, listed)
     notices = tuple(dict.fromkeys((*result.notices, *whole.sheet.notices)))
     return replace(result, where=where, data_source=whole.sheet.source, notices=notices)
 
 
-def _on_data(result: Diff, dataset: Dataset, name: str | None, event: Sequence[str], limit: int) -> Diff:
+def _on_data(
+    result: Diff, dataset: Dataset, whole: Dataset, name: str | None, event: Sequence[str], limit: int
+) -> Diff:
     """With the rows that move, and with the largest changes first."""
     from treec.api.regions import rows_in_regions
     from treec.evaluate.measure import prepared
@@ -104,7 +106,7 @@ def _on_data(result: Diff, dataset: Dataset, name: str | None, event: Sequence[s
     from treec.evaluate.target import find_target
 
     old, new = (prepared(rules.ast, dataset) for rules in (result.old, result.new))
-    target = find_target(new, dataset, name, event, new.used_columns.values()) if name or event else None
+    target = find_target(new, dataset, name, event, new.used_columns.values(), whole) if name or event else None
     movers = movers_of(old, new, dataset, target)
     tallies = rows_in_regions(result.old.ast, result.new.ast, result.changes, dataset, target)
     regions = sorted(zip(result.changes, tallies, strict=True), key=lambda pair: -pair[1].rows if pair[1] else 1)

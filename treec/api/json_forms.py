@@ -1,15 +1,21 @@
-"""Values, and what was counted on real rows, as JSON."""
+"""The parts of results as JSON."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from treec.rules.ast import Caveat, RuleSet
 from treec.rules.expressions import Expression
 from treec.rules.spelling import LARGEST_EXACT_INTEGER, cell_text
+from treec.rules.statements import Definition, labels_of
 from treec.rules.types import Outcome
 
 if TYPE_CHECKING:
+    from treec.checker.findings import Finding
+    from treec.checker.space import Row
     from treec.evaluate.drift import Drift
+    from treec.evaluate.fit import Fit
     from treec.evaluate.groups import Groups
     from treec.evaluate.movers import Movers
     from treec.evaluate.outcomes import Outcomes, Segment
@@ -27,6 +33,58 @@ def json_value(value: Outcome | Expression | tuple[Outcome, ...]) -> Any:
         is_whole = value.is_integer() and abs(value) < LARGEST_EXACT_INTEGER
         return int(value) if is_whole else value if value - value == 0 else str(value)
     return cell_text(value) if hasattr(value, "isoformat") else value
+
+
+def json_finding(f: Finding) -> dict[str, Any]:
+    return (
+        {"code": f.code, "severity": f.severity, "line": f.line, "column": f.place and f.place.column}
+        | {"message": f.message, "example": json_row(f.example), "when": f.when, "possible": f.possible}
+        | ({"other_example": json_row(f.other_example)} if f.other_example else {})
+        | ({"name": f.name} if hasattr(f, "name") else {})
+    )
+
+
+def json_row(row: Row | None) -> dict[str, Any] | None:
+    return None if row is None else {name: json_value(value) for name, value in row.items()}
+
+
+def json_caveats(caveats: Sequence[Caveat]) -> list[dict[str, Any]]:
+    message = "SQL takes NaN and empty text for values, and treec for missing"
+    return [
+        {"message": message, "example": json_row(c.example)}
+        | {"sql": json_value(c.in_sql), "treec": json_value(c.in_treec)}
+        for c in caveats
+    ]
+
+
+def _definition(definition: Definition, fit: Fit) -> dict[str, Any]:
+    by_rule = zip((*labels_of(definition.rules), None), fit.by_definition.get(definition.name, ()), strict=False)
+    result: dict[str, Any] = {"name": definition.name, "rules": [{"rule": rule, "rows": n} for rule, n in by_rule]}
+    if spread := fit.spreads.get(definition.name):
+        result |= {"missing": spread.missing, "quantiles": list(map(json_value, spread.quantiles))}
+    return result
+
+
+def json_fit(fit: Fit, rules: RuleSet) -> dict[str, Any]:
+    labels = [*rules.labels, None]
+    return {
+        "rows": fit.rows,
+        "accuracy": fit.accuracy,
+        "rules": [{"rule": label, **by_rule._asdict()} for label, by_rule in zip(labels, fit.by_rule, strict=True)],
+        "definitions": [
+            _definition(definition, fit)
+            for definition in rules.definitions
+            if definition.name in (*fit.by_definition, *fit.spreads)
+        ],
+        "confusion": [
+            {"actual": json_value(actual), "predicted": json_value(predicted), "rows": rows}
+            for (actual, predicted), rows in fit.confusion.items()
+        ],
+        "misjudged": [
+            {"line": m.line, "actual": json_value(m.actual), "rule": labels[m.rule], "row": json_row(m.row)}
+            for m in fit.misjudged
+        ],
+    }
 
 
 def json_tally(tally: Tally) -> dict[str, Any]:

@@ -6,21 +6,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from treec.api.json_forms import json_drift, json_groups, json_movers, json_outcomes, json_tally, json_value
+from treec.api.json_forms import (
+    json_caveats,
+    json_drift,
+    json_finding,
+    json_fit,
+    json_groups,
+    json_movers,
+    json_outcomes,
+    json_row,
+    json_tally,
+    json_value,
+)
 from treec.api.rules import Rules
-from treec.checker.alignment import Mismatch
-from treec.checker.changes import Change
 from treec.checker.findings import Finding
-from treec.checker.space import Row
-from treec.checker.sql_findings import SqlFinding
 from treec.emit.render import render
 from treec.errors import TreecError
 from treec.rules.ast import Caveat
 from treec.rules.source import Place
-from treec.rules.statements import Definition, Input, labels_of
+from treec.rules.statements import Input
 from treec.rules.types import Outcome
 
 if TYPE_CHECKING:
+    from treec.checker.alignment import Mismatch
+    from treec.checker.changes import Change
     from treec.evaluate.drift import Drift
     from treec.evaluate.fit import Fit
     from treec.evaluate.groups import Groups
@@ -74,15 +83,15 @@ class Check:
         return [column for column in self.rules.ast.inputs if column.has_promise]
 
     def as_json(self) -> dict[str, Any]:
-        findings = list(map(_json_finding, self.findings))
+        findings = list(map(json_finding, self.findings))
         result = {"file": self.rules.name, "rules": len(self.rules), "conditions": self.rules.conditions}
         scope = {"selected": list(self.selected), "promises": [column.name for column in self.promises]}
-        fit: dict[str, Any] = {"fit": _json_fit(self.fit, self.rules)} if self.fit else {}
+        fit: dict[str, Any] = {"fit": json_fit(self.fit, self.rules.ast)} if self.fit else {}
         fit |= {"where": self.where} if self.where else {}
         fit |= {"outcomes": json_outcomes(self.outcomes)} if self.outcomes else {}
         fit |= {"by": self.groups.column, "groups": json_groups(self.groups)} if self.groups else {}
         fit |= {"drift": json_drift(self.drift)} if self.drift else {}
-        return result | {"findings": findings, "caveats": _json_caveats(self.caveats)} | scope | fit
+        return result | {"findings": findings, "caveats": json_caveats(self.caveats)} | scope | fit
 
 
 class Shift(NamedTuple):
@@ -125,7 +134,7 @@ class FileCheck:
 
     def as_json(self) -> dict[str, Any]:
         result = {"file": self.file, "rules": self.rules, "conditions": self.conditions}
-        findings = {"findings": list(map(_json_finding, self.findings)), "caveats": []}
+        findings = {"findings": list(map(json_finding, self.findings)), "caveats": []}
         scope = {"selected": list(self.selected), "promises": self.promises, "cases": self.cases}
         skipped = [{"line": each.place.line, "reason": each.reason} for each in self.skipped]
         return result | findings | scope | {"skipped": skipped}
@@ -224,7 +233,7 @@ class Diff:
     def as_json(self) -> dict[str, Any]:
         changes = [
             {"when": c.when, "old": json_value(c.old), "new": json_value(c.new)}
-            | {"example": _json_row(c.example), "possible": c.possible, "of_label": c.of_label}
+            | {"example": json_row(c.example), "possible": c.possible, "of_label": c.of_label}
             | {"of_reasons": c.of_reasons, "varies": c.varies}
             for c in self.changes
         ]
@@ -242,62 +251,10 @@ class Diff:
             "complete": self.complete,
             "redefined": self.redefined,
             "mismatches": list(map(vars, self.mismatches)),
-            "caveats": _json_caveats(self.caveats),
+            "caveats": json_caveats(self.caveats),
             "promises": [column.name for column in self.promises],
         } | counts
 
 
 def _passes(findings: Sequence[Finding], strict: bool) -> bool:
     return not any(strict or finding.severity == "error" for finding in findings)
-
-
-def _json_finding(f: Finding) -> dict[str, Any]:
-    return (
-        {"code": f.code, "severity": f.severity, "line": f.line, "column": f.place and f.place.column}
-        | {"message": f.message, "example": _json_row(f.example), "when": f.when, "possible": f.possible}
-        | ({"other_example": _json_row(f.other_example)} if f.other_example else {})
-        | ({"name": f.name} if isinstance(f, SqlFinding) else {})
-    )
-
-
-def _json_row(row: Row | None) -> dict[str, Any] | None:
-    return None if row is None else {name: json_value(value) for name, value in row.items()}
-
-
-def _json_caveats(caveats: Sequence[Caveat]) -> list[dict[str, Any]]:
-    message = "SQL takes NaN and empty text for values, and treec for missing"
-    return [
-        {"message": message, "example": _json_row(c.example)}
-        | {"sql": json_value(c.in_sql), "treec": json_value(c.in_treec)}
-        for c in caveats
-    ]
-
-
-def _json_definition(definition: Definition, fit: Fit) -> dict[str, Any]:
-    by_rule = zip((*labels_of(definition.rules), None), fit.by_definition.get(definition.name, ()), strict=False)
-    result: dict[str, Any] = {"name": definition.name, "rules": [{"rule": rule, "rows": n} for rule, n in by_rule]}
-    if spread := fit.spreads.get(definition.name):
-        result |= {"missing": spread.missing, "quantiles": list(map(json_value, spread.quantiles))}
-    return result
-
-
-def _json_fit(fit: Fit, rules: Rules) -> dict[str, Any]:
-    labels = [*rules.ast.labels, None]
-    return {
-        "rows": fit.rows,
-        "accuracy": fit.accuracy,
-        "rules": [{"rule": label, **by_rule._asdict()} for label, by_rule in zip(labels, fit.by_rule, strict=True)],
-        "definitions": [
-            _json_definition(definition, fit)
-            for definition in rules.ast.definitions
-            if definition.name in (*fit.by_definition, *fit.spreads)
-        ],
-        "confusion": [
-            {"actual": json_value(actual), "predicted": json_value(predicted), "rows": rows}
-            for (actual, predicted), rows in fit.confusion.items()
-        ],
-        "misjudged": [
-            {"line": m.line, "actual": json_value(m.actual), "rule": labels[m.rule], "row": _json_row(m.row)}
-            for m in fit.misjudged
-        ],
-    }

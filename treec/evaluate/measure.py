@@ -62,7 +62,9 @@ class Measurement:
     target: Target | None
 
 
-def measure(rules: RuleSet, dataset: Dataset, target: str | None, event: Sequence[str] = ()) -> Measurement:
+def measure(
+    rules: RuleSet, dataset: Dataset, target: str | None, event: Sequence[str] = (), whole: Dataset | None = None
+) -> Measurement:
     """Count the rows that each rule decides and gets right, and find where the rules and the data disagree."""
     rules = ready_for(rules, dataset.sheet)
     sheet, present = dataset.sheet, {fold(name) for name in dataset.sheet.names if name not in dataset.sheet.opaque}
@@ -72,7 +74,7 @@ def measure(rules: RuleSet, dataset: Dataset, target: str | None, event: Sequenc
         if name in rules.used_columns or (fold(name) in present and not isinstance(column, Definition))
     ]
     dataset.read_as_text([c.name for c in inputs if c.type is Type.TEXT and c.name not in rules.untyped])
-    known = find_target(rules, dataset, target, event, inputs)
+    known = find_target(rules, dataset, target, event, inputs, whole or dataset)
     classes = [known.column] if known and known.is_answer else []
     (near_misses := NearMisses(rules)).look_in(dataset.read([*inputs, *classes]))
     sheet.notices.extend(near_misses.notices.values())

@@ -29,14 +29,18 @@ class Target(NamedTuple):
 
 
 def find_target(
-    rules: RuleSet, dataset: Dataset, name: str | None, event: Sequence[str], inputs: Collection[Input]
+    rules: RuleSet, dataset: Dataset, name: str | None, event: Sequence[str], inputs: Collection[Input], whole: Dataset
 ) -> Target | None:
-    """The named column, or else the likely one. The `inputs` are read in the same pass over a file."""
+    """The named column, or else the likely one. The `inputs` are read in the same pass over a file.
+
+    The dataset may be a part of the `whole` that has no event.
+    """
     name = name or (_likely_target(rules, dataset.sheet, event) if event or not rules.passed_on else None)
     if name is None:
         return None
-    if target := _as_answers(rules, dataset, name, event, inputs):
-        return target
+    column = Classes(name, rules.outcome_type, rules.outcomes)
+    if classes := _as_answers(rules, dataset, column, event, inputs):
+        return Target(column, _named(event, classes, name, whole), is_answer=True)
     if not event and (amount := _as_amount(rules, dataset, name)):
         return Target(amount)
     classes = _classes_in(dataset, column := Classes(name))
@@ -48,21 +52,22 @@ def find_target(
         message += f" ({some_of(rules.outcomes)})" * bool(rules.outcomes)
         message += ", so there is no accuracy; --event CLASS gives the rate of one"
         dataset.sheet.notices.append(Notice("unmatched-labels", message, name))
-    return Target(column, _named(event, classes, name))
+    return Target(column, _named(event, classes, name, whole))
 
 
 def _as_answers(
-    rules: RuleSet, dataset: Dataset, name: str, event: Sequence[str], inputs: Collection[Input]
-) -> Target | None:
-    if not (outcomes := _outcomes(rules)):
-        return None
-    column = Classes(name, rules.outcome_type, rules.outcomes)
+    rules: RuleSet, dataset: Dataset, column: Classes, event: Sequence[str], inputs: Collection[Input]
+) -> list[Value]:
+    """The classes, if they are the rules' own outcomes; and else none."""
+    name, outcomes = column.name, (*rules.outcomes, *(rules.output.outcomes if rules.output else ()))
+    if not outcomes:
+        return []
     try:
         at_hand = dataset.read([*inputs, column]).columns[name]
     except TreecError:
         if _holds_any(dataset.sheet, name, outcomes):
             raise
-        return None
+        return []
     assert isinstance(at_hand, Coded)
     classes = list(at_hand.levels)
     if event or set(outcomes).isdisjoint(classes):
@@ -70,9 +75,7 @@ def _as_answers(
             classes = _classes_in(dataset, column)
     # The tiers 0, 1 and 2 are no guesses at a default that is 0 or 1.
     are_tiers = event and rules.outcome_type.is_ordered and not set(outcomes).issubset(classes)
-    if are_tiers or set(outcomes).isdisjoint(classes):
-        return None
-    return Target(column, _named(event, list(dict.fromkeys([*classes, *outcomes])), name), is_answer=True)
+    return [] if are_tiers or set(outcomes).isdisjoint(classes) else list(dict.fromkeys([*classes, *outcomes]))
 
 
 def _as_amount(rules: RuleSet, dataset: Dataset, name: str) -> Input | None:
@@ -91,24 +94,24 @@ def _as_amount(rules: RuleSet, dataset: Dataset, name: str) -> Input | None:
     return column
 
 
-def _outcomes(rules: RuleSet) -> tuple[Value, ...]:
-    return (*rules.outcomes, *(rules.output.outcomes if rules.output else ()))
-
-
 def _classes_in(dataset: Dataset, column: Classes) -> list[Value]:
     return [label for (label,) in dataset.aggregate([column]) if label is not None]
 
 
-def _named(event: Sequence[str], classes: Sequence[Value], target: str) -> tuple[Value, ...]:
+def _named(event: Sequence[str], classes: Sequence[Value], target: str, whole: Dataset) -> tuple[Value, ...]:
     """A name is each class that differs from it at most in case or spacing, since `Bad` is no less bad than `bad`."""
     found: dict[Value, None] = {}
     for name in event:
-        alike = [label for label in classes if fold(name) in (fold(cell_text(label)), fold(spell(label)))]
+        alike = _alike(name, classes) or _alike(name, _classes_in(whole, Classes(target)))
         if not alike:
             hint = suggest(name, map(cell_text, classes)) or f"it holds {some_of(classes, 20) or 'nothing'}"
             raise TreecError(f"--event names `{name}`, which no row has in `{target}`", hint=hint)
         found |= dict.fromkeys(alike)
     return tuple(found)
+
+
+def _alike(name: str, classes: Sequence[Value]) -> list[Value]:
+    return [label for label in classes if fold(name) in (fold(cell_text(label)), fold(spell(label)))]
 
 
 def _likely_target(rules: RuleSet, sheet: Sheet, event: Sequence[str]) -> str | None:
