@@ -21,6 +21,7 @@ from treec.notices import Notice
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "<stdin>"
 _ENCODING_SAMPLE = 2 * 2**20
+_BLOCK_CHARACTERS = 2**22
 
 
 class InputFile:
@@ -76,22 +77,25 @@ class InputFile:
             yield line
 
     def read_text(self, limit: int | None = None, encoding: str | None = None) -> str:
+        if limit is None:
+            return "".join(self.blocks(encoding))
         with self.text(encoding) as stream:
-            if limit is None:
-                return "".join(self._unzipped_blocks(stream)) if self.is_gzipped else stream.read()
             text = stream.read(limit + 1)
         if len(text) > limit:
             raise TreecError(f"this file is over the limit of {limit:,} characters", source=self.name)
         return text
 
-    def _unzipped_blocks(self, stream: TextIO) -> Iterator[str]:
-        """A small gzipped file can hold more text than memory can."""
-        room = max(MAX_LINE_CHARACTERS, MAX_EXPANSION * (len(self._piped or b"") or self.path.stat().st_size))
-        while block := stream.read(2**20) + next(self.lines(stream), ""):
-            if (room := room - len(block)) < 0:
-                message = f"unzipped, this is over the limit of {MAX_EXPANSION} times its size"
-                raise TreecError(message, source=self.name, hint="unzip it first")
-            yield block
+    def blocks(self, encoding: str | None = None) -> Iterator[str]:
+        """The text, in blocks of whole lines. A small gzipped file can hold more of it than memory can."""
+        with self.text(encoding) as stream:
+            size = self.path.stat().st_size if self._piped is None else len(self._piped)
+            room = max(MAX_LINE_CHARACTERS, MAX_EXPANSION * size)
+            lines = self.lines(stream) if self.is_gzipped else stream
+            while block := stream.read(_BLOCK_CHARACTERS) + next(lines, ""):
+                if self.is_gzipped and (room := room - len(block)) < 0:
+                    message = f"unzipped, this is over the limit of {MAX_EXPANSION} times its size"
+                    raise TreecError(message, source=self.name, hint="unzip it first")
+                yield block
 
     @cached_property
     def _piped(self) -> bytes | None:

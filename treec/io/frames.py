@@ -11,10 +11,12 @@ from treec.errors import TreecError
 from treec.io.cells import declared_zones, opaque_kind, real_numbers, text_of
 from treec.io.files import InputFile
 from treec.io.sheet import Batch, Sheet
+from treec.rules.spelling import LARGEST_EXACT_INTEGER
 from treec.rules.statements import Input
 from treec.rules.types import Type
 
 _BATCH_ROWS = 2**18
+_DTYPES: dict[type, type[pl.DataType]] = {float: pl.Float64, str: pl.String, bool: pl.Boolean}
 
 
 def polars_sheet(frame: pl.DataFrame | pl.LazyFrame, source: str = "<frame>") -> Sheet:
@@ -66,11 +68,15 @@ def _as_cells(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).replace("", None)
 
 
-def cells_of(values: Sequence[Any]) -> pl.Series:
-    """A column of Python values."""
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds in ({float}, {str}) or (kinds == {int} and max(map(abs, filter(None, values)), default=0) < 2**63):
-        return _as_cells(pl.Series(values))
+def cells_of(values: Sequence[Any], kinds: set[type] | None = None) -> pl.Series:
+    """A column of Python values, whose `kinds` may be known."""
+    kinds = (kinds or set(map(type, values))) - {type(None)}
+    if int in kinds and kinds <= {int, float}:
+        largest = max((abs(value) for value in values if type(value) is int), default=0)
+        if largest < (LARGEST_EXACT_INTEGER if float in kinds else 2**63):
+            return _as_cells(pl.Series(values, dtype=pl.Float64 if float in kinds else pl.Int64, strict=False))
+    elif len(kinds) == 1 and (dtype := _DTYPES.get(*kinds)):
+        return _as_cells(pl.Series(values, dtype=dtype))
     return pl.Series([text_of(value) or None for value in values], dtype=pl.String)
 
 

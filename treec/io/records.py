@@ -1,78 +1,106 @@
 """Rows that come as mappings or lists: from JSON, from YAML or from a program."""
 
-import json
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain, count, pairwise
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from itertools import chain, compress
+from operator import is_
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from treec.errors import TreecError, counted
-from treec.io.cells import Numeral, declared_zones, opaque_kind, real_numbers, text_of
-from treec.io.files import InputFile
+from treec.io.cells import declared_zones, opaque_kind, real_numbers, text_of
+from treec.io.frames import cells_of
 from treec.io.sheet import Batch, Sheet, check_width
 from treec.limits import MAX_CELLS_FOR_EACH_VALUE, MAX_SPARSE_CELLS
 from treec.notices import Notice
 
 _BATCH_CELLS = 2**26
 _NESTED = (dict, list, tuple, set)
+# With up to this many cells for each value, every key is looked up in every row.
+_DENSE = 4
+# So few stay in the processor's cache while their values are sorted into columns.
+_CACHED_ROWS = 256
 
 
-class _Field:
-    """The values of one column, and the index of the row that holds each."""
+class _Field(NamedTuple):
+    """The values of one column, their types, and the index of the row that holds each."""
 
-    def __init__(self) -> None:
-        self.rows: list[int] = []
-        self.values: list[Any] = []
+    values: list[Any]
+    kinds: set[type]
+    rows: Sequence[int]
 
     def cells(self, start: int, stop: int) -> pl.Series:
         first, last = bisect_left(self.rows, start), bisect_left(self.rows, stop)
-        texts = [text_of(value) or None for value in self.values[first:last]]
-        if len(texts) == stop - start:
-            return pl.Series(texts, dtype=pl.String)
+        values = self.values if last - first == len(self.values) else self.values[first:last]
+        cells = cells_of(values, self.kinds)
+        if len(cells) == stop - start:
+            return cells
         # An empty cell takes 16 bytes as text, and one in an enumeration.
-        kind = pl.Enum(sorted(set(filter(None, texts)))) if 16 * len(texts) < stop - start else pl.String
-        index = np.zeros(stop - start, np.uint32)
-        index[np.array(self.rows[first:last], np.intp) - start] = np.arange(1, len(texts) + 1)
-        return pl.Series([None, *texts], dtype=kind).gather(index)
+        if 16 * len(cells) < stop - start:
+            texts = [text_of(value) or None for value in values]
+            cells = pl.Series(texts, dtype=pl.Enum(sorted(set(filter(None, texts)))))
+        index = np.full(stop - start, len(cells), np.uint32)
+        index[np.array(self.rows[first:last], np.intp) - start] = np.arange(len(cells))
+        return cells.extend_constant(None, 1).gather(index)
 
 
 def records_sheet(
-    source: str, rows: Sequence[Any], lines: Iterable[int] | None = None, names: Sequence[Any] | None = None
+    source: str, rows: Sequence[Any], lines: Sequence[int] | None = None, names: Sequence[Any] | None = None
 ) -> Sheet:
     """Rows as mappings, where an absent key is a missing value; or as lists, under `names` or their own first row."""
-    numbered = list(zip(count(1) if lines is None else lines, rows, strict=False))
+    lines = range(1, len(rows) + 1) if lines is None else lines
     if names is None and rows and isinstance(rows[0], list | tuple):
-        names, numbered = rows[0], numbered[1:]
+        names, rows, lines = rows[0], rows[1:], lines[1:]
+    is_dense = False
     if names is None:
-        names = _keys_in_order(row for row in rows if isinstance(row, Mapping))
+        mappings = [row for row in rows if type(row) is dict or isinstance(row, Mapping)]
+        names = _keys_in_order(mappings)
+        is_dense = len(mappings) == len(rows) and len(rows) * len(names) <= _DENSE * sum(map(len, rows))
     check_width(len(names), source)
     headers = ["" if name is None else str(name) for name in names]
-    fields = [_Field() for _ in names]
-    by_key = {
-        key: field
-        for keys in (headers, names)
-        for key, field in zip(keys, fields, strict=True)
-        if not isinstance(key, _NESTED)
-    }
-    for index, (line, row) in enumerate(numbered):
-        try:
-            for field, value in _placed(row, fields, by_key):
-                if isinstance(value, _NESTED):
-                    raise ValueError("a cell holds a list or a mapping, where a single value belongs")
-                if isinstance(value, str) and not value.isascii():
-                    value.encode()  # half of a surrogate pair is no text
-                field.rows.append(index)
-                field.values.append(value)
-        except ValueError as error:
-            raise TreecError(str(error), source=source, line=line) from None
+    fields = _dense_fields(rows, names) if is_dense else _fields(source, rows, lines, names, headers)
     if not names:
         raise TreecError("there are no rows here", source=source)
-    return _sheet(source, headers, fields, [line for line, _ in numbered])
+    if nested := [field for field in fields if any(issubclass(kind, _NESTED) for kind in field.kinds)]:
+        line = lines[_first_row(nested, lambda value: isinstance(value, _NESTED))]
+        raise TreecError("a cell holds a list or a mapping, where a single value belongs", source=source, line=line)
+    return _sheet(source, headers, fields, lines)
+
+
+def _dense_fields(rows: Sequence[Mapping[Any, Any]], keys: Sequence[Any]) -> list[_Field]:
+    fields = [_Field([], set(), range(len(rows))) for _ in keys]
+    for start in range(0, len(rows), _CACHED_ROWS):
+        flat: list[Any] = []
+        for row in rows[start : start + _CACHED_ROWS]:
+            flat += map(row.get, keys)
+        for at, field in enumerate(fields):
+            field.values.extend(values := flat[at :: len(keys)])
+            field.kinds.update(map(type, values))
+    return fields
+
+
+def _fields(
+    source: str, rows: Sequence[Any], lines: Sequence[int], names: Sequence[Any], headers: list[str]
+) -> list[_Field]:
+    places = {key: at for keys in (headers, names) for at, key in enumerate(keys) if not isinstance(key, _NESTED)}
+    indexes: list[list[int]] = [[] for _ in names]
+    values: list[list[Any]] = [[] for _ in names]
+    for index, row in enumerate(rows):
+        try:
+            for at, value in _placed(row, len(names), places):
+                indexes[at].append(index)
+                values[at].append(value)
+        except ValueError as error:
+            raise TreecError(str(error), source=source, line=lines[index]) from None
+    return [_Field(held, set(map(type, held)), index) for held, index in zip(values, indexes, strict=True)]
+
+
+def _first_row(fields: list[_Field], is_sought: Callable[[Any], bool]) -> int:
+    return min(row for field in fields for row in compress(field.rows, map(is_sought, field.values)))
 
 
 def _keys_in_order(rows: Iterable[Mapping[Any, Any]]) -> list[Any]:
@@ -82,32 +110,38 @@ def _keys_in_order(rows: Iterable[Mapping[Any, Any]]) -> list[Any]:
         return []
     fullest_first = sorted(shapes, key=len, reverse=True)
     followed = {key for shape in shapes for key in shape[:-1]}
-    endings = Counter(shape[-1] for shape in shapes.elements() if shape[-1] not in followed)
+    endings = Counter[Any]()
+    for shape in (shape for shape in shapes if shape[-1] not in followed):
+        endings[shape[-1]] += shapes[shape]
     last = max(endings, key=endings.__getitem__, default=fullest_first[0][-1])
     return [*(key for key in dict.fromkeys(chain(*fullest_first)) if key != last), last]
 
 
-def _placed(row: Any, fields: list[_Field], by_key: Mapping[Any, _Field]) -> Iterable[tuple[_Field, Any]]:
+def _placed(row: Any, width: int, places: Mapping[Any, int]) -> Iterable[tuple[int, Any]]:
     if isinstance(row, Mapping):
         try:
-            return [(by_key[key], value) for key, value in row.items()]
+            return [(places[key], value) for key, value in row.items()]
         except KeyError as error:
             raise ValueError(f"`{error.args[0]}` is not one of the columns") from None
     if not isinstance(row, list | tuple):
         raise ValueError("a row must be a mapping of column to value, or a list of values")
-    if len(row) != len(fields):
-        raise ValueError(f"this row has {counted(len(row), 'value')}, for {counted(len(fields), 'column')}")
-    return zip(fields, row, strict=True)
+    if len(row) != width:
+        raise ValueError(f"this row has {counted(len(row), 'value')}, for {counted(width, 'column')}")
+    return enumerate(row)
 
 
-def _sheet(source: str, headers: list[str], fields: list[_Field], lines: list[int]) -> Sheet:
+def _sheet(source: str, headers: list[str], fields: list[_Field], lines: Sequence[int]) -> Sheet:
     size = _BATCH_CELLS // len(fields)
 
     @lru_cache(maxsize=1)
     def batch(start: int) -> Batch:
         stop = min(start + size, len(lines))
-        cells = pl.DataFrame([field.cells(start, stop).alias(str(at)) for at, field in enumerate(fields)])
-        return Batch(cells, np.array(lines[start:stop], np.int64))
+        try:
+            cells = pl.DataFrame([field.cells(start, stop).alias(str(at)) for at, field in enumerate(fields)])
+        except UnicodeEncodeError as error:
+            line = lines[_first_row(fields, partial(is_, error.object))]
+            raise TreecError("a cell holds half of a surrogate pair, not text", source=source, line=line) from None
+        return Batch(cells, np.fromiter(lines[start:stop], np.int64))
 
     named = {header.strip(): field for header, field in zip(headers, fields, strict=True)}
     rare = _rare_keys({name: len(field.rows) for name, field in named.items()}, len(lines))
@@ -118,7 +152,7 @@ def _sheet(source: str, headers: list[str], fields: list[_Field], lines: list[in
         lambda: map(batch, range(0, len(lines) or 1, size)),
         notices=[Notice("sparse", message)] if rare else [],
         ignored=dict.fromkeys(rare, "few rows have it"),
-        opaque={name: kind for name, field in named.items() if (kind := opaque_kind(set(map(type, field.values))))},
+        opaque={name: kind for name, field in named.items() if (kind := opaque_kind(field.kinds))},
         declared=declared_zones({name: field.values for name, field in named.items()}),
         real_numbers=lambda name: real_numbers(named[name].values),
     )
@@ -128,41 +162,3 @@ def _rare_keys(counts: Mapping[str, int], rows: int) -> list[str]:
     """The keys to leave out, the rarest, so that a table of the others is not far larger than the values in it."""
     room = max(MAX_SPARSE_CELLS, MAX_CELLS_FOR_EACH_VALUE * sum(counts.values()))
     return sorted(counts, key=counts.__getitem__, reverse=True)[room // max(rows, 1) :]
-
-
-def read_json(file: InputFile, encoding: str | None) -> Sheet:
-    """One list of rows, alone or as the only list in an object; or JSON Lines."""
-    documents = list(_documents(file.read_text(encoding=encoding), file.name))
-    if len(documents) == 1:
-        document = documents[0][1]
-        lists = [value for value in document.values() if isinstance(value, list)] if isinstance(document, dict) else []
-        if isinstance(document, list) or len(lists) == 1:
-            return records_sheet(file.name, lists[0] if lists else document)
-    return records_sheet(file.name, [row for _, row in documents], [line for line, _ in documents])
-
-
-def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
-    # Numbers stay as they were written, to be typed like any other cell.
-    decoder = json.JSONDecoder(parse_float=Numeral, parse_int=str, object_pairs_hook=_without_repeats)
-    line, counted_to, start = 1, 0, 0
-    while (start := json.decoder.WHITESPACE.match(text, start).end()) < len(text):  # type: ignore[attr-defined]
-        line, counted_to = line + text.count("\n", counted_to, start), start
-        try:
-            document, start = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise TreecError(
-                f"this is not JSON: {error.msg}", source=source, line=error.lineno, column=error.colno
-            ) from None
-        except RecursionError:
-            raise TreecError("this JSON is nested too deeply", source=source, line=line) from None
-        except ValueError as error:
-            raise TreecError(str(error), source=source, line=line) from None
-        yield line, document
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
-        keys = sorted(key for key, _ in pairs)
-        raise ValueError(f"the key `{next(a for a, b in pairwise(keys) if a == b)}` is given twice")
-    return mapping

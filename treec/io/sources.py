@@ -65,7 +65,7 @@ def _read_file(file: InputFile, options: ReadingOptions) -> Sheet:
         case Format.DELIMITED | None:
             return read_delimited(file, options)
         case Format.JSON:
-            from treec.io.records import read_json
+            from treec.io.json_rows import read_json
 
             return read_json(file, options.encoding)
         case Format.PARQUET:
