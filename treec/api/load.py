@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from treec.api.rules import Rules, remembering_inputs
 from treec.api.spec import with_spec
@@ -34,12 +34,6 @@ if TYPE_CHECKING:
 RulesLike: TypeAlias = Rules | InputFile | str | PathLike[str]
 
 _FOR_DECISION_TABLES = ("target", "ignore", "sheet", "encoding", "columns", "no_header")
-
-
-class _Sql(NamedTuple):
-    source: Source
-    # The alias or the line in `FILE.sql:ALIAS`.
-    case: str | None
 
 
 @remembering_inputs
@@ -99,24 +93,21 @@ def _load_all(paths: Sequence[RulesLike], options: Mapping[str, Any]) -> list[Ru
     return [_as_rules(read[0], options, second.ast), second]
 
 
-def _as_rules(read: Rules | _Sql, options: Mapping[str, Any], other: RuleSet) -> Rules:
+def _as_rules(read: Rules | InputFile, options: Mapping[str, Any], other: RuleSet) -> Rules:
     return read if isinstance(read, Rules) else _read_sql(read, options, other)
 
 
-def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | _Sql:
-    """SQL stays text for now."""
-    if isinstance(file, Rules):
+def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | InputFile:
+    """SQL stays a file for now."""
+    if isinstance(file, Rules) or file.format is Format.SQL:
         return file
     if file.format is not None and file.format.is_table:
         return load_decision_table(*with_spec(file, options))
     if file.format is Format.CODE:
         raise TreecError("treec does not read this kind of file back", source=file.name, hint="give the .rules file")
-    source = Source(file.name, file.read_text(MAX_RULE_FILE_CHARACTERS))
-    if file.format is Format.SQL:
-        return _Sql(source, file.case)
     from treec.syntax.language.reader import read_rules
 
-    return Rules(read_rules(source.text, source.name))
+    return Rules(read_rules(file.read_text(MAX_RULE_FILE_CHARACTERS), file.name))
 
 
 def dialect_of(source: Source, given: str | None) -> "Dialect | None":
@@ -129,7 +120,7 @@ def dialect_of(source: Source, given: str | None) -> "Dialect | None":
     return dialect_named(name, plain=name == STANDARD) if name else None
 
 
-def _read_sql(sql: _Sql, options: Mapping[str, Any], other: RuleSet) -> Rules:
+def _read_sql(sql: InputFile, options: Mapping[str, Any], other: RuleSet) -> Rules:
     from treec.checker.caveats import with_caveats
     from treec.checker.solver import Budget
     from treec.emit.deployed import compared, has_chain
@@ -139,7 +130,7 @@ def _read_sql(sql: _Sql, options: Mapping[str, Any], other: RuleSet) -> Rules:
     from treec.syntax.sql.case import read_case
     from treec.syntax.sql.parsing import header_of
 
-    source = sql.source
+    source = Source(sql.name, sql.read_text(MAX_RULE_FILE_CHARACTERS))
     header, dialect = header_of(source), dialect_of(source, EmittingOptions.of(options).dialect)
     if other.rules and other.query is None and sql.case is None:
         written_for = dialect or dialect_named(STANDARD, plain=True)

@@ -4,7 +4,7 @@ import csv
 import io
 from dataclasses import dataclass, field, replace
 from math import nan
-from typing import Any
+from typing import Any, NamedTuple
 
 from treec.api.load import RulesLike, load
 from treec.api.rules import Rules
@@ -31,16 +31,14 @@ from treec.table.columns import Table, table_of
 _BLANKS: dict[Type, Outcome] = {Type.NUMBER: nan, Type.TEXT: ""}
 
 
-@dataclass(frozen=True)
-class Disagreement:
+class Disagreement(NamedTuple):
     target: str
     row: Row
     expected: Explanation
     got: Explanation
 
 
-@dataclass(frozen=True)
-class PlainTrial:
+class PlainTrial(NamedTuple):
     """How plain SQL fares on a table: its rows, those that break what it takes for granted, and its wrong answers."""
 
     table: str

@@ -68,9 +68,6 @@ class Dialect(Notation):
         forms = replace(forms, strays=tuple(stray.replace(self.markers, markers) for stray in forms.strays))
         return replace(forms, filled=f"NOT ({forms.blank})") if is_untyped else forms
 
-    def operand_constant(self, value: Value) -> str:
-        return self.outcome(value)
-
     @cached_property
     def markers(self) -> str:
         return ", ".join(map(self.string, MISSING_MARKERS))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from treec.rules.statements import Input
-from treec.rules.types import Outcome, Type, Value
+from treec.rules.types import Type, Value
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,6 @@ class Notation:
         """What the forms of the column's type take for {c}."""
         return self.forms_for(column).trimmed.format(c=name) if column.trimmed else name
 
-    def operand_constant(self, value: Value) -> str:
-        """A value in arithmetic."""
-        return self.constant(value)
-
     @property
     def markers(self) -> str:
         return ""
@@ -79,8 +75,9 @@ class Notation:
         """A value in a test."""
         raise NotImplementedError
 
-    def outcome(self, value: Outcome) -> str:
-        raise NotImplementedError
+    def outcome(self, value: Value) -> str:
+        """A value that is given, or computed with."""
+        return self.constant(value)
 
 
 def notations_in(file: str) -> dict[str, dict[str, Any]]:

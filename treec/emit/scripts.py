@@ -32,9 +32,6 @@ class _Script(Notation):
     def constant(self, value: Value) -> str:
         return f"{value.year}_{value.month:02}_{value.day:02}" if isinstance(value, date) else self.literal(value)
 
-    def outcome(self, value: Outcome) -> str:
-        return self.literal(value)
-
 
 def render_python(program: Program) -> str:
     rules = program.rules

@@ -14,7 +14,7 @@ from treec.rules.types import Outcome, Type
 _CHOICES = ("min", "max", "coalesce")
 
 
-class Line(NamedTuple):
+class PrintedRule(NamedTuple):
     """A rule of a definition. `otherwise` has no `test`."""
 
     test: list[str]
@@ -29,7 +29,7 @@ class Step(NamedTuple):
     definition: Definition
     kind: Literal["let", "score", "output"]
     expression: str = ""
-    lines: tuple[Line, ...] = ()
+    lines: tuple[PrintedRule, ...] = ()
     base: int = 0
     scale: int = 1
 
@@ -39,7 +39,7 @@ def step_for(definition: Definition, printer: Printer) -> Step:
     if isinstance(body, Expression):
         return Step(definition, "let", _without_nan(body, printer))
     tests = ([] if formula == ALWAYS else printer.terms(formula) for formula in lower_rules(rules, body.rules))
-    lines = zip(body.rules, map(Line, tests, labels_of(body.rules)), strict=True)
+    lines = zip(body.rules, map(PrintedRule, tests, labels_of(body.rules)), strict=True)
     if isinstance(body, DecisionList):
         return Step(definition, "output", lines=tuple(line._replace(result=rule.outcome) for rule, line in lines))
     reasons = {id(each.rule): (rank, each.reason) for rank, each in enumerate(contributions(rules))}
@@ -64,7 +64,7 @@ def _is_days(expression: Arithmetic, printer: Printer) -> bool:
 def _expression(expression: Expression, printer: Printer) -> str:
     notation = printer.notation
     if isinstance(expression, Constant):
-        return notation.operand_constant(expression.value)
+        return notation.outcome(expression.value)
     if isinstance(expression, Column):
         return _column(expression.name, printer)
     assert isinstance(expression, Arithmetic)

@@ -1,7 +1,6 @@
 """Open the engine that a URL names."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 
 from treec.engines.embedded import Duckdb, Sqlite
 from treec.engines.engine import Engine
@@ -20,14 +19,9 @@ _ENGINES: dict[str, type[Engine]] = {
 }
 
 
-@contextmanager
-def connect(text: str, read_only: bool = True) -> Iterator[Engine]:
+def connect(text: str, read_only: bool = True) -> closing[Engine]:
     url = Url(text)
     if url.scheme not in _ENGINES:
         hint = "a URL starts with sqlite:///, duckdb:///, postgresql://, mysql://, mariadb:// or sc://"
         raise TreecError("this is not the URL of a database that treec reads", source=url.shown, hint=hint)
-    engine = _ENGINES[url.scheme](url, read_only)
-    try:
-        yield engine
-    finally:
-        engine.close()
+    return closing(_ENGINES[url.scheme](url, read_only))

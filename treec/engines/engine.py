@@ -135,12 +135,8 @@ class Engine:
 
         if self.zone_query and (zone := str(self.rows(self.zone_query)[0][0])) in available_timezones() - {"localtime"}:
             return zone
-        self.execute(self.move_to_utc)
+        self.query(self.move_to_utc)
         return "UTC"
-
-    def execute(self, statement: str) -> None:
-        """Run a statement that gives no rows."""
-        self.query(statement)
 
     def query(self, sql: str) -> tuple[list[str], Iterator[Rows]]:
         """The result's names, and its rows in batches."""

@@ -96,9 +96,8 @@ class Output(Statement):
     outcomes: tuple[Value, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
 class MatchAny(Statement):
-    pass
+    __slots__ = ()
 
 
 class Statistics(NamedTuple):

@@ -55,6 +55,11 @@ def constant_of(node: Any, semantics: Semantics) -> Known | None:
     return None
 
 
+def text_of(node: Any, semantics: Semantics) -> str | None:
+    known = constant_of(node, semantics)
+    return known.value if known and isinstance(known.value, str) else None
+
+
 def exact_cast(data_type: Any, semantics: Semantics) -> Type | None:
     """The type whose every value a cast leaves as it is."""
     return None if data_type.expressions else semantics.exact_casts.get(type_name(data_type))

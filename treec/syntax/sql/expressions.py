@@ -1,36 +1,20 @@
-"""SQL that is no test on a column, as an expression of the AST."""
+"""SQL that treec does not look into, and whether it gives the same value each time."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 from sqlglot import ErrorLevel, UnsupportedError, exp
 
-from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Opaque
-from treec.syntax.sql.parsing import Parsed, bare, type_name
+from treec.rules.expressions import Opaque
+from treec.syntax.sql.parsing import Parsed, type_name
 
-# Division is left out, since engines disagree on that of integers.
-_SIGNS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
 # By name, since not every release of sqlglot has each. They draw at random even when they are given a column.
 _DRAWS = {"Rand", "Randn", "Randstr", "Uniform", "Normal", "Zipf", "Shuffle", "AnyValue", "TableSample"}
 _UNKNOWN_CALLS = (exp.Anonymous, exp.AnonymousAggFunc)
 _UNSETTLED = (exp.Placeholder, exp.Parameter, exp.NextValueFor)
 _FIXED_FOR_A_QUERY = (exp.Cast, exp.CurrentDate, exp.CurrentTimestamp, exp.AggFunc, exp.Array, exp.If, exp.Binary)
 _NULL_ORDER = re.compile(r"(?i)[\w\s):]*?\bNULLS\s+(FIRST|LAST)\b")
-
-
-def expression_of(node: Any, name_of: Callable[[Any], str | None], as_opaque: Callable[[Any], Opaque]) -> Expression:
-    """`name_of` gives the name of a column, or None for one that its name alone does not tell from another."""
-    node = bare(node)
-    if isinstance(node, exp.Column) and (name := name_of(node)) is not None:
-        return Column(name)
-    if isinstance(node, exp.Literal) and node.is_int:
-        return Constant(int(node.this))
-    if type(node) in _SIGNS:
-        left, right = (expression_of(side, name_of, as_opaque) for side in (node.this, node.expression))
-        if not isinstance(left, Opaque) and not isinstance(right, Opaque):
-            return Arithmetic(_SIGNS[type(node)], (left, right))
-    return as_opaque(node)
 
 
 def opaque(node: Any, parsed: Parsed, trusts_calls: bool = False) -> Opaque:

@@ -8,14 +8,14 @@ from sqlglot import exp
 
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Test, columns_of
-from treec.rules.expressions import Arithmetic, Expression, Opaque, columns_in
+from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Opaque, columns_in
 from treec.rules.phrase import formula_phrase
 from treec.rules.source import Place
 from treec.rules.statements import Definition, Input
 from treec.rules.types import Blank, Type
-from treec.syntax.sql.arithmetic import is_arithmetic, is_whole, let_of
-from treec.syntax.sql.constants import Known, constant_of, exact_cast
-from treec.syntax.sql.expressions import expression_of, is_next_value, is_volatile, opaque
+from treec.syntax.sql.arithmetic import OPERATORS, is_arithmetic, is_whole, let_of
+from treec.syntax.sql.constants import Known, constant_of, exact_cast, text_of
+from treec.syntax.sql.expressions import is_next_value, is_volatile, opaque
 from treec.syntax.sql.forms import Fillings, Recogniser
 from treec.syntax.sql.parsing import Parsed, bare
 from treec.syntax.sql.semantics import Form
@@ -143,8 +143,7 @@ class Inputs:
         return Operand(node)
 
     def zone(self, form: Form, fillings: Fillings) -> str | None:
-        known = constant_of(fillings["z"], self.semantics) if "z" in fillings else None
-        return form.zone if "z" not in fillings else known.value if known and isinstance(known.value, str) else None
+        return text_of(fillings["z"], self.semantics) if "z" in fillings else form.zone
 
     def expected_type(self, node: Any) -> Type | None:
         operand = self.operand(node)
@@ -158,7 +157,17 @@ class Inputs:
         return {name: Input(name, self.type_of(name)) for name in columns_of(test)}
 
     def expression(self, node: Any) -> Expression:
-        return expression_of(node, self.name_of, self.opaque)
+        """A result that is computed for each row."""
+        node = bare(node)
+        if (name := self.name_of(node)) is not None:
+            return Column(name)
+        if isinstance(node, exp.Literal) and node.is_int:
+            return Constant(int(node.this))
+        if isinstance(node, exp.Add | exp.Sub | exp.Mul):  # engines disagree on the division of integers
+            sides = self.expression(node.this), self.expression(node.expression)
+            if not any(isinstance(side, Opaque) for side in sides):
+                return Arithmetic(OPERATORS[type(node)], sides)
+        return self.opaque(node)
 
     def opaque(self, node: Any) -> Opaque:
         return opaque(bare(node), self._parsed, trusts_calls=self._is_alone)
@@ -167,8 +176,7 @@ class Inputs:
         return is_volatile(node, trusts_calls=self._is_alone)
 
     def has_two_types(self, node: Any) -> bool:
-        mixed = self._mixed
-        return bool(mixed) and (self.name_of(self.operand(node).node) in mixed or self.opaque(node).sql in mixed)
+        return bool(self._mixed and self._mixed & {self.name_of(self.operand(node).node), self.opaque(node).sql})
 
     def use(self, node: Any, kind: Type | None, converted: bool | None = None) -> str:
         """The name of the input that the node is, compared as that type, or else tested for NULL.

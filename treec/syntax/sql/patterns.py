@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from treec.rules.conditions import Affix
-from treec.syntax.sql.constants import constant_of
+from treec.syntax.sql.constants import text_of
 from treec.syntax.sql.inputs import Inputs
 from treec.syntax.sql.parsing import bare
 from treec.syntax.sql.semantics import Semantics
@@ -34,11 +34,6 @@ def search_of(node: Any, inputs: Inputs) -> TextSearch | None:
     if isinstance(like, exp.Like | exp.ILike) and not inputs.semantics.has_loose_collation:
         return _like(like, escape, inputs.semantics)
     return None
-
-
-def text_of(node: Any, semantics: Semantics) -> str | None:
-    known = constant_of(node, semantics)
-    return known.value if known and isinstance(known.value, str) else None
 
 
 def _like(like: Any, escape: Any, semantics: Semantics) -> TextSearch | None:
