@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -174,6 +175,13 @@ def test_a_computed_result_changes_only_where_it_is_given(write):
     assert [(change.old, change.new, change.possible) for change in treec.diff(old, new)] == [
         (Column("seg"), "y", True)
     ]
+
+
+@pytest.mark.parametrize("line", ["check a.sql", "build a.sql", "check a.rules", "build a.rules"])
+def test_a_guessed_code_page_is_told(line, cli):
+    Path("a.sql").write_text("CASE WHEN city = 'Besançon' THEN 'été' ELSE 'hiver' END", "cp1252")
+    Path("a.rules").write_text('if city is "Besançon" then "été"\notherwise hiver', "cp1252")
+    assert f"`Besançon`; if that is wrong, save {line.split()[1]} as UTF-8" in cli(line).err
 
 
 def test_dates_that_may_be_timestamps_get_a_notice(cli, write):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
@@ -132,7 +133,8 @@ def _check_script(search: AuditSettings, file: _File, schema: Schema) -> FileChe
     try:
         opened = InputFile(file.path)
         source = Source(opened.name, opened.read_text(MAX_RULE_FILE_CHARACTERS))
-        return check_script(source, schema, search, file.folder is None, opened.case)
+        checked = check_script(source, schema, search, file.folder is None, opened.case)
+        return replace(checked, notices=(*opened.notices, *checked.notices))
     except TreecError as error:
         return error
 

@@ -84,7 +84,7 @@ def check_script(source: Source, schema: Schema, search: AuditSettings, is_named
         conditions=sum(rules.size for rules in checked),
         selected=search.selected,
         promises=sorted({column.name for rules in checked for column in rules.inputs if column.has_promise}),
-        notices=tuple(map(str, dict.fromkeys(notices))),
+        notices=tuple(dict.fromkeys(notices)),
         is_one=is_one and not skipped,
     )
 
@@ -121,9 +121,10 @@ def _subject(finding: Finding, excerpt: Excerpt) -> _Subject:
     return _Subject(finding.code, excerpt.keyword_before(finding.place), detail)
 
 
-def _unknown(script: Script, ignored: dict[int, set[str]]) -> Iterator[str]:
+def _unknown(script: Script, ignored: dict[int, set[str]]) -> Iterator[Notice]:
     for start, codes in ignored.items():
         for code in sorted(codes - SEVERITIES.keys()):
             fault = f"there is no finding `{code}`" if code else "no code is given"
             line = script.place(start).line
-            yield f"in {script.source.name}, the `treec: ignore` for line {line} does nothing: {fault}"
+            message = f"in {script.source.name}, the `treec: ignore` for line {line} does nothing: {fault}"
+            yield Notice("idle-ignore", message)

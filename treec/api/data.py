@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from treec.errors import TreecError
 from treec.evaluate.dataset import Dataset
 from treec.evaluate.local import LocalDataset
-from treec.evaluate.scoring import Scored, ready_for, score
 from treec.io.sources import open_sheet
 from treec.options import ReadingOptions, refuse_others
 from treec.rules.ast import RuleSet
 from treec.rules.runnable import runnable
 from treec.rules.statements import Definition
 from treec.table.columns import Array
+
+if TYPE_CHECKING:
+    from treec.evaluate.scoring import Scored
 
 _FOR_FILES = ("sheet", "encoding", "columns", "no_header")
 
@@ -52,7 +54,9 @@ def rows_where(test: str | None, flag: str, dataset: Dataset, options: ReadingOp
     return read_selection(test, flag, dataset, options, types, rules=only).rows_of(dataset)
 
 
-def scored_rows(rules: RuleSet, table: Any, options: ReadingOptions) -> Iterator[Scored]:
+def scored_rows(rules: RuleSet, table: Any, options: ReadingOptions) -> Iterator["Scored"]:
+    from treec.evaluate.scoring import ready_for, score
+
     if isinstance(table, list | tuple) and not table:
         return iter(())
     if rules.query and isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):

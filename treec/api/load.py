@@ -107,7 +107,7 @@ def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | InputF
         raise TreecError("treec does not read this kind of file back", source=file.name, hint="give the .rules file")
     from treec.syntax.language.reader import read_rules
 
-    return Rules(read_rules(file.read_text(MAX_RULE_FILE_CHARACTERS), file.name))
+    return Rules(read_rules(file.read_text(MAX_RULE_FILE_CHARACTERS), file.name), notices=tuple(file.notices))
 
 
 def dialect_of(source: Source, given: str | None) -> "Dialect | None":
@@ -136,7 +136,7 @@ def _read_sql(sql: InputFile, options: Mapping[str, Any], other: RuleSet) -> Rul
         written_for = dialect or dialect_named(STANDARD, plain=True)
         if deployed := compared(source, other, written_for, header):
             taken = f"{source.name} takes for granted real types, no NaN, no empty text, and an exact collation"
-            told = (Notice("plain-sql", taken),) * deployed.is_plain
+            told = (*sql.notices, *[Notice("plain-sql", taken)] * deployed.is_plain)
             return Rules(replace(deployed.rules or other, source=source), notices=told, deployed=deployed)
     if has_chain(source.text) and header:
         hint = f"`treec diff RULES {source.name}` compares it with the rules; other commands take the rules themselves"
@@ -151,7 +151,7 @@ def _read_sql(sql: InputFile, options: Mapping[str, Any], other: RuleSet) -> Rul
     assumptions = rules.query.assumptions if rules.query else ()
     notices = tuple(Notice(each.kind, f"in {source.name}, {each}", each.column) for each in (*assumptions, *unlent))
     engine = dialect.name if dialect and dialect.name != STANDARD else None
-    return Rules(rules, Origin("compiled from SQL"), notices=notices, dialect=engine)
+    return Rules(rules, Origin("compiled from SQL"), notices=(*sql.notices, *notices), dialect=engine)
 
 
 def load_decision_table(data: Any, options: Mapping[str, Any]) -> Rules:

@@ -117,7 +117,8 @@ class InputFile:
         if not encoding.lower().startswith("utf"):
             word = re.search(r"\w{0,20}[^\0-\x7f][\w\x80-\U0010ffff]{0,20}", sample.decode(encoding, "ignore"))
             message = f"the encoding was guessed to be {encoding}, which reads `{word[0] if word else ''}`"
-            self.notices.append(Notice("encoding", f"{message}; if that is wrong, give --encoding"))
+            remedy = f"save {self.name} as UTF-8" if self.format and not self.format.is_table else "give --encoding"
+            self.notices.append(Notice("encoding", f"{message}; if that is wrong, {remedy}"))
         return encoding
 
 
