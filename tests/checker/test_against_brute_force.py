@@ -1,6 +1,7 @@
 """Every verdict of check, diff and simplify, against trying every row."""
 
 from dataclasses import replace
+from itertools import product
 from random import Random
 
 import pytest
@@ -106,6 +107,52 @@ def test_check(seeds):
             assert any(gap(row) for gap in gaps) == (deciding(rules, row) is None), (str(loaded), row)
         for finding in (finding for finding in findings if finding.example):
             assert_example_shows(finding, rules, rows)
+
+
+def long_rules(random):
+    """Enough narrow rules over a small grid that late ones are live, and the shortcuts for long lists are taken."""
+
+    def test(name):
+        low = random.randrange(5)
+        either = f"({name} is {low} or {random.choice('abcd')} is {random.randrange(5)})"
+        return random.choice([*[f"{name} is {low}"] * 4, f"{name} >= {low} and {name} < {low + 2}", either])
+
+    tests = (" and ".join(map(test, random.sample("abcd", random.choice([2, 3, 3, 4])))) for _ in range(70))
+    lines = [f"input {name}: integer from 0 to 4, required" for name in "abcd"]
+    return [*lines, "output o: p, q", *(f"if {test} then {random.choice('pq')}" for test in tests)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_list(seed, monkeypatch):
+    monkeypatch.setattr("treec.checker.survey._SHORT", 0)
+    monkeypatch.setattr("treec.checker.solvers._FEW", 0)
+    loaded = treec.parse("\n".join([*long_rules(Random(seed)), *["otherwise p"] * (seed % 2)]))
+    rules, findings = loaded.ast, treec.check(loaded).findings
+    rows = [dict(zip("abcd", map(float, values), strict=True)) for values in product(range(5), repeat=4)]
+
+    def holding(test):
+        return {at for at, row in enumerate(rows) if test is None or truth(test, row)}
+
+    def answers(sets):
+        return {row: rule.outcome for rule, held in reversed([*zip(rules.rules, sets, strict=True)]) for row in held}
+
+    sets, expected = [holding(rule.test) for rule in rules.rules], set()
+    given = answers(sets)
+    for at, rule in enumerate(rules.rules):
+        if sets[at] <= set().union(*sets[:at]):
+            expected.add(("dead-rule" if rule.test else "redundant-rule", rule.place))
+        elif answers([*sets[:at], (), *sets[at + 1 :]]) == given:
+            expected.add(("redundant-rule", rule.place))
+        elif rule.test:
+            shorter = ((c, holding(without(rule.test, c))) for c in conditions_of(rule.test))
+            needless = (c for c, held in shorter if answers([*sets[:at], held, *sets[at + 1 :]]) == given)
+            expected |= {("redundant-condition", condition.place) for condition in needless}
+    assert {(f.code, f.place) for f in findings if f.code != "gap"} == expected
+    for dead, *hiding in (f.about.rules for f in findings if f.code == "dead-rule"):
+        covers = [sets[dead] <= set().union(*(sets[at] for at in hiding if at != spared)) for spared in (None, *hiding)]
+        assert covers == [True] + [False] * len(hiding)
+    shorter = treec.simplify(loaded, assume_declared=True).ast
+    assert [answer(shorter, row) for row in rows] == [given.get(at, "gap") for at in range(len(rows))]
 
 
 def assert_example_shows(finding, rules, rows):

@@ -4,11 +4,8 @@ from random import Random
 import pytest
 
 import treec
-from tests.support.random_rules import small_rules
 from tests.support.running import SPECS
 from tests.support.tables_of_rules import overlapping, partition, with_faults
-from treec.checker.model import Model
-from treec.checker.solver import Budget
 
 
 def messages(text, code):
@@ -125,15 +122,6 @@ def test_simplify_shrinks_the_rules_of_an_id3_tree():
     for name in ("play-soccer.csv", "restaurant.csv", "loans.csv"):
         tree = treec.learn(SPECS / name, method="id3")
         assert treec.simplify(tree).conditions <= 0.6 * tree.conditions
-
-
-def test_freezing_a_list_changes_no_verdict():
-    for seed in range(300):
-        rules = small_rules(Random(seed))
-        plain, frozen = (Model(rules, True, Budget()) for _ in range(2))
-        frozen.freeze(list(filter(plain.is_dead, range(len(rules.rules)))))
-        for at, rule in enumerate(rules.rules[: rules.count]):
-            assert list(frozen.needless_conditions(at, rule.test)) == list(plain.needless_conditions(at, rule.test))
 
 
 def test_the_rules_in_the_way_of_a_change_are_its_exceptions():

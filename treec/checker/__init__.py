@@ -15,11 +15,14 @@ matches all.
     assertion         region: its test                expected: the outcome that it claims
     diff              region: each old rule           expected: earlier old rules, and new rules of the same outcome
 
-**Cost.** The question is NP-hard, and goes to a SAT solver (`solver`) with a budget. Two shortcuts affect speed alone:
-rules whose bounding boxes miss the region are left out, and a few likely corners are tried first.
+**Cost.** The question is NP-hard, and goes to a SAT solver (`solver`) with a budget. The rest affects speed alone. Sets
+of rules are bit masks, so the rules whose boxes meet a region are found at once (`index`), and the others are left out.
+A few likely corners are tried first. Most questions have a point for an answer, and one point answers many of them
+(`rotation`), which leaves the solver mainly the proofs.
 
 **Readable answers.** A point is widened into a box, as far as the finding still holds (`boxes`), so that a gap reads as
-a condition and not as a single row.
+a condition and not as a single row. A diff would need many boxes to get round each earlier rule, so it names those
+rules as exceptions (`differences`), and leaves out a region that others cover (`cover`).
 
 **Tied axes.** A comparison of two columns, a pattern and a definition are each one more axis (`subjects`): the sign of
 `a - b`, whether `s` starts with "B", the cells of `risk`. The question stays the same, but not every point is now that

@@ -59,7 +59,7 @@ class _Search:
     def _pieces_of(self, rule: int, new: Rules) -> Iterator[Piece]:
         """They cover the rows that an old rule decides, and to which one of these new rules gives another outcome."""
         both, expected, among = self._both, self._old | self._both.agreeing(rule), before(rule) | new
-        if not (found := both.surprise(both.regions[rule], expected, among)):
+        if not (found := both.surprise(both.regions[rule], expected, among, rule)):
             return
         for rank, scope in enumerate(self._space.scopes):
 

@@ -18,6 +18,7 @@ from treec.checker.monotone import Refutation, refutation
 from treec.checker.rule_list import answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Row
+from treec.checker.survey import Survey
 from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN
 from treec.rules.conditions import Test, mentions
@@ -89,9 +90,9 @@ class Finding:
 
 class Checker:
     def __init__(self, rules: RuleSet, budget: Budget) -> None:
-        self._rules, self._budget, self._model = rules, budget, Model(rules, True, budget)
+        self._rules, self._budget, self._model = rules, budget, Survey(rules, True, budget)
         self._space, self._list = self._model.space, self._model.list
-        self._written = [at for at, rule in enumerate(rules.rules) if rule.result is not GAP]
+        self._written = self._model.written
         self._computed = {definition.name for definition in rules.definitions} - derivations(rules).keys()
 
     def findings(self, codes: Collection[str] = SEVERITIES) -> list[Finding]:
@@ -121,13 +122,9 @@ class Checker:
         }
         return [finding for code, search in searches.items() if code in codes for finding in search()]
 
-    @cached_property
+    @property
     def dead(self) -> set[int]:
-        return set(filter(self._model.is_dead, self._written))
-
-    @cached_property
-    def _redundant(self) -> set[int]:
-        return {rule for rule in self._written if rule not in self.dead and self._model.is_redundant(rule)}
+        return self._model.dead
 
     def _gaps(self) -> Iterator[Finding]:
         for number, box in enumerate(self._model.boxes_of(self._list.giving[GAP])):
@@ -167,7 +164,7 @@ class Checker:
         """Rules that hide a dead one, and a row of it that one of them decides."""
         hiding, point = [dead], None
         while point is None:  # if the last of them decides none of its rows, the rules before that one hide it too
-            hiding = self._list.hiding(dead, before(hiding[-1]))
+            hiding = self._model.hiding(dead, before(hiding[-1]))
             point = ordinary(self._space, self._list.regions[dead], self._list.search(~set_of(hiding)))
         return hiding, self._space.row(point)
 
@@ -209,7 +206,7 @@ class Checker:
     def _redundant_rules(self) -> Iterator[Finding]:
         for at in self._written:
             rule = self._rules.rules[at]
-            if at in self._redundant:
+            if at in self._model.redundant:
                 given = f"`{rule.result}`" if isinstance(rule.result, Expression) else spell(rule.outcome)
                 message = f"{self._name(at)} can go: later rules give {given} for every row that it decides"
                 example = self._row(self._list.regions[at], lambda region: self._model.reaching(at, region))  # noqa: B023
@@ -221,20 +218,12 @@ class Checker:
     def _redundant_conditions(self) -> Iterator[Finding]:
         # A nested SQL CASE repeats its outer conditions in several rules, and they cannot be dropped from just one.
         uses = Counter(condition.place for condition in self._rules.conditions)
-        if self._model.count > 200 and not self._space.is_tied:
-            self._model.freeze(self.dead)
-        for at in self._written:
-            test = self._rules.rules[at].test
-            if test is None or at in self.dead or at in self._redundant:
-                continue
-            for condition, _ in self._model.needless_conditions(at, test):
-                # Some engines need a guard against NaN even where no order of numbers would let it pass.
-                if NAN not in condition.constants and (condition.place is None or uses[condition.place] == 1):
-                    message = (
-                        f"`{phrase(condition, self._rules)}` can go from {self._name(at)} without changing any answer"
-                    )
-                    place = condition.place or self._rules.rules[at].place
-                    yield Finding("redundant-condition", message, place, about=About((at,), condition))
+        for at, condition in self._model.needless():
+            # Some engines need a guard against NaN even where no order of numbers would let it pass.
+            if NAN not in condition.constants and (condition.place is None or uses[condition.place] == 1):
+                message = f"`{phrase(condition, self._rules)}` can go from {self._name(at)} without changing any answer"
+                place = condition.place or self._rules.rules[at].place
+                yield Finding("redundant-condition", message, place, about=About((at,), condition))
 
     def _unreachable_outcomes(self) -> Iterator[Finding]:
         if output := self._rules.output:

@@ -40,13 +40,13 @@ class AxisIndex:
     def __init__(self, axis: Axis, masks: Iterable[tuple[int, int]], rules: Rules) -> None:
         """Some of the rules have a mask, and the others allow every cell."""
         flips = [0] * (len(axis.examples) + 1)
-        self.bounded: Rules = 0
+        bounded = 0
         for rule, mask in masks:
-            self.bounded |= (bit := 1 << rule)
+            bounded |= (bit := 1 << rule)
             for start, end in runs(mask):
                 flips[start] ^= bit
                 flips[end] ^= bit
-        flips[0] ^= rules & ~self.bounded
+        flips[0] ^= rules & ~bounded
         # By cell.
         self.allowing: list[Rules] = list(accumulate(flips[:-1], xor))
         # A segment tree: each level joins the cells of the one below in twos.
@@ -63,6 +63,10 @@ class AxisIndex:
                 start, end = start // 2, (end + 1) // 2
                 level[start:end] = map(or_, below[2 * start : 2 * end : 2], below[2 * start + 1 : 2 * end : 2])
         self.meeting.cache_clear()
+
+    def spanning(self, mask: int) -> Rules:
+        """The rules that allow the first of these cells and the last."""
+        return self.allowing[lowest(mask)] & self.allowing[mask.bit_length() - 1]
 
     def _meeting(self, mask: int) -> Rules:
         """The rules that allow any of these cells."""

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
 from treec.checker.axis import lowest
 from treec.checker.boxes import box_at, found_by, regions_of, widest_box
 from treec.checker.derived import derivations
-from treec.checker.index import EVERY, Rules, before, members, set_of
-from treec.checker.rule_list import RuleList, answer_of, groups_of
+from treec.checker.index import EVERY, Rules, before, members
+from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
 from treec.checker.solver import Budget
-from treec.checker.space import Box, Point, Region, Space, intersection, overlap
+from treec.checker.space import Box, Point, Region, Space, intersection
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import And, Condition, Not, Or, Relation, Test, all_of, any_of, conditions_of
 from treec.rules.lower import Formula, lower
@@ -35,11 +36,11 @@ class Model:
         self.space = Space(rules.columns, [*formulas.values(), *denials], keep_promises, derivations(rules))
         self._regions = {condition: self.space.region(formula) for condition, formula in formulas.items()}
         self._boxes: dict[Rules, list[Box]] = {}
-        self._leftovers: list[Box] | None = None
         answers = [answer_of(rule.result) for rule in rules.rules]
         regions = [self.region(rule.test) for rule in rules.rules]
         self.list = RuleList(self.space, [*regions, Region({})], [*answers, GAP], budget)
-        self._deciders = EVERY
+        # By rule: points that have told against a change to it, and are likely to again.
+        self._shown: defaultdict[int, list[Point]] = defaultdict(list)
         self._alike = list(map(self.list.agreeing, range(len(regions) + 1)))
         if any(rule.because for rule in rules.rules):
             self.tell_apart([rule.because for rule in rules.rules])
@@ -54,7 +55,9 @@ class Model:
             return Region({})
         if isinstance(test, And):
             return intersection(map(self.region, test.parts))
-        return self._regions.get(test) or self.space.region(lower(test, self.rules.columns))
+        if (region := self._regions.get(test)) is None:
+            region = self._regions[test] = self.space.region(lower(test, self.rules.columns))
+        return region
 
     def boxes_of(self, rules: Rules) -> list[Box]:
         """The rows that these rules decide; `MOST_BOXES` and one more if that is not all."""
@@ -73,45 +76,21 @@ class Model:
                 yield (box := widest_box(space, box_at(hit.point, space.tested), obstacles))
                 left &= space.outside(Region(box))
 
-    def freeze(self, dead: Collection[int]) -> None:
-        """For speed alone, in a list that will not change: note the dead rules, and the rows that no test takes.
-
-        A region that misses those rows needs no proof that earlier rules cover it, and in a partition most regions do.
-        """
-        self._deciders = ~set_of(dead)
-        boxes = self.boxes_of(before(len(self.list.regions)) & ~before(self.count))
-        self._leftovers = boxes if len(boxes) <= MOST_BOXES else None
-
     def reaching(self, rule: int, region: Region) -> Point | None:
         """A point of the region that no earlier rule takes."""
-        hit = self.list.surprise(region, before(rule), before(rule) | 1 << len(self.rules.rules))
+        hit = self.list.surprise(region, before(rule), before(rule) | 1 << len(self.rules.rules), rule)
         return hit.point if hit else None
 
-    def is_dead(self, rule: int) -> bool:
-        return self.reaching(rule, self.list.regions[rule]) is None
-
     def is_redundant(self, rule: int) -> bool:
-        return self.is_indifferent(rule, self.list.regions[rule])
-
-    def is_indifferent(self, rule: int, region: Region, among: Rules = EVERY) -> bool:
-        """Whether the rows of the region get the same answer if the rule holds for them and if it does not."""
-        if self.list.surprise(region, self._alike[rule] | before(rule), among & ~(1 << rule)):
-            return False
-        if self.rules.match_any is None:
-            return True
-        # Where order must not matter, an earlier rule is no shelter: to overlap it would be a conflict.
-        rivals = self.list.near(region.box, before(len(self.rules.rules)) & ~self.list.agreeing(rule))
-        own = self.list.regions[rule]
-        return not any(
-            self.rules.rules[rival].test and self.list.any_point(region & self.list.regions[rival], [own])
-            for rival in members(rivals)
-        )
+        return self._is_indifferent(rule, self.list.regions[rule])
 
     def needless_conditions(self, rule: int, test: Test) -> Iterator[tuple[Condition, Test]]:
         """Each condition of the rule's test that can go, with the test as it would then be."""
-        parts = test.parts if isinstance(test, And) else (test,)
-        regions = [self.region(part) for part in parts]
+        parts, regions = parts_of(test), list[Region]()
         for at, part in enumerate(parts):
+            if self._is_needed(rule, at) and isinstance(part, Condition):
+                continue
+            regions = regions or list(map(self.region, parts))
             others = intersection(regions[:at] + regions[at + 1 :])
             for condition, rest in without_each(part):
                 if rest is None and len(parts) == 1:
@@ -121,14 +100,46 @@ class Model:
 
     def is_same(self, rule: int, old: Region, new: Region, within: Region | None = None) -> bool:
         """Whether the rule can trade one region for another, `within` the rest of its test, and change no answer."""
-        within = within or Region({})
-        gained = intersection((within, new, self.space.outside(old)))
-        deciders = self._deciders
-        if self._leftovers is not None and not any(overlap(box, gained.box) for box in self._leftovers):
-            deciders &= before(self.count)
-        if not self.is_indifferent(rule, gained, deciders):
+        within, outside = within or Region({}), self.space.outside
+        if not self._gains_nothing(rule, intersection((within, new, outside(old)))):
             return False
-        return not (new.box or new.choices) or self.is_indifferent(rule, within & old & self.space.outside(new))
+        return not (new.box or new.choices) or self._is_indifferent(rule, intersection((within, old, outside(new))))
+
+    def _is_needed(self, rule: int, part: int) -> bool:
+        """Whether that is known already."""
+        return False
+
+    def _gains_nothing(self, rule: int, gained: Region) -> bool:
+        return self._is_indifferent(rule, gained)
+
+    def _is_indifferent(self, rule: int, region: Region) -> bool:
+        """Whether the rows of the region get the same answer if the rule holds for them and if it does not."""
+        return not self._objection(rule, region, EVERY) and not self._would_conflict(rule, region)
+
+    def _objection(self, rule: int, region: Region, among: Rules) -> Hit | None:
+        """A point of the region that gets past the earlier rules, and to which the later ones give another answer."""
+        expected, among = self._alike[rule] | before(rule), among & ~(1 << rule)
+        for point in (point for point in self._shown[rule] if point in region):
+            if (first := self.list.first(point, among)) is not None and not expected >> first & 1:
+                return Hit(point, first)
+        if hit := self.list.surprise(region, expected, among, past=rule):
+            self._shown[rule].append(hit.point)
+        return hit
+
+    def _would_conflict(self, rule: int, region: Region) -> bool:
+        """Where order must not matter, an earlier rule is no shelter: to overlap it would be a conflict."""
+        if self.rules.match_any is None:
+            return False
+        rivals = self.list.near(region.box, before(len(self.rules.rules)) & ~self.list.agreeing(rule))
+        own = self.list.regions[rule]
+        return any(
+            self.rules.rules[rival].test and self.list.any_point(region & self.list.regions[rival], [own])
+            for rival in members(rivals)
+        )
+
+
+def parts_of(test: Test | None) -> tuple[Test, ...]:
+    return test.parts if isinstance(test, And) else (test,) if test else ()
 
 
 def without_each(test: Test) -> Iterator[tuple[Condition, Test | None]]:

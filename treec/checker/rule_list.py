@@ -11,11 +11,14 @@ from typing import NamedTuple
 
 from treec.checker.axis import lowest
 from treec.checker.index import EVERY, AxisIndex, Rules, before, members, selected, set_of
-from treec.checker.solver import Budget, Solver
+from treec.checker.solver import Budget
+from treec.checker.solvers import Solvers
 from treec.checker.space import Box, Point, Region, Space
 from treec.rules.expressions import Expression
 from treec.rules.statements import Gap, Result
 from treec.rules.types import type_of
+
+_GUESSES = 4
 
 
 def answer_of(result: Result) -> Hashable:
@@ -39,8 +42,7 @@ class Hit(NamedTuple):
 class RuleList:
     def __init__(self, space: Space, regions: Sequence[Region], answers: Iterable[Hashable], budget: Budget) -> None:
         self.space, self.regions, self.answers = space, list(regions), list(answers)
-        self._budget = budget
-        self._solvers: dict[int, Solver] = {}
+        self.solvers = Solvers(space, self.regions, budget)
         # By answer: the rules that give it.
         self.giving = groups_of(self.answers)
         self.active = set_of(at for at, region in enumerate(regions) if all(region.box.values()))
@@ -51,16 +53,24 @@ class RuleList:
         # It knows each rule's box, and not its choices.
         self.index = [AxisIndex(*each, before(len(regions))) for each in zip(space.axes, masks, strict=True)]
         self._allowing = [each.allowing for each in self.index]
+        self._spanning = [each.spanning(axis.everything) for each, axis in zip(self.index, space.axes, strict=True)]
 
     def agreeing(self, rule: int) -> Rules:
         return self.giving[self.answers[rule]]
 
     def replace(self, rule: int, region: Region) -> None:
         old, self.regions[rule] = self.regions[rule], region
+        self.active |= all(region.box.values()) << rule
+        self.solvers.forget(rule)
         for axis in old.box | region.box:
             was, now = (each.box.get(axis, self.space.axes[axis].everything) for each in (old, region))
             if was != now:
                 self.index[axis].replace(rule, was, now)
+                self._spanning[axis] = self.index[axis].spanning(self.space.axes[axis].everything)
+
+    def drop(self, rule: int) -> None:
+        self.active &= ~(1 << rule)
+        self.solvers.forget(rule)
 
     def near(self, box: Box, among: Rules = EVERY) -> Rules:
         """The rules whose boxes overlap this one."""
@@ -69,17 +79,27 @@ class RuleList:
             found &= self.index[axis].meeting(mask)
         return found
 
+    def allowing(self, point: Point) -> list[Rules]:
+        """By axis, the rules that allow the point's cell."""
+        return list(map(getitem, self._allowing, point))
+
     def first(self, point: Point, among: Rules = EVERY) -> int | None:
-        rules = reduce(and_, map(getitem, self._allowing, point), self.active & among)
+        return self.first_of(point, reduce(and_, self.allowing(point), self.active & among))
+
+    def first_of(self, point: Point, rules: Rules) -> int | None:
+        """Of rules whose boxes are known to hold the point."""
         return next((at for at in members(rules) if not self.regions[at].choices or point in self.regions[at]), None)
 
-    def surprise(self, region: Region, expected: Rules, among: Rules = EVERY) -> Hit | None:
-        """A point of the region whose first rule is not an expected one. Rules not `among` those given are left out."""
+    def surprise(self, region: Region, expected: Rules, among: Rules = EVERY, past: int = 0) -> Hit | None:
+        """A point of the region whose first rule is not an expected one. Rules not `among` those given are left out.
+
+        It is quicker if told that no rule before `past` can hold at such a point.
+        """
         near = self.near(region.box, among)
         if not near & ~expected:
             return None
         # No row gets past a rule that covers the region, and no rule after the last suspect matters.
-        if (cover := self._covering(region, near)) is not None:
+        if (cover := self.covering(region, near)) is not None:
             near &= before(cover + 1)
         if not (suspects := near & ~expected):
             return None
@@ -91,32 +111,38 @@ class RuleList:
                 first = self.first(corner, near)
                 if first is not None and suspects >> first & 1:
                     return Hit(corner, first)
-        return self._solved(region, suspects, near)
+        return self._solved(region, suspects, near, past)
 
-    def _solved(self, region: Region, suspects: Rules, near: Rules) -> Hit | None:
+    def _solved(self, region: Region, suspects: Rules, near: Rules, past: int) -> Hit | None:
         """Getting past the rules before the first suspect often settles it. Later ones are stated as needed."""
         start = lowest(suspects)
-        solver = self._solver_for(near.bit_count())
-        passed = [*solver.within(region), *solver.outside_each(selected(self.regions, near & before(start)))]
-        assumed = passed
-        while (point := solver.find(assumed)) is not None:
+        solver, excluded = self.solvers.past(past, near.bit_count(), self.active)
+        passed = solver.within(region) + solver.outside_each(selected(self.regions, near & before(start) & ~excluded))
+        avoided: list[int] = []
+        point = solver.find(passed)
+        while point is not None:
             if (first := self.first(point, near)) is not None and suspects >> first & 1:
                 return Hit(point, first)
+            # To keep out of the rule that took the point needs no new clause, but may rule out too much.
+            if first is not None and len(avoided) < _GUESSES:
+                avoided.append(solver.outside(self.regions[first]))
+                if point := solver.find(passed + avoided):
+                    continue
             end = near.bit_length() if first is None else 2 * (first + 1) - start
-            stated = [
-                (self.regions[at], bool(suspects >> at & 1)) for at in members(near & before(end) & ~before(start))
-            ]
-            assumed = [*passed, solver.first_is_wanted(stated, or_none=bool(near >> end))]
+            stated = members(near & before(end) & ~before(start))
+            marked = [(self.regions[at], bool(suspects >> at & 1)) for at in stated]
+            point = solver.find([*passed, solver.first_is_wanted(marked, or_none=bool(near >> end))])
         return None
 
     def search(self, expected: Rules) -> Callable[[Region], Point | None]:
         return lambda region: hit.point if (hit := self.surprise(region, expected)) else None
 
-    def _covering(self, region: Region, rules: Rules) -> int | None:
+    def covering(self, region: Region, rules: Rules) -> int | None:
         """The first of these rules that plainly holds on the whole region."""
-        for at, (axis, allowing) in enumerate(zip(self.space.axes, self._allowing, strict=True)):
-            mask = region.box.get(at, axis.everything)
-            rules &= allowing[lowest(mask)] & allowing[mask.bit_length() - 1]
+        spanning = self._spanning.copy()
+        for axis, mask in region.box.items():
+            spanning[axis] = self.index[axis].spanning(mask)
+        rules = reduce(and_, spanning, rules)
         return next((rule for rule in members(rules) if _covers(self.regions[rule], region)), None)
 
     def any_point(self, region: Region, outside: Sequence[Region] = ()) -> Point | None:
@@ -124,38 +150,8 @@ class RuleList:
             return None
         if (corner := self.space.corner(region.box)) in region and not any(corner in other for other in outside):
             return corner
-        solver = self._solver_for(len(outside))
+        solver = self.solvers.for_size(len(outside))
         return solver.find([*solver.within(region), *solver.outside_each(outside)])
-
-    def hiding(self, rule: int, among: Rules) -> list[int]:
-        """Some of these rules that cover a dead one between them, and of which none can be spared."""
-        region = self.regions[rule]
-        near = self.near(region.box, among)
-        if (single := self._covering(region, near)) is not None:
-            return [single]
-        earlier, solver = list(members(near)), self._solver_for(near.bit_count())
-        literals = dict(zip(earlier, solver.outside_each(selected(self.regions, near)), strict=True))
-        inside = solver.within(region)
-        needed: list[int] = []
-        doubtful = [*earlier, rule]
-        while doubtful:
-            spared = doubtful.pop()
-            if solver.find([*inside, *(literals[other] for other in doubtful + needed)]) is None:
-                core = solver.core()
-                doubtful = [other for other in doubtful if literals[other] in core]
-            else:
-                needed.append(spared)
-        return sorted(needed)
-
-    def _solver_for(self, rules: int) -> Solver:
-        """One solver serves questions of like size and keeps what it learns, until it is mostly clutter."""
-        key = self.space.wants_rows if self.space.is_tied else rules.bit_length() // 5
-        if key not in self._solvers or self._solvers[key].is_cluttered(rules):
-            if self.space.is_tied:
-                from treec.checker.smt import TheorySolver
-
-            self._solvers[key] = (TheorySolver if self.space.is_tied else Solver)(self.space, self._budget)
-        return self._solvers[key]
 
 
 def _covers(outer: Region, inner: Region) -> bool:

@@ -80,6 +80,7 @@ class _Editor:
         self._model = Model(rules, keep_promises, budget)
         self._rules = dict(enumerate(rules.rules[kept:], kept))
         self._edits, self._limits = 0, limits
+        self._tidied: dict[int, Test] = {}
         if limits.keeps_reasons:
             self._model.tell_apart(map(self._grounds, rules.rules))
 
@@ -108,7 +109,9 @@ class _Editor:
     def tidy(self) -> None:
         """`x > 1 and x > 5` becomes `x > 5`, and `c is a or c is b` a list."""
         for at, test in self._tests():
-            plain = describe(lower(test, self._original.columns))
+            if self._tidied.get(at) is test:
+                continue
+            plain, self._tidied[at] = describe(lower(test, self._original.columns)), test
             if size_of(plain) < size_of(test) and self._may({at: plain}):
                 self._set(at, plain)
 
@@ -180,7 +183,7 @@ class _Editor:
 
     def _drop(self, at: int) -> None:
         del self._rules[at]
-        self._model.list.active &= ~(1 << at)
+        self._model.list.drop(at)
         self._edits += 1
 
     def result(self) -> RuleSet:

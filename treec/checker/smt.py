@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from treec.checker.solver import Budget, Solver
-from treec.checker.space import Point, Space
+from treec.checker.space import Point, Region, Space
 from treec.checker.terms import SmtScript, double, every, numeral
 from treec.checker.theory import FINITE, Theory
 from treec.checker.witness import compared_axes, least_values, row_at
@@ -47,6 +47,10 @@ class TheorySolver(Solver):
         variable = super()._new()
         self._script.declare("Bool", _term(variable))
         return variable
+
+    def within(self, region: Region) -> list[int]:
+        # Only variables are assumed here, and not their negations.
+        return [self.inside(region)]
 
     def find(self, assumed: Sequence[int]) -> Point | None:
         if -1 in assumed:
@@ -99,7 +103,7 @@ class TheorySolver(Solver):
         while self._is_satisfiable(assumed):
             self._model = self._z3.model()
             true = set(map(int, _TRUE.findall(self._model.sexpr())))
-            point = self._point(lambda variable: variable not in true)  # noqa: B023
+            point = self._point(true.__contains__)
             if least_values(self._space, point) is not None:
                 return point
             self._budget.spend(1)

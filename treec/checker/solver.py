@@ -7,6 +7,7 @@ question left behind cannot affect a later one.
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import count
+from operator import neg
 
 from treec.checker.axis import runs
 from treec.checker.space import Point, Region, Space
@@ -41,7 +42,7 @@ class Solver:
         self._variables = count(2)
         self._add([1])
         self._conflicts = 0
-        # By axis: the cells that have a variable, in order, and their variables.
+        # By axis: the cells that have a variable, from the highest down and then 0, and their variables.
         self._ladders: dict[int, tuple[list[int], list[int]]] = {}
         self._inside: dict[Region, int] = {}
         self._outside: dict[Region, int] = {}
@@ -66,14 +67,12 @@ class Solver:
             self._budget.spend(self._conflicts - before)
         if not verdict:
             return None
-        model = self._sat.get_model()
-        return self._point(lambda variable: variable > len(model) or model[variable - 1] < 0)
+        return self._point(set(self._sat.get_model()).__contains__)
 
-    def _point(self, is_false: Callable[[int], bool]) -> Point:
+    def _point(self, is_true: Callable[[int], bool]) -> Point:
         point = [0] * len(self._space.axes)
         for axis, (cells, variables) in self._ladders.items():
-            passed = bisect_left(variables, True, key=is_false)
-            point[axis] = cells[passed - 1] if passed else 0
+            point[axis] = cells[bisect_left(variables, True, key=is_true)]
         return point
 
     def is_cluttered(self, rules: int) -> bool:
@@ -85,10 +84,10 @@ class Solver:
         return set(self._sat.get_core() or ())
 
     def within(self, region: Region) -> list[int]:
-        """Literals that together put the point in the region. Each serves every region with that bound."""
+        """Literals that together put the point in the region."""
         options = [self._one_of(axis, mask) for axis, mask in region.box.items()]
         options += [[way for other in choice for way in self._ways_into(other)] for choice in region.choices]
-        return [self._any_of(tuple(each)) for each in options]
+        return [each[0] if len(each) == 1 else self._any_of(tuple(each)) for each in options]
 
     def _any_of(self, options: tuple[int, ...]) -> int:
         if options not in self._unions:
@@ -110,13 +109,18 @@ class Solver:
         literal = self._outside.get(region)
         if literal is None:
             literal = self._outside[region] = self._new()
-            exits = [-literal]
-            for axis, mask in region.box.items():
-                exits += self._one_of(axis, self._space.axes[axis].everything & ~mask)
-            if region.choices:
-                exits += self._ways_into(self._space.outside(Region({}, region.choices)))
-            self._add(exits)
+            self._add([-literal, *self._exits(region)])
         return literal
+
+    def exclude(self, region: Region) -> None:
+        """From every later question."""
+        self._add(self._exits(region))
+
+    def _exits(self, region: Region) -> list[int]:
+        exits = []
+        for axis, mask in region.box.items():
+            exits += self._one_of(axis, self._space.axes[axis].everything & ~mask)
+        return exits + self._ways_into(self._space.outside(Region({}, region.choices))) if region.choices else exits
 
     def outside_each(self, regions: Sequence[Region]) -> list[int]:
         known = self._outside.get
@@ -162,14 +166,14 @@ class Solver:
     def _at_least(self, axis: int, cell: int) -> int:
         if cell in (0, len(self._space.axes[axis].examples)):
             return -1 if cell else 1
-        cells, variables = self._ladders.setdefault(axis, ([], []))
-        at = bisect_left(cells, cell)
-        if cells[at : at + 1] != [cell]:
+        cells, variables = self._ladders.setdefault(axis, ([0], []))
+        at = bisect_left(cells, -cell, key=neg)
+        if cells[at] != cell:
             variable = self._new()
             if at:
-                self._add([-variable, variables[at - 1]])
-            if at < len(cells):
-                self._add([-variables[at], variable])
+                self._add([-variables[at - 1], variable])
+            if at < len(variables):
+                self._add([-variable, variables[at]])
             cells.insert(at, cell)
             variables.insert(at, variable)
         return variables[at]

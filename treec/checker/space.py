@@ -11,11 +11,11 @@ from operator import and_, or_
 from typing import Any, TypeAlias
 
 from treec.checker.axis import Axis, lowest
-from treec.checker.derived import Derivation, Sum, computed, formulas_in
+from treec.checker.derived import Derivation, Sum, computed, formulas_in, sources_of
 from treec.checker.subjects import subjects_of, text_with
 from treec.rules.blanks import NAN
 from treec.rules.expressions import Expression
-from treec.rules.lower import All, Formula, In, Match, Pair, Subject, join, memberships
+from treec.rules.lower import All, Formula, In, Match, Pair, Subject, columns_behind, join, memberships
 from treec.rules.statements import Input
 from treec.rules.types import Outcome, Type
 from treec.rules.values import Choices, Cut
@@ -110,6 +110,10 @@ class Space:
         # The axes that a finding can turn on.
         self.tested = sorted({self.axis_of[test.column] for test in tests})
         self.terms = {at: list(map(self.region, formulas_in(d))) for at, d in self.derivations.items()}
+        behind = {name for subject in subjects if not isinstance(subject, str) for name in columns_behind(subject)}
+        behind.update(*map(sources_of, self.derivations.values()))
+        # The inputs from which nothing follows. A row may move along them, and is still a row.
+        self.free = [at for at in self.inputs if self.subjects[at] not in behind]
         self.wants_rows = self.allows_infinity = False
         optional = (at for at in self.inputs if self.axes[at].first_value)
         self.all_present = Region({at: self.axes[at].present for at in optional})

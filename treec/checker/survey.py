@@ -1,0 +1,100 @@
+"""The questions that `check` asks of every rule. The list does not change, so what one answer shows serves the next."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from treec.checker.index import Rules, before, members, selected, set_of
+from treec.checker.model import MOST_BOXES, Model, parts_of
+from treec.checker.rotation import LiveRules, NeededParts, sole_holders
+from treec.checker.rule_list import Hit
+from treec.checker.space import Box, Region, overlap
+from treec.rules.conditions import Condition
+from treec.rules.statements import GAP
+
+# In a list of no more rules than this, it is quicker to put each question to the solver than to find the leftovers.
+_SHORT = 200
+
+
+class Survey(Model):
+    @cached_property
+    def written(self) -> Sequence[int]:
+        return [at for at, rule in enumerate(self.rules.rules) if rule.result is not GAP]
+
+    @cached_property
+    def dead(self) -> set[int]:
+        known, dead = self._known, set()
+        # The later the rule, the more its point shows of other rules.
+        for rule in (rule for rule in reversed(self.written) if not known.live >> rule & 1):
+            if (point := self.reaching(rule, self.list.regions[rule])) is None:
+                dead.add(rule)
+                known.settled |= 1 << rule
+            else:
+                known.rotate(Hit(point, rule))
+        return dead
+
+    @cached_property
+    def redundant(self) -> set[int]:
+        live = (rule for rule in reversed(self.written) if rule not in self.dead)
+        return {rule for rule in live if not self._known.settled >> rule & 1 and self.is_redundant(rule)}
+
+    def needless(self) -> Iterator[tuple[int, Condition]]:
+        """Each condition that can go from a rule that cannot."""
+        asked = (at for at in reversed(self.written) if at not in self.redundant and at not in self.dead)
+        tests = ((at, self.rules.rules[at].test) for at in asked)
+        found = {at: list(self.needless_conditions(at, test)) for at, test in tests if test}
+        return ((at, condition) for at in reversed(found) for condition, _ in found[at])
+
+    def hiding(self, rule: int, among: Rules) -> list[int]:
+        """Some of these rules that cover a dead one between them, and of which none can be spared."""
+        rules, region = self.list, self.list.regions[rule]
+        left = rules.near(region.box, among)
+        if (single := rules.covering(region, left)) is not None:
+            return [single]
+        solver, needed = rules.solvers.for_size(left.bit_count()), 0
+        inside = solver.within(region)
+        left |= 1 << rule
+        while doubtful := left & ~needed:
+            others = left ^ (spared := 1 << doubtful.bit_length() - 1)
+            literals = solver.outside_each(selected(rules.regions, others))
+            if (point := solver.find(inside + literals)) is None:
+                core = solver.core()
+                left = set_of(at for at, literal in zip(members(others), literals, strict=True) if literal in core)
+            else:
+                needed = sole_holders(rules, region, point, left, needed | spared)
+        return list(members(left))
+
+    def _is_needed(self, rule: int, part: int) -> bool:
+        return self._parts.has(rule, part)
+
+    def _gains_nothing(self, rule: int, gained: Region) -> bool:
+        """A region that misses the leftovers needs no proof that other rules cover it, and in a partition most do."""
+        among = self._live
+        if self._leftovers is not None and not any(overlap(box, gained.box) for box in self._leftovers):
+            among &= before(self.count)
+        if hit := self._objection(rule, gained, among):
+            self._parts.note(hit)
+        return not hit and not self._would_conflict(rule, gained)
+
+    @cached_property
+    def _known(self) -> LiveRules:
+        return LiveRules(self.list, self._alike)
+
+    @cached_property
+    def _live(self) -> Rules:
+        return ~set_of(self.dead)
+
+    @cached_property
+    def _parts(self) -> NeededParts:
+        regions = [list(map(self.region, parts_of(rule.test))) for rule in self.rules.rules]
+        parts = NeededParts(self.list, self._alike, regions)
+        for hit in self._known.hits:
+            parts.note(hit)
+        return parts
+
+    @cached_property
+    def _leftovers(self) -> list[Box] | None:
+        """The rows that no test takes, if they are few boxes."""
+        if self.count <= _SHORT or self.space.is_tied:
+            return None
+        boxes = self.boxes_of(before(len(self.list.regions)) & ~before(self.count))
+        return boxes if len(boxes) <= MOST_BOXES else None
