@@ -104,6 +104,11 @@ class Coded(_Column):
 Column: TypeAlias = Ordered | Coded
 
 
+def unique(values: Array) -> Array:
+    """The distinct values, sorted. Unless it is asked for counts, NumPy hashes integers, which is far slower."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def as_number(constant: Value) -> float:
     """A constant as an `Ordered` column holds it."""
     return constant.toordinal() if isinstance(constant, date) else float(constant)

@@ -14,7 +14,7 @@ from treec.rules.conditions import Condition
 from treec.rules.spelling import spell
 from treec.rules.statistics import percent
 from treec.rules.types import Type
-from treec.table.columns import Array, Column, Ordered, Table
+from treec.table.columns import Array, Column, Ordered, Table, unique
 from treec.training.identifiers import SMALL_TABLE, is_called_id
 
 _SAMPLE_ROWS, _HEAD = 4000, 100  # enough to see anything worth a notice, and to rule most columns out
@@ -77,7 +77,7 @@ def _groups_of(column: Column, labels: Array, classes: int) -> Array:
         return np.cumsum(column.counts > 0)[column.values]
     values, missing = column.values, column.missing
     # The first rows show at little cost that most columns have many values.
-    if len(np.unique(values[:_HEAD])) > _FEW_VALUES or len(cuts := np.unique(values[~missing])) > _FEW_VALUES:
+    if len(unique(values[:_HEAD])) > _FEW_VALUES or len(cuts := unique(values[~missing])) > _FEW_VALUES:
         by_class = [np.sort(values[(labels == label) & ~missing]) for label in range(classes)]
         by_class = sorted((part for part in by_class if len(part)), key=lambda part: part[len(part) // 2])
         cuts = np.sort([_last_below(below, above) for below, above in pairwise(by_class)])
@@ -136,7 +136,7 @@ def _keeps_growing(column: Column) -> bool:
     """Whether it has many values, and is called an id or is whole numbers that rise from row to row."""
     sample = column.take(np.arange(0, len(column.values), len(column.values) // _SAMPLE_ROWS + 1))
     values = sample.values[~sample.missing]
-    distinct = len(np.unique(values))
+    distinct = len(unique(values))
     if distinct <= _FEW_VALUES or is_called_id(column.name):
         return distinct > _FEW_VALUES
     rises, changes = np.sum(values[1:] > values[:-1]), np.sum(values[1:] != values[:-1])

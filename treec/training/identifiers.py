@@ -17,7 +17,7 @@ from treec.learner.examples import Examples
 from treec.learner.sampling import draw, shuffled
 from treec.progress import silent
 from treec.rules.types import Type
-from treec.table.columns import Coded, Column, Table
+from treec.table.columns import Coded, Column, Table, unique
 from treec.training.preparing import contradictions
 
 SMALL_TABLE = 30  # rows; too few to hold any out, and few enough to have been written by hand
@@ -61,7 +61,7 @@ def _kind(column: Column, all_rows: float) -> Identifier | None:
         return None
     is_id = is_called_id(column.name)
     for head in (column.values[:_HEAD], column.values):  # the first rows rule most columns out, at little cost
-        values = np.unique(head[~np.isnan(head)])
+        values = unique(head[~np.isnan(head)])
         if len(values) < _DISTINCT * len(head) or (values != np.floor(values)).any() or abs(values).max() >= 2**62:
             return None
         if not is_id and np.ptp(values) / np.gcd.reduce(np.diff(values).astype(np.int64)) + 1 >= _SPAN * all_rows:
@@ -84,7 +84,7 @@ def to_leave_out(examples: Examples, kinds: Mapping[str, Identifier], is_exact: 
     columns, is_small = examples.inputs.columns, len(examples) < SMALL_TABLE
     others = [name for name in columns if name not in kinds]
     # Other columns that never repeat would fit a lookup table no less by rote than its names do.
-    is_lookup = (is_exact or is_small) and all(len(np.unique(columns[name].values)) == len(examples) for name in others)
+    is_lookup = (is_exact or is_small) and all(len(unique(columns[name].values)) == len(examples) for name in others)
     names = [name for name in columns if name in kinds and not (is_lookup and kinds[name] is Identifier.NAME)]
     if not names:
         return []

@@ -10,7 +10,7 @@ from treec.learner.examples import Examples
 from treec.learner.sampling import row_hashes
 from treec.rules.spelling import cell_text, spell
 from treec.rules.types import Value
-from treec.table.columns import Array, Coded, Table
+from treec.table.columns import Array, Coded, Table, unique
 
 _MOST_REPEATED_ROWS = 1_000_000  # more would cost memory, and show nothing new
 _ROWS_PER_CLASS = 5  # with fewer, true counts may be alike within each class by chance
@@ -64,7 +64,7 @@ def are_frequencies(examples: Examples, weights: Array) -> bool:
     """Whether this is a frequency table: each case once, with how often it occurred."""
     if (weights % 1).any() or not contradictions(examples):
         return False
-    return len(np.unique(row_hashes(examples.inputs) + examples.labels.astype(np.uint64))) == len(examples)
+    return len(unique(row_hashes(examples.inputs) + examples.labels.astype(np.uint64))) == len(examples)
 
 
 def are_class_weights(examples: Examples, weights: Array) -> bool:

@@ -14,7 +14,7 @@ from treec.rules.conditions import Member
 from treec.rules.lower import lower
 from treec.rules.spelling import spell
 from treec.rules.types import Value
-from treec.table.columns import Array, Column
+from treec.table.columns import Array, Column, unique
 from treec.training.identifiers import SMALL_TABLE, to_leave_out
 from treec.training.preparing import contradictions
 from treec.training.task import Task
@@ -87,12 +87,12 @@ def _exceptions(
     counts = np.zeros((groups.max() + 1, len(examples.classes)), np.intp)
     np.add.at(counts, (groups, examples.labels), 1)
     is_odd, column = examples.labels != counts.argmax(axis=1)[groups], examples.inputs.columns[identifier]
-    if 4 * is_odd.sum() > len(examples) or column.missing.any() or len(np.unique(column.values)) < len(examples):
+    if 4 * is_odd.sum() > len(examples) or column.missing.any() or len(unique(column.values)) < len(examples):
         return [], examples
     if last in (examples.classes[label] for label in examples.labels[is_odd]):
         return [], examples
     rules = []
-    for label in np.unique(examples.labels[is_odd]).tolist():
+    for label in unique(examples.labels[is_odd]).tolist():
         values = (column.at(row) for row in np.flatnonzero(is_odd & (examples.labels == label)).tolist())
         test = Member(identifier, tuple(value for value in values if value is not None))
         rules.append(LearnedRule(lower(test, {identifier: column.declaration}), label))
@@ -121,8 +121,8 @@ def _is_full_grid(examples: Examples) -> bool:
     """Every combination of two or more inputs, once."""
     columns, combinations = examples.inputs.columns.values(), 1
     # A sample is enough to show that most tables have far too many combinations.
-    if len(columns) < 2 or math.prod(len(np.unique(column.values[:200])) for column in columns) > len(examples):
+    if len(columns) < 2 or math.prod(len(unique(column.values[:200])) for column in columns) > len(examples):
         return False
     for column in columns:
-        combinations *= len(np.unique(column.values))
-    return combinations == len(examples) == len(np.unique(row_hashes(examples.inputs)))
+        combinations *= len(unique(column.values))
+    return combinations == len(examples) == len(unique(row_hashes(examples.inputs)))

@@ -19,7 +19,7 @@ from treec.options import ReadingOptions
 from treec.progress import silent
 from treec.rules.spelling import cell_text
 from treec.rules.types import Type
-from treec.table.columns import Coded, Column, Table
+from treec.table.columns import Coded, Column, Table, unique
 from treec.table.reading import read_table
 from treec.training.identifiers import Identifier, suspects
 from treec.training.methods import needs_classes
@@ -134,7 +134,7 @@ def _likely_targets(columns: Iterable[Column]) -> list[str]:
     counts = {}
     for column in reversed(list(columns)):
         sample = column.take(np.arange(0, len(column.values), len(column.values) // _HEAD + 1))
-        counts[column.name] = len(np.unique(sample.values[~sample.missing]))
+        counts[column.name] = len(unique(sample.values[~sample.missing]))
     likely = sorted((name for name, count in counts.items() if 2 <= count <= _FEW_CLASSES), key=counts.__getitem__)
     return [f"`{name}` ({counts[name]} values)" for name in likely[:_MOST_LISTED]]
 

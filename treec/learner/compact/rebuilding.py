@@ -109,7 +109,7 @@ class Rebuilder:
                     for at, each in enumerate(left)
                 ]
                 to_do = self._still_needed(np.concatenate(stakes))
-            for more in np.unique(lengths[rules]).tolist():
+            for more in sorted(set(lengths[rules].tolist())):
                 alike = np.flatnonzero(lengths[rules] == more)
                 values, firsts = np.unique(to_do[alike].round(4), return_index=True)
                 waiting.setdefault(length + more, []).extend(
