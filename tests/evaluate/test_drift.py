@@ -81,3 +81,8 @@ def test_a_tree_does_not_drift_from_the_rows_that_it_was_grown_on(rows):
     frame = pl.DataFrame({name: [f"v{value}" for value in random.integers(0, 4, 800)] for name in "abcdey"})
     tree = treec.learn(frame[:400], method="id3")
     assert not treec.check(tree, frame[400 : 400 + rows], select="drift", baseline=frame[:400]).drift.has_drifted
+
+
+def test_a_text_that_a_small_baseline_has_once_is_no_drift():
+    before, now = ([{"s": text} for text in texts] for texts in ("a" * 10 + "b" * 8 + "cd", "aaabbbcd" * 100))
+    assert not treec.check(treec.parse("if s is a then x otherwise y"), now, baseline=before).drift.has_drifted

@@ -66,26 +66,26 @@ def binned(rules: RuleSet, names: Sequence[str], baseline: Dataset, dataset: Dat
 
 
 def _by_value(column: Input, rules: RuleSet, baseline: Dataset, dataset: Dataset) -> Binned:
-    """A baseline's rows have no text that it never had. But a text that it has once is one that its other rows never
-    had, so those rows stand for the share of new texts that is to be expected, as in a column of postcodes.
+    """A bin for each common value, and two for the rare ones: those that are new, and the others.
+
+    Some texts are new in any sample, as postcodes are. To the baseline's other rows, a text that it has only once is
+    new, so such rows are its share of new values.
     """
     before, now = (Counter({v: t.rows for (v,), t in each.aggregate([column]).items()}) for each in (baseline, dataset))
-    tested = {
-        value for condition in rules.conditions if condition.column == column.name for value in condition.constants
-    }
-    common = (
-        value for value, rows in before.items() if value is not None and rows > 1 and rows + now[value] >= FEW_ROWS
-    )
-    named = sorted(common, key=lambda value: (value not in tested, -before[value] - now[value], value))[:_MOST_TEXTS]
+    missing = [rows.pop(None, 0) for rows in (before, now)]
+    tested = {value for each in rules.conditions if each.column == column.name for value in each.constants}
+    common = {value: rows for value, rows in (before + now).items() if rows >= FEW_ROWS}
+    named = sorted(common, key=lambda value: (value not in tested, -common[value], value))[:_MOST_TEXTS]
 
     def rows_of(rows: Counter[Outcome], most_seen: int) -> list[int]:
-        own = [rows[value] for value in named]
-        new = sum(count for value, count in rows.items() if value is not None and before[value] <= most_seen)
-        return [*own, rows.total() - sum(own) - new - rows[None], new, rows[None]]
+        own = {value: rows[value] for value in named}
+        new = sum(count for value, count in rows.items() if value not in own and before[value] <= most_seen)
+        return [*own.values(), rows.total() - sum(own.values()) - new, new]
 
-    labels = [*map(spell, named), "other values", "new values", "missing"]
-    *bins, new, missing = bins_of(labels, rows_of(before, 1), rows_of(now, 0))
-    return Binned([*(each for each in (*bins, new) if each.before.part or each.now.part), missing], new.now)
+    labels = [*map(spell, named), "other values", "rare new values", "missing"]
+    *bins, last = bins_of(labels, [*rows_of(before, 1), missing[0]], [*rows_of(now, 0), missing[1]])
+    unseen = Rate(sum(rows for value, rows in now.items() if value not in before), last.now.whole)
+    return Binned([*(each for each in bins if each.before.part or each.now.part), last], unseen)
 
 
 def _thresholds(rules: RuleSet, name: str) -> list[Cut]:

@@ -61,21 +61,30 @@ def bins_of(labels: Sequence[str], before: Sequence[int], now: Sequence[int]) ->
 def stability(name: str, bins: list[Bin], risk: float) -> Stability:
     """`risk` is the greatest chance of a false alarm."""
     counts = np.array([(each.before.part, each.now.part) for each in bins], float)
-    if len(counts) > _MOST_BINS:
-        counts = _in_runs(counts)
+    ways = _in_runs(counts) if len(counts) > _MOST_BINS else [counts]
+    has_drifted, is_beyond_chance, psi = min(_verdict(each, risk) for each in ways)
+    return Stability(name, bins, psi, is_beyond_chance, has_drifted)
+
+
+def _verdict(counts: Array, risk: float) -> tuple[bool, bool, float]:
+    """Whether it is drift, whether it is beyond chance, and the index."""
     is_small = counts.sum(axis=1) < FEW_ROWS
     counts = np.vstack([counts[~is_small], counts[is_small].sum(axis=0)])
     before, now = counts[counts.any(axis=1)].T
     psi, is_beyond_chance = _index(before, now), _chance(before, now) < risk
-    has_drifted = is_beyond_chance and (psi > DRIFT or _has_lost_the_rest(before, now))
-    return Stability(name, bins, psi, is_beyond_chance, has_drifted)
+    return is_beyond_chance and (psi > DRIFT or _has_lost_the_rest(before, now)), is_beyond_chance, psi
 
 
-def _in_runs(counts: Array) -> Array:
-    """Bins with at most one row of the baseline form one, since a tree's own rows never reach its `otherwise`."""
+def _in_runs(counts: Array) -> list[Array]:
+    """Two ways to join bins, both of which must show drift. The first is fair to any two samples.
+
+    But the rows that a tree was grown on never reach its `otherwise`, as fresh rows do. The second is fair to those: it
+    has one bin for all that hold at most one row of the baseline.
+    """
     rows = counts.sum(axis=1)
-    runs = np.where(counts[:, 0] > 1, (np.cumsum(rows) - rows / 2) * _MOST_BINS // rows.sum(), _MOST_BINS).astype(int)
-    return np.column_stack([np.bincount(runs, side) for side in counts.T])
+    runs = ((np.cumsum(rows) - rows / 2) * _MOST_BINS // rows.sum()).astype(int)
+    ways = runs, np.where(counts[:, 0] > 1, runs, _MOST_BINS)
+    return [np.column_stack([np.bincount(way, side) for side in counts.T]) for way in ways]
 
 
 def _gain(each: Bin) -> float:
