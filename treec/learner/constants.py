@@ -19,6 +19,8 @@ LEAST_BITS = 4  # in split penalties: a node with less to explain seldom pays fo
 
 # Sampling
 WINDOW_ROWS = 40_000  # shows any rule of a thousandth of the rows; rarer ones are left to the next window
+DRAFT_ROWS = 6000  # a table of over three times as many gets its broad rules from so few, and sooner
+DRAFT_MARKUP = 3  # on its price: a long draft would make the conditions that follow cheap
 EXACT_ROWS = 20_000  # an exact fit starts with fewer, since its window only grows
 WINDOW_COLUMNS = 64  # a step's time grows with the columns, and a short list uses far fewer
 MOST_WINDOWS = 4  # each costs a search and a pass over the table, and later ones seldom gain
@@ -36,21 +38,21 @@ TWINS = 0.98  # the squared rank correlation above which one column may well do 
 SMOOTHING, SMOOTHED_ROWS = 0.45, 15_000  # tuned; under a half, so a row's own class stays its best; and none from here
 FOREST_FOLDS, MOST_VOTES, FOREST_ROWS = 3, 64, 70_000  # a vote takes a tree for each fold; all votes take so many rows
 FOREST_DEPTH, FOREST_TRIES = 16, 16  # deeper trees, or more splits tried at a node, predict no better
+FOREST_NODE_ROWS = 64  # enough to choose among so few splits
 LEAST_ODDS = 0.1  # of a split being tried on a column in doubt, which may yet matter beside others
 
 # Candidates
 TREES, ERROR_TREES, EXACT_TREES = 4, 2, 7  # tuned; the last two look for the rows that an earlier list gets wrong
 TREE_ROWS, TREE_SPLITS = 4000, 100  # a candidate need only be near a good rule, since it is refined on all rows
+ERROR_ROWS = 16_000  # a rule of a thousandth of the rows stands out from noise among so many, half of them wrong
 SPLIT_PENALTY = 1.0  # minimum description length: a split must gain the bits that it takes to name it
 WRONG_COPIES, RARE_COPIES = 3, 10  # resampling a wrong or a rare row more often only fits its accidents
 
 # What a term costs, in conditions
 LONGEST_LIST = 12  # a reader does not take in more values
 VALUE_COST, FEW_VALUES = 0.25, 16  # each further value; as much again whenever the values to pick from double
-SURCHARGE, NEUTRAL_CHOICES = (
-    0.4 / 6,
-    8,
-)  # for each doubling of a column's cuts or values, which are chances to fit noise
+SURCHARGE = 0.4 / 6  # for each doubling of a column's cuts or values, which are chances to fit noise
+NEUTRAL_CHOICES = 8  # a column with so many pays no surcharge
 DOUBT_COST = 3  # tuned; for a column that says nothing on its own
 SURE_BITS, DOUBTFUL_BITS = 5, 3  # a random column seldom shows this evidence; and doubt is full at so many bits less
 OTHERWISE_COST, COLUMN_COST = 0.5, 0.5  # for a rarer class as `otherwise`, and for each column: enough to break ties
@@ -70,7 +72,7 @@ EXACT_PRICE = 1e-5  # no number of conditions outweighs one row
 EXACT_PRICES, EXACT_ROUNDS = (8, 2, 0.5), 4  # an exact fit finds the broad rules first, and then the exceptions
 
 # The search; all tuned
-EFFORT, STEP_CELLS = 700, 40_000  # for exploring, in steps of this many cells: a tenth of a second
+EFFORT, STEP_CELLS = 400, 40_000  # for exploring, in steps of this many cells: a twentieth of a second
 EFFORT_ROWS = 4000  # with more rows, which make each step dearer, the effort grows as their root
 RULE_CELLS, MOVE_CELLS, CLASS_CELLS = 4000, 8000, 10_000  # NumPy's overhead, to try a rule, move one, or rank a class's
 MOST_ROUNDS = 100  # only a backstop: a climb ends when it stops gaining
@@ -86,14 +88,12 @@ PRICE_FACTORS, EXACT_DETOURS = (0.3, 0.7), (0.3, 2)  # a climb at another price 
 DROP_SHARE, DROP_RULES, RULES_PER_DROP = 0.2, 1.5, 6  # enough to leave an optimum, and little enough to climb back
 
 # Rebuilding
-REBUILDING_CELLS, REBUILDING_STEPS = 60_000, 1500  # for each row: products allowed, and the cells that they count as
+REBUILDING_CELLS, REBUILDING_STEPS = 40_000, 1500  # for each row: products allowed, and the cells that they count as
 REBUILDING_GAIN = 0.8  # in conditions; what a list must have gained to be rebuilt again
+SAME_TEST, SHARING_LOSS = 0.03, 1.5  # tests this near in their rows become one, if each use loses under so many prices
 ANSWER_CELLS = 50  # NumPy's overhead for each answer, in cases
-NARROW_BEAM, WIDE_BEAM, BEAM_ROWS = (
-    8,
-    24,
-    1000,
-)  # more rules are tried if the beam can stay wider; a prefix for such rows
+NARROW_BEAM, WIDE_BEAM = 8, 12  # more rules are tried if the beam can stay wider than the first
+BEAM_ROWS = 1000  # for each prefix in the beam: a small table's list seldom has structure to find
 CASE_STAKES = (2, 50)  # in conditions; tries range between counting cases alike and counting their rows
 STAKE_UNITS = 64  # to a condition
 IMPURITY = 0.05  # a rule may take this share of other answers, as two thresholds for one boundary differ a little

@@ -18,9 +18,9 @@ where they gain most, reorders the rules and refines each (`search`), and is rep
 still wrong (`passes`). Iterated local search then perturbs the list and climbs again (`exploring`); its widest move
 writes the same answers as another list (`rebuilding`). All of it keeps to the user's `demands`.
 
-**Scale.** The search sees a *window*: a small table whole, or else a weighted sample. Thresholds are then fixed and
-rounded on all rows (`settle`), and the rows that are still wrong get more room in the next window (`windowing`).
-Last, the list is made to read well (`tidying`).
+**Scale.** The search sees a *window*: a small table whole, or else a weighted sample. The rows that the list so far
+gets wrong have more room in it, and the first list is a draft from a few rows (`windowing`). Thresholds are then fixed
+and rounded on all rows (`settle`). Last, the list is made to read well (`tidying`).
 
 **Cost.** Work is counted in steps and never by the clock, and rows are ordered by a hash of their contents. So a table
 always gives the same list, whatever the order of its rows and columns.

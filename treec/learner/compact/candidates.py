@@ -19,7 +19,8 @@ class Candidates:
         """Grow the trees, on resampled rows; all but the first and the last see only half the columns.
 
         If `exact`, the first is grown until it is pure. Given the rows that an earlier list gets `wrong`, the last
-        trees learn to tell those from the rest. Otherwise the last tree of a sample sees about as much of each class.
+        trees learn to tell those from the rest: by class, but in a large table the very last sees more rows and no
+        classes. Otherwise the last tree of a sample sees about as much of each class.
         """
         self._terms, binned = terms, terms.binned
         weights, width = binned.examples.weights, len(binned.features)
@@ -37,6 +38,8 @@ class Candidates:
                 features = np.sort(random.permutation(width)[: width // 2 + 1])
             if exact and not tree:
                 settings = TreeSettings(two_way=True)
+            elif wrong is not None and tree == trees - 1 and share < 1:
+                labels, drawn = wrong.astype(np.intp), _balanced(wrong, binned.examples.weights, random)
             elif wrong is not None and tree >= trees - constants.ERROR_TREES:
                 labels = np.where(wrong, labels + 1, 0)
                 copies = min(constants.WRONG_COPIES, constants.TREE_ROWS / 2 / wrong.sum())
@@ -106,3 +109,13 @@ class Candidates:
         if len(present) < len(node.children):
             sides.append(self._terms.make(node.feature, bins == 0))
         return sides
+
+
+def _balanced(wrong: Array, weights: Array, random: np.random.Generator) -> Array:
+    """Weights for a sample of as many right rows as wrong ones, in which each side is like the whole table's."""
+    drawn = np.zeros(len(wrong))
+    for rows in (np.flatnonzero(wrong), np.flatnonzero(~wrong)):
+        chances = np.minimum(weights[rows] * constants.ERROR_ROWS / 2 / weights[rows].sum(), 1)
+        rows, chances = rows[is_drawn := random.random(len(rows)) < chances], chances[is_drawn]
+        drawn[rows] = weights[rows] / chances / (weights[rows] / chances).mean()
+    return drawn

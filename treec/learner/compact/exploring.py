@@ -37,9 +37,28 @@ class IteratedSearch(Search):
             self.state = best
 
     def _rebuild(self, random: np.random.Generator, afresh: bool = False) -> None:
+        self._share_thresholds()
         if rebuilt := Rebuilder(self, np.exp(random.uniform(*np.log(constants.CASE_STAKES)))).shortest(afresh):
             self.rules, self.otherwise = [self.bind(*rule) for rule in rebuilt.rules], rebuilt.otherwise
         self.refiner.spend(constants.REBUILDING_STEPS * max(len(self._rows), constants.EFFORT_ROWS))
+
+    def _share_thresholds(self) -> None:
+        """Make one test of those that differ only by chance, so that rebuilding can factor it out."""
+        uses, worth = Counter(term for rule in self.rules for term in rule.terms), self.worth()
+        for old in sorted(uses, key=uses.__getitem__):
+            others = [term for term, _ in uses.most_common() if term.feature == old.feature and term is not old]
+            alike = [*others, *map(self.refiner.terms.opposite, others)]
+            for new in [] if old in alike else alike:
+                if np.count_nonzero(new.rows != old.rows) > constants.SAME_TEST * len(old.rows):
+                    continue
+                before = self.state
+                for at, (terms, label, _) in enumerate(before.rules):
+                    if old in terms:
+                        self.rules[at] = self.bind(tuple(dict.fromkeys(new if t is old else t for t in terms)), label)
+                if (shared := self.worth()) > worth - constants.SHARING_LOSS * self.price * uses[old]:
+                    worth, uses[new] = shared, uses[new] + uses.pop(old)
+                    break
+                self.state = before
 
     def _rebuild_afresh(self, random: np.random.Generator) -> None:
         self._rebuild(random, afresh=True)

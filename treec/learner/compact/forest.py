@@ -38,6 +38,7 @@ def _neighbours(binned: Binned, odds: Array, random: np.random.Generator) -> Arr
     rows, sizes = np.concatenate(trees), np.array(list(map(len, trees)))
     held, held_nodes = np.arange(votes * size), (fold_of + folds * np.arange(votes)[:, None]).ravel()
     found = np.empty(votes * size, np.intp)
+    lots = np.arange(width).repeat(np.rint(odds / constants.LEAST_ODDS).astype(int))
     for depth in range(constants.FOREST_DEPTH + 1):
         starts = np.cumsum(sizes) - sizes
         is_open = (labels[rows[starts]] != labels[rows[starts + sizes - 1]]) & (depth < constants.FOREST_DEPTH)
@@ -48,27 +49,39 @@ def _neighbours(binned: Binned, odds: Array, random: np.random.Generator) -> Arr
         is_open &= np.bincount(held_nodes, minlength=len(sizes)) > 0
         if not is_open.any():
             break
-        rows, sizes, held_nodes = rows[is_open.repeat(sizes)], sizes[is_open], (np.cumsum(is_open) - 1)[held_nodes]
+        rows, sizes, held_nodes = (
+            rows.compress(is_open.repeat(sizes)),
+            sizes[is_open],
+            (np.cumsum(is_open) - 1)[held_nodes],
+        )
 
-        features, low, high = _best_splits(binned, odds, rows, sizes, random)
+        features, low, high = _best_splits(binned, lots, *_thinned(rows, sizes), random)
         children = []
         for members, nodes in ((rows, np.arange(len(sizes)).repeat(sizes)), (held % size, held_nodes)):
             cell = cells.take(members * width + features[nodes])
             children.append(nodes + len(sizes) * ((low[nodes] <= cell) & (cell <= high[nodes])))
         passes = children[0] >= len(sizes)
-        rows, sizes = np.concatenate([rows[~passes], rows[passes]]), np.bincount(children[0], minlength=2 * len(sizes))
+        rows = np.concatenate([rows.compress(~passes), rows.compress(passes)])
+        sizes = np.bincount(children[0], minlength=2 * len(sizes))
         # A split that parts nothing leaves an empty child, whose held-out rows go to the other.
         held_nodes = np.where(sizes[children[1]] > 0, children[1], (children[1] + len(sizes) // 2) % len(sizes))
         held_nodes, sizes = (np.cumsum(sizes > 0) - 1)[held_nodes], sizes[sizes > 0]
     return found.reshape(votes, size)
 
 
+def _thinned(rows: Array, sizes: Array) -> tuple[Array, Array]:
+    """Evenly spaced rows of each node, enough to choose its split; and how many those are."""
+    kept = np.minimum(sizes, constants.FOREST_NODE_ROWS)
+    ranks = np.arange(kept.sum()) - (np.cumsum(kept) - kept).repeat(kept)
+    return rows[(np.cumsum(sizes) - sizes).repeat(kept) + (ranks * (sizes / kept).repeat(kept)).astype(np.intp)], kept
+
+
 def _best_splits(
-    binned: Binned, odds: Array, rows: Array, sizes: Array, random: np.random.Generator
+    binned: Binned, lots: Array, rows: Array, sizes: Array, random: np.random.Generator
 ) -> tuple[Array, Array, Array]:
     """For each node, the best of a few splits at a random row's value: its feature, and the bins that pass."""
     cells, width, starts = binned.cells.ravel(), binned.cells.shape[1], np.cumsum(sizes) - sizes
-    features = random.choice(width, (constants.FOREST_TRIES, len(sizes)), p=odds / odds.sum())
+    features = random.choice(lots, (constants.FOREST_TRIES, len(sizes)))
     high = cells.take(rows[starts + (random.random(features.shape) * sizes).astype(np.intp)] * width + features)
     low = np.where(binned.is_ordered[features], 0, high).astype(cells.dtype)
     opens = np.diff(binned.examples.labels[rows], prepend=-1) != 0

@@ -34,16 +34,17 @@ class Searched(NamedTuple):
     prices: Array
 
 
-def search_window(window: Examples, start: LearnedList, demands: Demands) -> Searched:
-    """Each pass has bins that part at the list's thresholds, and trees and evidence that look at its wrong rows."""
+def search_window(window: Examples, start: LearnedList, demands: Demands, is_draft: bool = False) -> Searched:
+    """Each pass has bins that part at the list's thresholds, and trees and evidence that look at its wrong rows.
+
+    A draft has one pass, and is not explored.
+    """
     random, pricing = np.random.default_rng(0), class_pricing(window, window.labels != start.predict(window.inputs))
-    for later_passes in reversed(range(passes := 2 + len(window) // constants.PASS_ROWS)):
-        binned, wrong = (
-            Binned(window, constants.BINS, _edges(start, window)),
-            window.labels != start.predict(window.inputs),
-        )
+    for pass_ in range(passes := 2 + len(window) // constants.PASS_ROWS):
+        binned = Binned(window, constants.BINS, _edges(start, window))
+        wrong = window.labels != start.predict(window.inputs)
         evidence = evidence_in(binned, 2 * window.labels + wrong)
-        if is_first := later_passes == passes - 1:
+        if not pass_ and not is_draft:
             window = replace(window, smoothed=smoothed(binned, evidence.doubts, random))
         terms = Terms(binned, evidence)
         candidates = Candidates(terms, random, wrong if start.rules and wrong.any() else None)
@@ -51,9 +52,12 @@ def search_window(window: Examples, start: LearnedList, demands: Demands) -> Sea
         search = IteratedSearch(refiner, candidates, utilities(window), pricing, demands)
         search.start_from(start)
         before = search.losses().sum()
-        descend(search)
+        descend(search, constants.DRAFT_MARKUP if is_draft else 1)
+        if is_draft:
+            return Searched(search.result(), window, search.price, search.prices)
         after = search.losses().sum()
-        if not later_passes or (not is_first and before - after <= constants.PASS_GAIN * np.sqrt(after)):
+        is_done = (pass_ or start.rules) and before - after <= constants.PASS_GAIN * np.sqrt(after)
+        if is_done or pass_ == passes - 1:
             break
         start = settle(search.result(), window, search.prices, demands)
     if demands.otherwise is not None:

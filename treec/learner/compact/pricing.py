@@ -28,11 +28,11 @@ def price_of(size: int, examples: Examples, losses: Array) -> float:
     return max(min(by_length, by_loss), constants.LEAST_PRICE + constants.NOISY_PRICE * float(by_noise))
 
 
-def descend(search: Search) -> None:
+def descend(search: Search, markup: float = 1) -> None:
     """Climb at falling prices, so that broad rules come first, down to the price that the list's length calls for."""
 
     def due() -> float:
-        return price_of(search.size, search.refiner.terms.binned.examples, search.losses())
+        return markup * price_of(search.size, search.refiner.terms.binned.examples, search.losses())
 
     price = (1 if search.rules else constants.FIRST_PRICE) * due()
     search.climb(price, constants.DESCENT_ROUNDS)

@@ -6,7 +6,7 @@ fall into the order in which each needs one bound.
 """
 
 import math
-from itertools import combinations
+from itertools import combinations, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -73,6 +73,7 @@ class Rebuilder:
             / (len(cases) + constants.ANSWER_CELLS * len(self._answers))
         )
         self._pool = _pool(rules, tests, room / constants.NARROW_BEAM)
+        self._wider = _wider(self._pool)
         self._width = int(min(rows / constants.BEAM_ROWS, constants.WIDE_BEAM, room / len(self._pool)))
 
     def shortest(self, afresh: bool) -> Rebuilt | None:
@@ -132,6 +133,8 @@ class Rebuilder:
         taken = np.array([covers[:, span] @ left[:, span].T for span in spans])
         right = taken[self._answers != self._search.demands.otherwise].max(axis=0, initial=0)
         may_follow = taken.sum(axis=0) - right < np.minimum(self._unit, constants.IMPURITY * right)
+        # A rule is idle beside one that takes as much with a term less.
+        may_follow &= ~np.vstack([may_follow, np.zeros(len(left), bool)])[self._wider].any(axis=0)
         prefixes, rules = np.nonzero(may_follow.T)
         return prefixes, rules, taken[:, rules, prefixes].T
 
@@ -170,6 +173,13 @@ def _pool(rules: list[Conjunction], tests: list[Term], room: float) -> list[Conj
     for size in (1, 2, 3):
         pool += combinations(tests, size) if size == 1 or math.comb(len(tests), size) < room else ()
     return sorted({frozenset(rule): rule for rule in pool}.values(), key=lambda rule: sum(term.cost for term in rule))
+
+
+def _wider(pool: list[Conjunction]) -> Array:
+    """By term and rule, where in the pool that rule stands without that term, or else -1."""
+    places = {frozenset(rule): at for at, rule in enumerate(pool)}
+    wider = ([places.get(rule - {term}, -1) for term in rule] for rule in places)
+    return np.array(list(zip_longest(*wider, fillvalue=-1)))
 
 
 def _length(rule: Conjunction) -> int:

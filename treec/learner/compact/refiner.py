@@ -73,7 +73,8 @@ class Refiner:
                 return best
             best = terms, net if is_allowed else -np.inf
 
-            keys = binned.cells.take(matter[near], axis=0) + (groups * binned.size)[:, None]
+            cells = binned.cells.take(matter[near], axis=0)
+            keys = (cells if only is None else cells.take(list(only), axis=1)) + (groups * binned.size)[:, None]
             by_bin = self._histograms(keys, near_gains, len(terms) + 1)
             worth = self._scorer.worth(by_bin, price)
             if only is not None:

@@ -5,7 +5,7 @@ import numpy as np
 from treec.learner import constants
 from treec.learner.compact.demands import Demands
 from treec.learner.compact.intervals import interval_list
-from treec.learner.compact.passes import search_window
+from treec.learner.compact.passes import Searched, search_window
 from treec.learner.compact.settle import settle
 from treec.learner.compact.tidying import tidied
 from treec.learner.decision_list import LearnedList
@@ -51,22 +51,19 @@ def _or_intervals(found: LearnedList, examples: Examples, order: Array, demands:
 def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Progress) -> LearnedList:
     best = demands.empty_list(examples)
     lost = losses(examples, best.otherwise)
-    is_whole = len(examples) <= constants.WINDOW_ROWS and len(examples.inputs.columns) <= constants.WINDOW_COLUMNS
-    for round_ in range(constants.MOST_WINDOWS if examples.inputs.columns else 0):
-        if not lost.any():
-            break
+    if not examples.inputs.columns or not lost.any():
+        return best
+    if len(examples) > 3 * constants.DRAFT_ROWS:
+        sample = draw(examples, order, examples.labels, constants.WINDOW_ROWS)
+        window = _window(examples, order, best, lost > 0, constants.DRAFT_ROWS)
+        best = _settled(search_window(window, best, demands, is_draft=True), sample, demands)
+        lost = losses(examples, best.predict(examples.inputs))
+    for round_ in range(constants.MOST_WINDOWS):
         progress("learning", round_ / (round_ + 1))
-        found, window, price, prices = search_window(_window(examples, order, best, lost > 0), best, demands)
-        # There is less chance to guard against in all rows than in a sample of them.
-        prices = np.minimum(prices, price * np.sqrt(len(window) / len(examples)) / constants.LEAST_DISCOUNT)
-        found = settle(
-            found,
-            window if len(window) == len(examples) else examples,
-            prices * examples.weights.sum() / window.weights.sum(),
-            demands,
-        )
-        found = demands.without_small_rules(found, examples)
-        if is_whole:
+        window = _window(examples, order, best, lost > 0, constants.WINDOW_ROWS)
+        found = _settled(search_window(window, best, demands), examples, demands)
+        has_all_columns = len(window.inputs.columns) == len(examples.inputs.columns)
+        if has_all_columns and len(examples) <= constants.WINDOW_ROWS:
             return found
         found_lost = losses(examples, found.predict(examples.inputs))
         # Judged on all rows, where a condition must mend a few times more than chance would.
@@ -76,13 +73,22 @@ def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Pr
             break
         best, lost = found, found_lost
         has_seen_enough = np.count_nonzero(lost) * len(window) / len(examples) >= constants.PLENTY_WRONG
-        if has_seen_enough and len(window.inputs.columns) == len(examples.inputs.columns):
+        if not lost.any() or (has_seen_enough and has_all_columns):
             break
     return best
 
 
-def _window(examples: Examples, order: Array, best: LearnedList, is_wrong: Array) -> Examples:
-    window = draw(examples, order, 2 * examples.labels + is_wrong, constants.WINDOW_ROWS)
+def _window(examples: Examples, order: Array, best: LearnedList, is_wrong: Array, size: int) -> Examples:
+    window = draw(examples, order, 2 * examples.labels + is_wrong, size)
     strata = 2 * window.labels + (window.labels != best.predict(window.inputs))
     used = {test.name for test in best.tests}
     return window.with_columns(sorted({*used, *informative_columns(window, strata, constants.WINDOW_COLUMNS)}))
+
+
+def _settled(searched: Searched, examples: Examples, demands: Demands) -> LearnedList:
+    found, window, price, prices = searched
+    # There is less chance to guard against in all rows than in a sample of them.
+    prices = np.minimum(prices, price * np.sqrt(len(window) / len(examples)) / constants.LEAST_DISCOUNT)
+    prices *= examples.weights.sum() / window.weights.sum()
+    found = settle(found, window if len(window) == len(examples) else examples, prices, demands)
+    return demands.without_small_rules(found, examples)
