@@ -45,4 +45,4 @@ def test_what_a_missing_value_does_to_a_rule(cli, write):
 def test_the_tree_shows_rows_and_not_weights(cli, write):
     write("a.csv", "x,y\n" + "p,a\n" * 90 + "q,b\n" * 10)
     cli("build a.csv --balance --method id3 -o a.html")
-    assert re.search("x is p → a 90 rows x is q → b 10 rows", page())
+    assert "x is p → a (90 rows) x is q → b (10 rows)" in page()

@@ -130,7 +130,7 @@ def pages(tmp_path_factory):
     return {name: folder / f"{name}.html" for name in commands}
 
 
-@pytest.mark.parametrize("width", [390, 760, 1280])
+@pytest.mark.parametrize("width", [390, 820, 1280])
 def test_all_text_is_in_view_and_can_be_read(browser, pages, width):
     for name, path in pages.items():
         browser.open(path, width)

@@ -45,7 +45,7 @@ def test_a_reader_tries_a_case(visit, cli):
 
 def test_what_is_wrong_or_breaks_a_promise_does_not_look_like_an_answer(visit, write):
     rules = treec.parse(
-        "input n: integer from 0 to 120, required input x: number from 0.5, decimal comma, missing in (-999) "
+        "input n: integer from 0 to 120, required input x: number from 0.5, decimal comma, missing in (-999, unknown) "
         "input d: date to 2024-12-31 input t: text in (a, b) input free: text "
         "if n > 1 and x > 1 and d > 2024-01-01 and t is a and free is North then yes otherwise no"
     )
@@ -58,6 +58,7 @@ def test_what_is_wrong_or_breaks_a_promise_does_not_look_like_an_answer(visit, w
         (0, "", "warning", "must be given"),
         (1, "0,4", "warning", "must be at least 0,5"),
         (1, "-999", "answer", "counts as missing"),
+        (1, "Unknown", "answer", "counts as missing"),
         (1, "n/a", "answer", "counts as missing"),
         (2, "2025-01-01", "warning", "must be at most 2024-12-31"),
         (3, "c", "warning", "must be one of a, b"),
@@ -76,7 +77,7 @@ def test_findings_stand_beside_their_rules_in_words(visit, cli):
     assert "The condition age is at least 18 can go from ordinary" in text_of(page, "#rule-5")
     gap = "No rule decides when age is at least 18 and (income is 20000 or income is missing)"
     undecided = treec.load(SPECS / "audit/faulty.rules").predict(SPECS / "loans.csv").count(None)
-    assert gap in text_of(page, ".undecided") and text_of(page, ".undecided").endswith(f"no answer {undecided}")
+    assert gap in text_of(page, ".undecided") and f"no answer {undecided} " in text_of(page, ".undecided")
     assert not re.search(r"[<>`]|\bline \d|dead-rule|boolean", text_of(page))
     for beside, verdict in [(".dead", "by low_income"), (".undecided", "No rule"), (".claim", "by high_earners")]:
         page.click(f"{beside} button")
@@ -196,8 +197,10 @@ def test_the_report_of_a_diff_of_definitions(visit, cli, write):
     write("old.rules", policy), write("rows.csv", "x,y\n3,1\n3,2\n")
     write("new.rules", policy.replace("x / 2", "x").replace("big", "large"))
     cli("diff old.rules new.rules -o a.html", status=1)
-    text = visit("a.html").inner_text("body")
-    assert "The reasons, where" in text and "the new one is written new_r here" in text
+    page = visit("a.html")
+    assert "The reasons, where" in text_of(page) and "the new one is written new_r here" in text_of(page)
+    page.evaluate(FILL_IN, ["3", "1"])
+    assert "The reasons were: big. They are now: large." in page.inner_text("#verdict")
     cli("diff old.rules new.rules --answer s --data rows.csv -o a.html", status=1)
     text = visit("a.html").inner_text("body")
     assert "in the example" in text and "It rises for 1 and falls for 0" in text

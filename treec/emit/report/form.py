@@ -27,6 +27,10 @@ class Version(NamedTuple):
         return sorted({column.type.compared_as for column in self.rules.used_columns.values()} - {Type.TEXT})
 
     @property
+    def gives_reasons(self) -> bool:
+        return any(rule.because for rule in self.rules.all_rules)
+
+    @property
     def words(self) -> list[tuple[str, str]]:
         """Each rule's label, and its test in plain words."""
         wording, labelled = Wording(self.rules), zip(self.rules.labels, self.rules.rules, strict=True)
@@ -49,7 +53,7 @@ class Form:
             {"name": c.name, "type": c.type.compared_as, "isWhole": c.type is Type.INTEGER, "required": c.required}
             | {"spelling": [c.date_order, c.zone] if c.type is Type.DATE else [c.decimal_mark], "trimmed": c.trimmed}
             | {"low": _typed(c.low, c), "high": _typed(c.high, c), "sentinels": [_typed(v, c) for v in c.sentinels]}
-            | {"values": c.values and [_typed(value, c) for value in c.values]}
+            | {"values": c.values and [_typed(value, c) for value in c.values], "markers": c.lowered_markers}
             for c in self.columns
         ]
 
