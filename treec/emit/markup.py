@@ -47,13 +47,13 @@ def column_html(name: str) -> Markup:
 
 def value_html(value: Outcome) -> Markup:
     if isinstance(value, str):
-        return Markup('<b class="text">{}</b>').format(visible(value))
+        return Markup('<b class="text">{}</b>').format(visible(value)) if value else Markup("<i>empty text</i>")
     return Markup("<i>no value</i>") if value is None else Markup('<b class="value">{}</b>').format(spell(value))
 
 
 def message_html(message: str) -> Markup:
-    """A message for the terminal, with what it has in backticks marked as names."""
-    parts = enumerate(re.split("`([^`]+)`", message))
+    """A message for the terminal as a sentence, with what it has in backticks marked as names."""
+    parts = enumerate(re.split("`([^`]+)`", message if message.endswith("?") else f"{message}."))
     return Markup().join(column_html(part) if at % 2 else visible(part) for at, part in parts)
 
 
