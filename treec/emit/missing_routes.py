@@ -24,7 +24,8 @@ class MissingRoute:
 
 def missing_routes(program: Program) -> dict[str, MissingRoute]:
     rules = program.rules
-    routes = {name: _through_definitions(name, program) for name in rules.used_columns}
+    uses = {definition.name: set(definition.uses) for definition in rules.definitions}
+    routes = {name: _through_definitions(name, program, uses) for name in rules.used_columns}
     # By column: the inputs that it is missing with.
     behind: dict[str, list[str]] = {}
     for name, route in routes.items():
@@ -41,14 +42,14 @@ def missing_routes(program: Program) -> dict[str, MissingRoute]:
     return routes
 
 
-def _through_definitions(name: str, program: Program) -> MissingRoute:
+def _through_definitions(name: str, program: Program, uses: dict[str, set[str]]) -> MissingRoute:
     route = MissingRoute()
     for definition in program.rules.definitions:
         body, missing = definition.expression, [name, *route.also_missing]
         # What SQL's own functions make of NULL is not known.
         if program.rules.query is None and isinstance(body, Expression) and _is_missing(body, missing):
             route.also_missing.append(definition.name)
-        elif not {*missing, *route.reaches}.isdisjoint(definition.uses):
+        elif not {*missing, *route.reaches}.isdisjoint(uses[definition.name]):
             route.reaches.append(definition.name)
     return route
 

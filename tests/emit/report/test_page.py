@@ -199,7 +199,7 @@ def test_the_report_of_a_diff_of_definitions(visit, cli, write):
     cli("diff old.rules new.rules -o a.html", status=1)
     page = visit("a.html")
     assert "The reasons, where" in text_of(page) and "the new one is written new_r here" in text_of(page)
-    page.evaluate(FILL_IN, ["3", "1"])
+    page.get_by_label("x").fill("3"), page.get_by_label("y").fill("1")
     assert "The reasons were: big. They are now: large." in page.inner_text("#verdict")
     cli("diff old.rules new.rules --answer s --data rows.csv -o a.html", status=1)
     text = visit("a.html").inner_text("body")
