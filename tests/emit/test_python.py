@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from decimal import Decimal
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -73,6 +74,21 @@ def test_values_as_libraries_hold_them(row, answer, predict):
 def test_any_other_spelling_raises_and_names_the_column(row, predict):
     with pytest.raises(ValueError, match=f"column '{next(iter(row))}'"):
         predict(EMPTY | row)
+
+
+def test_the_quick_reading_of_numbers_agrees_with_the_careful_one():
+    module = python_module(treec.parse("if a > 1 and b > 1 then yes").emit("python"))
+    cells = ["1.5", " -2 ", "", "NA", "nan", "inf", "1_0", "१", "x", 0, 0.0, 10**400, True, None, b"1", np.float32(0.1)]
+
+    def outcome(read, *arguments):
+        try:
+            return repr(list(read(*arguments)))
+        except ValueError as error:
+            return str(error)
+
+    for pair in product(cells, cells):
+        careful = outcome(map, module["_number"], pair, "ab")
+        assert outcome(module["_numbers"], dict(zip("ab", pair, strict=True))) == careful, pair
 
 
 def test_an_absent_key_raises_even_if_an_earlier_rule_holds(predict):

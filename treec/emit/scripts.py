@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from treec.emit.literals import javascript_literal, python_literal
 from treec.emit.notation import Notation, notations_in
@@ -16,11 +17,11 @@ from treec.emit.steps import step_for
 from treec.rules.definitions import answer_name
 from treec.rules.reasons import grounds
 from treec.rules.spelling import csv_text
-from treec.rules.types import Outcome, Value
+from treec.rules.types import Outcome, Type, Value
 
 # The generated Python's own names, and those that linters take for digits.
 _TAKEN = {
-    *("row", "working", "added", "otherwise", "predict", "explain", "evaluate", "reasons", "main"),
+    *("row", "working", "added", "otherwise", "predict", "explain", "evaluate", "reasons", "main", "joined"),
     *("csv", "re", "sys", "date", "datetime", "chain", "isnan", "nan", "l", "o", "i"),
 }
 
@@ -37,7 +38,10 @@ def render_python(program: Program) -> str:
     rules = program.rules
     answers = (*(rule.result for rule in rules.all_rules if isinstance(rule.result, str)), *rules.labels)
     defused = {answer: csv_text(answer) for answer in answers if csv_text(answer) != answer}
-    return program.render("python.j2", defused=defused, **_variables(program, "python", python_literal, "{}"))
+    variables = _variables(program, "python", python_literal, "{}")
+    numbers = (column for column in rules.used_columns.values() if column.type.compared_as is Type.NUMBER)
+    plain = {each.name: variables["names"][each.name] for each in numbers if not (each.decimal_mark or each.markers)}
+    return program.render("python.j2", defused=defused, plain_numbers=plain, **variables)
 
 
 def render_javascript(program: Program, is_traced: bool = False) -> str:
@@ -46,7 +50,7 @@ def render_javascript(program: Program, is_traced: bool = False) -> str:
     return program.render("javascript.j2", is_traced=is_traced, **variables)
 
 
-def _variables(program: Program, language: str, literal: Callable[[Outcome], str], operand: str) -> dict[str, object]:
+def _variables(program: Program, language: str, literal: Callable[[Outcome], str], operand: str) -> dict[str, Any]:
     rules, notation = program.rules, _Script(literal=literal, **notations_in("scripts.toml")[language])
     names = _variable_names([*rules.used_columns, *(definition.name for definition in rules.definitions)])
     printer = Printer(notation, rules, {column: operand.format(name) for column, name in names.items()})
