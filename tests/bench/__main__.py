@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tests.bench import checker, databases, learner, projects, scores, scoring
+from tests.bench import checker, databases, learner, projects, readers, scores, scoring
 
 SUITES = {
     "quality": learner.quality,
@@ -24,6 +24,7 @@ SUITES = {
     "predict": scoring.predict,
     "python": scoring.generated_python,
     "sql": scoring.nested_sql,
+    "readers": readers.readers,
     "interfaces": scoring.interfaces,
     "databases": databases.databases,
 }

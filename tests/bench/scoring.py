@@ -68,14 +68,15 @@ def generated_python(folder):
         figures = []
         for rows in (table.to_dict("records"), csv_rows(path.read_text())):
             rows = (rows * (5000 // len(rows) + 1))[:5000]
-            mine, other = seconds_of(
-                *(lambda score=score, rows=rows: list(map(score, rows)) for score in (ours, theirs))
-            )
+            calls = (lambda score=score, rows=rows: list(map(score, rows)) for score in (ours, theirs))
+            mine, other = seconds_of(*calls, repeats=25)
             figures += [mine * 1e6 / len(rows), other * 1e6 / len(rows), mine / other]
         row(path.stem, rules.conditions, leaves, *figures)
         ratios.append(figures[2::3])
     typed, text = np.exp(np.log(ratios).mean(axis=0))
     row("geometric mean", "", "", "", "", typed, "", "", text)
+    typed, text = np.max(ratios, axis=0)
+    row("worst", "", "", "", "", typed, "", "", text)
 
 
 def _m2cgen_scorer(table, accuracy):
@@ -144,7 +145,6 @@ def interfaces():
 def _calls_on(table):
     table.write_csv("a.csv")
     table.write_parquet("a.parquet")
-    table.write_ndjson("a.jsonl")
     table.write_csv("european.csv", separator=";", decimal_comma=True)
     frame, records = pd.read_csv("a.csv"), table.to_dicts()
     inputs, target = frame.iloc[:, :-1], frame["y"]
@@ -164,14 +164,13 @@ def _calls_on(table):
 
     return {
         "`treec.learn`, polars": [lambda: treec.learn(table)],
-        "`treec.learn`, mappings": [lambda: treec.learn(records)],
         "`RuleClassifier.fit`, pandas": [
             lambda: model.fit(inputs, target),
             lambda: tree.fit(pd.get_dummies(inputs), target),
         ],
         "`RuleClassifier.predict`": [lambda: model.predict(inputs), lambda: tree.predict(pd.get_dummies(inputs))],
         "`Rules.predict`, mappings": [lambda: rules.predict(records)],
-        **{f"`build {name}`": [command("build", name)] for name in ("a.parquet", "a.jsonl", "european.csv")},
+        **{f"`build {name}`": [command("build", name)] for name in ("a.csv", "a.parquet", "european.csv")},
         "`build --method id3`": [command("build", "a.csv", "--method", "id3"), script("sklearn_tree", "a.csv")],
         "`build --cv 5`": [command("build", "a.csv", "--cv", 5)],
         "`build -o report.html`": [command("build", "a.csv", "-o", "report.html")],
