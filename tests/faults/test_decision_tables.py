@@ -51,12 +51,19 @@ def test_a_cell_is_the_test_that_was_meant(cell, test, column):
         (["Mon-Fri"], "a, b, c"),
         (["other", "1", "2"], "- for any value"),
         (["1,5"], "20000.5"),
+        (["15/03/2024"], "2024-01-31"),
+        (["2024.03.15"], "2024-01-31"),
+        (["15-Mar-24"], "2024-01-31"),
     ],
 )
 def test_a_doubtful_cell_is_refused_with_the_way_to_write_either_meaning(cells, test, column, cli):
     message = cli(f"check {column(*cells)}", status=2).err
     assert "a.csv:2:1" in message and test in message and f'"{cells[0]}"' in message
     assert treec.load(column(*(f'"{cell}"' for cell in cells))).predict([{"age": cells[0]}]) == [1]
+
+
+def test_two_spellings_of_one_value_get_a_notice(column):
+    assert any("are two values" in notice for notice in treec.load(column("Zürich", "Zu\u0308rich")).notices)
 
 
 @pytest.mark.parametrize("cell", ['["08:00".."17:00"]', ">= 2024-01-31 12:00"])

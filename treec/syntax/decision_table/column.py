@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import permutations
+from itertools import compress, permutations
 from typing import Any
 
 from treec.rules.conditions import Between, Compare, IsMissing, Member, Not, Op, Test, all_of, any_of
@@ -55,10 +55,14 @@ def read_column(
     kind = declared.type.compared_as if declared else type_of([word for word, _ in words])
     if kind is Type.TEXT:
         plain_text = PlainText((str(READERS[kind](word)) for word, _ in words), others)
-        for word, text in ((item.words[0], text) for item, text in items if item.is_value):
+        values = [(item.words[0], text) for item, text in items if item.is_value]
+        for word, text in values:
             if is_bare_text(word) and word not in listed:
                 with _refusing_doubts(name, text, first_places[text]):
                     plain_text.require(word)
+        for word, text in () if declared else _spelled_days(values):
+            with _refusing_doubts(name, text, first_places[text]):
+                raise Doubt(word, "a day or a text", "a day as 2024-01-31")
     for word, text in ((word, text) for word, text in words if declared and READERS[kind](word) is None):
         raise Mistake(f"`{word}` in `{name}` is not a {kind}, as the column is declared to be", first_places[text])
     if (
@@ -94,6 +98,19 @@ def _cell(text: str, name: str, listed: Collection[Value], has_order: bool) -> C
                 return cell
         return Cell((Alternative((text,), (Op.EQ,)),))
     return with_text_ranges(parse_cell(text, name)) if has_order else parse_cell(text, name)
+
+
+def _spelled_days(words: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The bare words that a table of data would take for dates, such as 31/01/2024, each with its cell."""
+    words = [(word, text) for word, text in words if is_bare_text(word) and re.search(r"\d\D+\d\d", word)]
+    if not words:
+        return []
+    import polars as pl
+
+    from treec.table.dates import read_dates
+    from treec.table.parsing import fitting
+
+    return list(compress(words, fitting(read_dates(pl.Series([word for word, _ in words])))))
 
 
 def _odd_word(words: list[tuple[str, str]]) -> tuple[str, str] | None:

@@ -10,6 +10,7 @@ from treec.rules.ast import RuleSet
 from treec.rules.conditions import all_of, always
 from treec.rules.definitions import as_definition, with_answer
 from treec.rules.source import Place, Source
+from treec.rules.spelling import fold
 from treec.rules.statements import DecisionList, Output, Rule
 from treec.rules.types import Outcome, Type
 from treec.syntax.decision_table.cells import (
@@ -65,6 +66,7 @@ def read_decision_table(
                 message = f"{declarations.source} does not declare `{name}`, so its cells give its type"
                 notices.append(Notice("undeclared-column", message, name))
             column, column_tests = read_column(name, columns[name], places, others, declared)
+            notices += _respelled(name, columns[name]) if column.type is Type.TEXT else ()
             inputs.append(column)
             tests.append(column_tests)
     except Mistake as mistake:
@@ -102,6 +104,15 @@ def _mixed(name: str, columns: Columns) -> Iterator[Notice]:
     texts = list(filter(is_bare_text, words))
     if texts and len(texts) < len(words) and type_of_words([w for w in words if w not in texts]) is Type.NUMBER:
         yield Notice("text-outcomes", f"`{texts[0]}` is no number, so all outcomes in `{name}` are text", name)
+
+
+def _respelled(name: str, cells: Sequence[str]) -> Iterator[Notice]:
+    """Two cells that a person takes for one value are two."""
+    first: dict[str, str] = {}
+    for cell in dict.fromkeys(cells):
+        if (other := first.setdefault(fold(cell), cell)) != cell and "missing" not in fold(cell):
+            message = f"`{other}` and `{cell}` in `{name}` differ only in case, spacing or Unicode form"
+            yield Notice("spellings", f"{message}, and are two values", name)
 
 
 def _outcomes(output: Output, cells: Sequence[str], lines: Sequence[int], is_one_of_several: bool) -> list[Outcome]:
