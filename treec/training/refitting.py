@@ -136,6 +136,10 @@ def refit_list(table: Table, task: Task, progress: Progress, stands_for: Array |
         was_dead, positions = Checker(job.file(job.old), Budget()).dead, list(draft)
         dead = (positions[index] for index in Checker(job.file(draft), Budget()).dead)
         draft = edited(draft, {at: None for at in dead if at not in was_dead and draft[at].test})
+    changed = (rule.outcome for at, rule in job.old.items() if draft.get(at) != rule and rule.outcome is not None)
+    for outcome in (outcome for outcome in changed if outcome not in job.examples.classes):
+        message = f"no row's `{task.target}` is {spell(outcome)}, so the rules that gave it counted as wrong"
+        job.notices.append(Notice("absent-outcome", f"{message}; an `assert` keeps such a rule"))
     screened = job.screened._replace(notices=[*job.screened.notices, *job.notices])
     return Fitted(with_distinct_labels(job.file(draft)), screened, None, Drafts(None, job.old, draft))
 

@@ -204,7 +204,8 @@ class ScoreObjective(Objective):
 
     @cached_property
     def _dispersion(self) -> float:
-        return self.loss.dispersion(self._scores)
+        """Never 0, though a number may be constant."""
+        return max(self.loss.dispersion(self._scores), constants.LEAST_DISPERSION)
 
     @cached_property
     def _losses(self) -> Array:
@@ -244,6 +245,8 @@ class ScoreObjective(Objective):
     def _best_points(self, rule: Rule) -> Points:
         """For a rule whose present points are in the scores."""
         part = self._part(rows := np.flatnonzero(self.rows.where(rule.test)))
+        if not len(rows):
+            return Points(rule.points)
         design = np.repeat([[False], [True]], len(rows), axis=1)  # the base stays
         shift = self.scale.unit * float(fit_points(part, design, np.zeros(2), constants.RIDGE).points[1])
         return Points(rounded(float(rule.points) + shift, self._step))
