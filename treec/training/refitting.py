@@ -16,8 +16,9 @@ from treec.evaluate.score_fit import POINTS_PER_LOG_ODDS, POINTS_TO_DOUBLE
 from treec.learner.examples import Examples
 from treec.learner.refit.constants import MOST_ROWS
 from treec.learner.refit.draft import Draft, Edit, Rows, edited
-from treec.learner.refit.objectives import ListObjective, Objective, Scale, ScoreObjective
-from treec.learner.refit.proposals import additions, exceptions
+from treec.learner.refit.lists import ListObjective, exceptions
+from treec.learner.refit.objective import Objective
+from treec.learner.refit.scores import ScoreObjective, additions
 from treec.learner.refit.search import RefitSearch
 from treec.learner.sampling import draw, shuffled
 from treec.learner.score.learn import Goal
@@ -70,6 +71,8 @@ class _Refitting:
         self.screened, weights = prepared(numbered, offered, open_rows(table, task), stands_for)
         examples = weighted(self.screened.examples, weights, task.options.balance)
         self.examples: Examples = draw(examples, shuffled(examples), examples.labels, MOST_ROWS)
+        for name in (name for name in old.used_columns if table.columns[name].missing.all()):
+            self.notices.append(Notice("empty-input", f"`{name}`, which the old rules test, is empty", name))
         self.written = partial(written, screened=self.screened, task=task)
 
         rows = with_lets(with_definitions(old, table.take(self.examples.inputs.lines)), task.lets, old)
@@ -90,14 +93,9 @@ class _Refitting:
     def file(self, draft: Draft) -> RuleSet:
         return with_declarations(with_draft(self._file, self._name, draft), self._table, self._task)
 
-    def search(
-        self, start: _Objective, propose: Callable[[_Objective], Iterable[Rule]], progress: Progress
-    ) -> _Objective:
+    def search(self, propose: Callable[[_Objective], Iterable[Rule]]) -> RefitSearch[_Objective]:
         claimed = [each for claim in self._file.all_assertions for each in conditions_of(claim.test)]
-        has_inputs = bool(self.examples.inputs.columns)
-        return RefitSearch(start, self._allows, claimed).run(
-            lambda now: [*propose(now)] if has_inputs else [], progress
-        )
+        return RefitSearch(self.old, propose if self.examples.inputs.columns else lambda _: (), self._allows, claimed)
 
     def _faults(self, draft: Draft) -> list[Finding]:
         return Checker(self.file(draft), Budget()).findings(self._codes) if self._codes else []
@@ -131,7 +129,7 @@ def _held_back(fault: Finding) -> Notice:
 def refit_list(table: Table, task: Task, progress: Progress, stands_for: Array | None) -> Fitted:
     job = _Refitting(table, task, stands_for, None)
     start = ListObjective(job.rows, job.old, job.examples)
-    draft = job.search(start, partial(exceptions, written=job.written), progress).draft
+    draft = job.search(partial(exceptions, written=job.written)).run(start, progress).draft
     if draft != job.old:  # an edit may have left a later rule no possible row
         was_dead, positions = Checker(job.file(job.old), Budget()).dead, list(draft)
         dead = (positions[index] for index in Checker(job.file(draft), Budget()).dead)
@@ -154,13 +152,17 @@ def refit_score(table: Table, task: Task, progress: Progress, stands_for: Array 
     if is_event:
         examples = replace(examples, classes=(False, True), labels=targets.astype(np.intp), costs=1 - np.eye(2))
     loss = (Logistic if is_event else Squared)(targets, examples.weights, np.zeros(len(targets)))
-    scale = None if task.has_own_scale else Scale(0, POINTS_PER_LOG_ODDS if is_event else 1)
-    start = ScoreObjective(job.rows, job.old, loss, scale)
-    if scale is None:
-        _require_own_scale(start, score, task)
     goal = Goal(targets, is_event, np.zeros(0), (), task.directions, options.min_rows or 0)
-    found = job.search(start, partial(additions, examples=examples, goal=goal, written=job.written), progress)
-    if scale is None:
+    search = job.search(partial(additions, examples=examples, goal=goal, written=job.written))
+    unit = None if task.has_own_scale else POINTS_PER_LOG_ODDS if is_event else 1
+    # The level is free at first, or a shift of all rows would be put down to whichever rule has most of them.
+    start = ScoreObjective(job.rows, job.old, loss, None, unit)
+    if task.has_own_scale:
+        _require_own_scale(start, score, task)
+    found = search.run(start, progress)
+    if not task.has_own_scale:
+        found = search.run(replace(found, center=0), progress)
+    else:
         points = found.scale.unit * POINTS_TO_DOUBLE / POINTS_PER_LOG_ODDS
         message = f"`{score.name}` keeps a scale of its own: on these rows, {amount(found.scale.center)} is even odds"
         message += f", and {amount(abs(points))} points {'more' if points > 0 else 'fewer'} double them"

@@ -6,7 +6,7 @@ outcome or some points. It may also add a condition or a rule, and those come fr
 learner finds in the rows that the rules get wrong.
 
 **Evidence.** An edit is judged on the rows whose answer it changes, by a likelihood ratio, in chi-square
-(`objectives`). For a list that is McNemar's test of the rows that it mends against those that it spoils. For a score it
+(`objective`). For a list that is McNemar's test of the rows that it mends against those that it spoils. For a score it
 is the fall in deviance. It must exceed the edit's *cost*: what the best of so many edits shows by chance, which is more
 for one that was picked from more, or that moves many rows. What has been changed already is cheap to refine.
 

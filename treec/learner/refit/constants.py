@@ -5,6 +5,7 @@ DROP = 2.0  # the least, so that a rule goes rather than stay with no points, or
 RESULT = 4.0  # the usual bar for one test
 THRESHOLD = VALUE = 5.0  # each is the best of several, which are much alike
 CONDITION = 8.0  # tuned; each that is added was picked from all columns and their values
+UPKEEP = 6.0  # what a changed condition, or its rule, must be worth in order to stay; less than any costs to make
 REFINEMENT = 1.0  # all that it costs to change again what has been changed; a standard error
 
 SCORE_DOUBT = 1.4  # tuned; times a score's costs, since its old points have a sampling error of their own

@@ -13,7 +13,7 @@ from treec.evaluate.evaluator import values_of
 from treec.learner.refit import constants
 from treec.learner.refit.bounds import Bound, best_values, bounds_in
 from treec.learner.refit.draft import Draft, Edit, substituted
-from treec.learner.refit.objectives import Objective
+from treec.learner.refit.objective import Objective
 from treec.rules.conditions import Compare, Condition, IsMissing, Member, Op, Test, all_of, conditions_of, size_of
 from treec.rules.describe import describe
 from treec.rules.expressions import Points
@@ -46,7 +46,7 @@ class Editor:
         yield from self._thresholds()
         narrowings = self._narrowing_tests()
         for at, test in self._tests.items():
-            yield Candidate({at: None}, self._cost(constants.DROP))
+            yield Candidate({at: None}, self._drop_cost(at not in self._old or self._old[at].test != test))
             for condition in dict.fromkeys(conditions_of(test)):
                 yield from self._without(at, condition)
                 yield from self._relisted(at, condition)
@@ -56,6 +56,10 @@ class Editor:
 
     def _cost(self, own: float, is_changed: bool = False) -> float:
         return constants.REFINEMENT if is_changed else self._objective.doubt * (self._choice + own)
+
+    def _drop_cost(self, is_changed: bool) -> float:
+        """What has been changed must earn its place, or a rule that is wrong would be narrowed to a few lucky rows."""
+        return -constants.UPKEEP if is_changed else self._cost(constants.DROP)
 
     def _with(self, changes: Iterable[tuple[float, Condition, Test]]) -> Edit:
         by_rule: dict[float, dict[Condition, Test]] = defaultdict(dict)
@@ -100,8 +104,9 @@ class Editor:
 
     def _without(self, at: float, condition: Condition) -> Iterator[Candidate]:
         if test := substituted(self._tests[at], {condition: None}):
-            cost = self._cost(constants.DROP) if at in self._old else -constants.REFINEMENT
-            yield Candidate({at: replace(self._draft[at], test=test)}, cost)
+            old = self._old[at].test if at in self._old else None
+            is_changed = old is None or condition not in conditions_of(old)
+            yield Candidate({at: replace(self._draft[at], test=test)}, self._drop_cost(is_changed))
 
     def _relisted(self, at: float, condition: Condition) -> Iterator[Candidate]:
         """With the one value put into its list, or taken out, that gains most."""

@@ -1,14 +1,14 @@
 """Make the edits that pay, best first, and undo those that have ceased to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from treec.learner.refit import constants
-from treec.learner.refit.draft import Edit
+from treec.learner.refit.draft import Draft, Edit
 from treec.learner.refit.edits import Candidate, Editor
-from treec.learner.refit.objectives import Objective
+from treec.learner.refit.objective import Objective
 from treec.progress import Progress
 from treec.rules.conditions import Condition
 from treec.rules.statements import Rule
@@ -17,22 +17,32 @@ _Objective = TypeVar("_Objective", bound=Objective)
 
 
 class RefitSearch(Generic[_Objective]):
+    _objective: _Objective
+
     def __init__(
-        self, start: _Objective, allows: Callable[[_Objective, Edit], bool], claimed: Sequence[Condition] = ()
+        self,
+        old: Draft,
+        propose: Callable[[_Objective], Iterable[Rule]],
+        allows: Callable[[_Objective, Edit], bool],
+        claimed: Sequence[Condition],
     ) -> None:
         """`allows` is asked about the state after each edit that pays. `claimed` are the conditions of assertions."""
-        self._objective, self._old, self._allows, self._claimed = start, start.draft, allows, claimed
+        self._old, self._propose, self._allows, self._claimed = old, propose, allows, claimed
         # What it cost to change the rules at some positions.
         self._paid: dict[tuple[float, ...], float] = {}
+        self._proposals: dict[tuple[Rule, ...], list[Rule]] = {}
 
-    def run(self, propose: Callable[[_Objective], list[Rule]], progress: Progress) -> _Objective:
+    def run(self, start: _Objective, progress: Progress) -> _Objective:
+        """It may be run again from where it ended, under another objective."""
+        self._objective = start
         for pass_ in range(constants.MOST_PASSES):
             progress("refitting", pass_ / constants.MOST_PASSES)
-            before, proposals = self._objective.draft, propose(self._objective)
+            if (before := tuple(self._objective.draft.values())) not in self._proposals:
+                self._proposals[before] = list(self._propose(self._objective))
             for _ in range(constants.MOST_ROUNDS):
-                if not (self._improve(proposals) or self._undo()):
+                if not (self._improve(self._proposals[before]) or self._undo()):
                     break
-            if self._objective.draft == before:
+            if tuple(self._objective.draft.values()) == before:
                 break
         return self._objective
 
@@ -44,7 +54,7 @@ class RefitSearch(Generic[_Objective]):
 
     def _cost(self, candidate: Candidate) -> float:
         """Up to twice as much for an edit that moves many rows, since a false alarm then does more harm."""
-        return candidate.cost * (1 + float(np.mean(self._objective.gains(candidate.edit) != 0)))
+        return candidate.cost + max(candidate.cost, 0) * float(np.mean(self._objective.gains(candidate.edit) != 0))
 
     def _improve(self, proposals: list[Rule]) -> bool:
         """Make the best edit, and those that it leaves as good as they were. Returns whether there was any."""

@@ -1,0 +1,151 @@
+"""The objective of a list, and its proposals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from treec.learner.compact.windowing import learn_list
+from treec.learner.examples import Examples
+from treec.learner.refit import constants
+from treec.learner.refit.draft import Draft, Edit, edited
+from treec.learner.refit.objective import Objective
+from treec.progress import silent
+from treec.rules.conditions import Test, all_of
+from treec.rules.lower import Formula
+from treec.rules.statements import Result, Rule
+from treec.table.columns import Array
+
+
+@dataclass(frozen=True, eq=False)
+class ListObjective(Objective):
+    examples: Examples
+    doubt = 1.0
+
+    @cached_property
+    def _costs(self) -> Array:
+        """By actual class and answer. The last answer stands for any that is no class, and is always wrong."""
+        return np.column_stack(
+            [self.examples.costs, np.full(len(self.examples.classes), self.examples.costs.max() or 1)]
+        )
+
+    def _label(self, rule: Rule | None) -> int:
+        classes = self.examples.classes
+        return classes.index(rule.result) if rule and rule.result in classes else len(classes)
+
+    def _losses(self, answers: Array | int) -> Array:
+        losses: Array = self._costs[self.examples.labels, answers] * self.examples.weights
+        return losses
+
+    def _deciding(self, draft: Draft) -> Array:
+        return self.rows.evaluator.first_to_hold([self.rows.formula(rule.test) for rule in draft.values()])
+
+    def _answers(self, draft: Draft, deciding: Array) -> Array:
+        answers: Array = np.array([*map(self._label, (*draft.values(), None))])[deciding]
+        return answers
+
+    @cached_property
+    def _first(self) -> Array:
+        return self._deciding(self.draft)
+
+    @cached_property
+    def _positions(self) -> Array:
+        """That of each row's deciding rule."""
+        positions: Array = np.array(list(self.draft))[self._first]
+        return positions
+
+    @cached_property
+    def answers(self) -> Array:
+        """Each row's, as an index into the classes."""
+        return self._answers(self.draft, self._first)
+
+    @cached_property
+    def losses(self) -> Array:
+        return self._losses(self.answers)
+
+    @cached_property
+    def _fallbacks(self) -> Array:
+        """What each row would lose if its deciding rule did not hold."""
+        second = np.full(len(self._first), len(self.draft))
+        for index, rule in reversed(list(enumerate(self.draft.values()))):
+            second[self.rows.where(rule.test) & (self._first < index)] = index
+        return self._losses(self._answers(self.draft, second))
+
+    def gains(self, edit: Edit) -> Array:
+        if len(edit) == 1:  # far quicker than deciding every row again
+            ((at, rule),) = edit.items()
+            losses = np.where(self._positions == at, self._fallbacks, self.losses)
+            if rule is not None:
+                taken = np.flatnonzero(self.rows.where(rule.test) & (self._positions >= at))
+                losses[taken] = (
+                    self._costs[self.examples.labels[taken], self._label(rule)] * self.examples.weights[taken]
+                )
+        else:
+            draft = edited(self.draft, edit)
+            losses = self._losses(self._answers(draft, self._deciding(draft)))
+        gains: Array = self.losses - losses
+        return gains
+
+    def evidence(self, edit: Edit) -> float:
+        gains = self.gains(edit)
+        return sign_test(gains[gains != 0])
+
+    def slack(self, gains: Array) -> float:
+        error = min(float(np.mean(gains < 0)), constants.MOST_ERROR)
+        return constants.LIST_SLACK * float(np.abs(gains).mean()) / (2 * math.log(1 / error - 1)) if error else 0
+
+    def best_result(self, at: float) -> Result:
+        rows, examples = self.rows_of(at), self.examples
+        weights = np.bincount(examples.labels[rows], examples.weights[rows], len(examples.classes))
+        return examples.classes[int((weights @ examples.costs).argmin())]
+
+    def placed(self, proposal: Rule) -> Iterator[tuple[float, Rule]]:
+        rows = self.rows.where(proposal.test)
+        by_rule = np.bincount(
+            self._first[rows], (self.losses - self._losses(self._label(proposal)))[rows], len(self.draft)
+        )
+        yield list(self.draft)[-1 - int(np.cumsum(by_rule[::-1]).round(9).argmax())], proposal
+
+    def rows_of(self, at: float) -> Array:
+        return np.equal(self._positions, at)
+
+    def commonest_rule(self, rows: Array) -> Rule:
+        """The one that decides most of these rows."""
+        return list(self.draft.values())[int(np.bincount(self._first[rows], minlength=1).argmax())]
+
+
+def sign_test(gains: Array) -> float:
+    """The G statistic of gains against losses. Unequal amounts count as fewer rows."""
+    won, lost = float(gains[gains > 0].sum()), -float(gains[gains < 0].sum())
+    if won == lost:
+        return 0.0
+    g = 2 * sum(part * math.log(2 * part / (won + lost)) for part in (won, lost) if part)
+    return math.copysign(g * (won + lost) / float(gains @ gains), won - lost)
+
+
+def exceptions(objective: ListObjective, written: Callable[[Formula], Test]) -> Iterator[Rule]:
+    """For each answer, the rules that find the rows to which it is wrongly given."""
+    examples, is_wrong = objective.examples, objective.losses > 0
+    for answer in np.flatnonzero(np.bincount(objective.answers[is_wrong]) >= constants.FEWEST_WRONG).tolist():
+        given = _with_own_classes(examples.take(objective.answers == answer))
+        name = examples.classes[answer] if answer < len(examples.classes) else None
+        otherwise = given.classes.index(name) if name in given.classes else None
+        for formula, label in learn_list(given, math.inf, silent, otherwise).rules:
+            rule = Rule(test := written(formula), given.classes[label])
+            yield rule
+            # It may hold only among the rows of one rule.
+            wrong = objective.rows.where(test) & is_wrong & (objective.answers == answer)
+            if within := objective.commonest_rule(wrong).test:
+                yield replace(rule, test=all_of(within, test))
+
+
+def _with_own_classes(examples: Examples) -> Examples:
+    present, labels = np.unique(examples.labels, return_inverse=True)
+    classes, costs = tuple(examples.classes[at] for at in present), examples.costs[np.ix_(present, present)]
+    return replace(
+        examples, classes=classes, labels=labels, costs=costs, weights=examples.weights / examples.weights.mean()
+    )
