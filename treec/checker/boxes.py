@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TypeAlias
 
 from treec.checker.axis import Axis, lowest
@@ -44,9 +45,18 @@ def box_at(point: Point, axes: Iterable[int]) -> Box:
 
 
 def found_by(search: Search) -> Obstacles:
-    return lambda box, axis: (
-        lambda mask: 0 if (point := search(Region({**box, axis: mask}))) is None else 1 << point[axis]
-    )
+    """The points that a search finds. One is often in the way more than once."""
+    known: list[Point] = []
+
+    def blocked_in(box: Box, axis: int, mask: int) -> int:
+        region = Region({**box, axis: mask})
+        if (point := next((point for point in known if point in region), None)) is None:
+            if (point := search(region)) is None:
+                return 0
+            known.append(point)
+        return 1 << point[axis]
+
+    return lambda box, axis: partial(blocked_in, box, axis)
 
 
 def regions_of(rules: RuleList, avoided: Rules, within: Box) -> Obstacles:
@@ -89,7 +99,12 @@ def _widest_mask(axis: Axis, start: int, blocked_in: Callable[[int], int]) -> in
         return start
     missing, low, high = axis.everything ^ axis.present, lowest(present), present.bit_length()
     down, up = range(low - 1, missing - 1, -1), range(high, len(axis.examples))
-    below = bisect_left(down, True, key=lambda end: bool(blocked_in((1 << low) - (1 << end))))
-    above = bisect_left(up, True, key=lambda end: bool(blocked_in((2 << end) - (1 << high))))
+    below = _clear_steps(down, lambda end: bool(blocked_in((1 << low) - (1 << end))))
+    above = _clear_steps(up, lambda end: bool(blocked_in((2 << end) - (1 << high))))
     wider = start | (1 << low) - (1 << low - below) | (1 << high + above) - (1 << high)
     return wider | missing if missing & ~start and not blocked_in(missing) else wider
+
+
+def _clear_steps(ends: range, is_blocked: Callable[[int], bool]) -> int:
+    """Most often there are none."""
+    return bisect_left(ends, True, 1, key=is_blocked) if ends and not is_blocked(ends[0]) else 0

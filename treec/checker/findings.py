@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, starmap
 from math import inf
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from treec.checker.boxes import Search, ordinary
 from treec.checker.derived import derivations, view_of
 from treec.checker.index import before, members, set_of
 from treec.checker.model import MOST_BOXES, Model
-from treec.checker.monotone import Refutation, refutation
+from treec.checker.monotone import Refutation, refutations
 from treec.checker.rule_list import answer_of
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, Row
@@ -105,9 +105,8 @@ class Checker:
                 own = Checker(view_of(self._rules, definition), self._budget)._of_answer(codes)
                 found += (_within(definition, finding) for finding in own)
         found += () if self._rules.passed_on else self._of_answer(codes)
-        for claim in self._rules.monotone if "failed-assertion" in codes else ():
-            if (refuted := refutation(self._rules, claim, self._budget)) is not None:
-                found.append(_failed_claim(claim, refuted))
+        if "failed-assertion" in codes:
+            found += starmap(_failed_claim, refutations(self._rules, self._budget))
         return found
 
     def _of_answer(self, codes: Collection[str]) -> list[Finding]:

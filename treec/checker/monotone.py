@@ -1,10 +1,13 @@
 """`assert more X never raises Y`, as a question about one wider row: the inputs, and a second value of X."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from treec.checker.boxes import ordinary
 from treec.checker.derived import (
+    Derivation,
+    Sum,
     as_compared,
     derivations,
     primed,
@@ -30,9 +33,31 @@ class Refutation(NamedTuple):
     values: tuple[Outcome, ...] = ()
 
 
-def refutation(rules: RuleSet, claim: Monotone, budget: Budget) -> Refutation | None:
+def refutations(rules: RuleSet, budget: Budget) -> Iterator[tuple[Monotone, Refutation]]:
+    """The claims that are not proved."""
+    derived = derivations(rules) if rules.monotone else {}
+    for claim in rules.monotone:
+        # Proof needs only the rules of a score that can tell the two rows apart. An example needs its whole value.
+        shorter = _with_idle_terms_dropped(derived, claim)
+        if shorter != derived and _refutation(rules, shorter, claim, budget) is None:
+            continue
+        if (refuted := _refutation(rules, dict(derived), claim, budget)) is not None:
+            yield claim, refuted
+
+
+def _with_idle_terms_dropped(derived: dict[str, Derivation], claim: Monotone) -> dict[str, Derivation]:
+    if not isinstance(score := derived.get(claim.target), Sum):
+        return derived
+    moving = {claim.column}
+    for name, derivation in derived.items():
+        moving.update([name] * (name != claim.target and not moving.isdisjoint(sources_of(derivation))))
+    terms = (term for term in score.terms if not moving.isdisjoint(sources_of(replace(score, terms=(term,)))))
+    return derived | {claim.target: replace(score, terms=tuple(terms))}
+
+
+def _refutation(rules: RuleSet, derived: dict[str, Derivation], claim: Monotone, budget: Budget) -> Refutation | None:
     """None if the claim is proved."""
-    columns, derived, target = dict(rules.columns), derivations(rules), claim.target
+    columns, target = dict(rules.columns), claim.target
     if target == answer_name(rules):
         target, outcomes = with_answer_derived(rules, columns, derived), rules.output.outcomes if rules.output else ()
     else:

@@ -95,8 +95,16 @@ class _Editor:
             self._grounds(r) != self._grounds(self._rules[at]) for at, r in changed.items()
         ):
             return False
-        left = (changed.get(at, rule) for at, rule in self._rules.items() if at != dropped)
-        return not self._limits.lets or self._limits.lets.issubset(names_in([*self._kept, *left]))
+        if not self._limits.lets:
+            return True
+        was = [self._rules[at] for at in (*changed, dropped) if at is not None]
+        lost = self._limits.lets.intersection(names_in(was)).difference(names_in(list(changed.values())))
+        others = (
+            [*self._kept, *(rule for at, rule in self._rules.items() if at != dropped and at not in changed)]
+            if lost
+            else []
+        )
+        return all(any(name in names_in([rule]) for rule in others) for name in lost)
 
     def repeat(self, *steps: Callable[[_Editor], None]) -> _Editor:
         edits = -1

@@ -1,17 +1,17 @@
 """The solver for a space whose axes are tied: the same clauses, and the theory beside them, in Z3."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any
 
 from treec.checker.solver import Budget, Solver
-from treec.checker.space import Point, Region, Space
+from treec.checker.space import Point, Space
 from treec.checker.terms import SmtScript, double, every, numeral
 from treec.checker.theory import FINITE, Theory
 from treec.checker.witness import compared_axes, least_values, row_at
 from treec.rules.expressions import Expression
+from treec.rules.types import Type
 
 # Z3 can go on for long without a conflict, so it is charged by its own count of work, which is the same on each run.
 _WORK_PER_CONFLICT = 200
@@ -19,8 +19,6 @@ _WORK_PER_CONFLICT = 200
 _EFFORT = 1_000_000
 _ATTEMPTS = 10
 _ROUNDING_RANK = 2
-# To read a whole model as text is quicker than to ask for each variable.
-_TRUE = re.compile(r"v(\d+) \(\) Bool\s+true")
 
 
 class TheorySolver(Solver):
@@ -39,7 +37,11 @@ class TheorySolver(Solver):
 
         context = z3.Context()
         self._z3, self._script = z3.SimpleSolver(ctx=context), SmtScript()
-        self._flag = cache(lambda name: z3.Bool(name, context))
+        self._flag = cache(lambda name: z3.Not(self._flag(name[5:-1])) if "(" in name else z3.Bool(name, context))
+        self._declaration = cache(lambda variable: self._flag(_term(variable)).decl())
+        self._number = cache(lambda name, is_real: (z3.Real if is_real else z3.Int)(name, context).decl())
+        # The commonest calls go to Z3's C functions, since its Python objects cost more than a small search.
+        self._api, self._context = z3, context.ref()
         self._script.declare("Bool", _term(1))
         return lambda clause: self._script.state(f"(or false {' '.join(map(_term, clause))})")
 
@@ -48,14 +50,10 @@ class TheorySolver(Solver):
         self._script.declare("Bool", _term(variable))
         return variable
 
-    def within(self, region: Region) -> list[int]:
-        # Only variables are assumed here, and not their negations.
-        return [self.inside(region)]
-
     def find(self, assumed: Sequence[int]) -> Point | None:
         if -1 in assumed:
             return None
-        names = list(map(_term, assumed))
+        self._assumed, names = assumed, list(map(_term, assumed))
         return self._find_row(names) if self._wants_rows else self._find(names)
 
     def _find_row(self, names: list[str]) -> Point | None:
@@ -79,7 +77,7 @@ class TheorySolver(Solver):
                 attempts -= 1
                 continue
             attempts -= self._gave_up
-            blamed = [name for name in (wishes if self._gave_up else self._core()) if name in wishes]
+            blamed = list(wishes) if self._gave_up else sorted(self._in_core(wishes))
             blamed = [name for name in blamed if wishes[name] < FINITE or self._space.allows_infinity]
             if not blamed:
                 break
@@ -94,16 +92,22 @@ class TheorySolver(Solver):
         return self.size > 2 * self._first_size + 1000 + 12 * rules
 
     def core(self) -> set[int]:
-        return {int(name[1:]) for name in self._core()}
+        core = self._in_core(map(_term, self._assumed))
+        return {literal for literal in self._assumed if _term(literal) in core}
 
-    def _core(self) -> list[str]:
-        return sorted(flag.decl().name() for flag in self._z3.unsat_core())
+    def _in_core(self, names: Iterable[str]) -> set[str]:
+        core = {flag.get_id() for flag in self._z3.unsat_core()}
+        return {name for name in names if self._flag(name).get_id() in core}
+
+    def _is_true(self, variable: int) -> bool:
+        z3, context = self._api, self._context
+        value = z3.Z3_model_get_const_interp(context, self._model.model, self._declaration(variable).ast)
+        return bool(value) and z3.Z3_get_bool_value(context, value) == z3.Z3_L_TRUE
 
     def _find(self, assumed: list[str]) -> Point | None:
         while self._is_satisfiable(assumed):
             self._model = self._z3.model()
-            true = set(map(int, _TRUE.findall(self._model.sexpr())))
-            point = self._point(true.__contains__)
+            point = self._point(self._is_true)
             if least_values(self._space, point) is not None:
                 return point
             self._budget.spend(1)
@@ -114,24 +118,27 @@ class TheorySolver(Solver):
         self._z3.from_string(self._script.take())
         allowed = min((self._budget.left + 1) * _WORK_PER_CONFLICT, 2**32 - 1)
         self._z3.set("rlimit", min(allowed, _EFFORT) if self._wants_rows and self._has_lets else allowed)
-        verdict = str(self._z3.check(*map(self._flag, assumed)))
+        z3, flags = self._api, [self._flag(name).ast for name in assumed]
+        verdict = z3.Z3_solver_check_assumptions(
+            self._context, self._z3.solver, len(flags), (z3.Ast * len(flags))(*flags)
+        )
         before, self._work = self._work, self._z3.statistics().get_key_value("rlimit count")
         self._budget.spend(int(self._work - before) // _WORK_PER_CONFLICT)
-        self._gave_up = verdict == "unknown"
+        self._gave_up = verdict == z3.Z3_L_UNDEF
         if self._gave_up:
             if "interrupted" in self._z3.reason_unknown():  # Z3 takes Ctrl-C for itself
                 raise KeyboardInterrupt
             if not (self._wants_rows and self._has_lets):
                 self._budget.spend(self._budget.left + 1)
-        return verdict == "sat"
+        return bool(verdict == z3.Z3_L_TRUE)
 
     def _at(self, point: Point, axes: Sequence[int]) -> str:
         return every(*(self._theory.in_cell(axis, point[axis]) for axis in axes))
 
     def _numbers(self) -> dict[int, Fraction]:
-        found = {declared.name(): declared for declared in self._model.decls()}
-        named = ((axis, found.get(name)) for axis, name in self._theory.variables.items())
-        return {axis: _fraction(self._model[declared]) for axis, declared in named if declared is not None}
+        axes, variables = self._space.axes, self._theory.variables.items()
+        found = ((at, self._model[self._number(name, axes[at].column.type is Type.NUMBER)]) for at, name in variables)
+        return {axis: _fraction(number) for axis, number in found if number is not None}
 
 
 def _term(literal: int) -> str:
