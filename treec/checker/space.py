@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from typing import Any, TypeAlias
 
 from treec.checker.axis import Axis, lowest
 from treec.checker.derived import Derivation, Sum, computed, formulas_in, sources_of
-from treec.checker.subjects import subjects_of, text_with
+from treec.checker.subjects import Patterns, subjects_of, text_with
 from treec.rules.blanks import NAN
 from treec.rules.expressions import Expression
 from treec.rules.lower import All, Formula, In, Match, Pair, Subject, columns_behind, join, memberships
@@ -23,10 +24,12 @@ from treec.rules.values import Choices, Cut
 Box: TypeAlias = dict[int, int]
 Point: TypeAlias = list[int]
 Row: TypeAlias = dict[str, Outcome]
+# The cells of a `Match`.
+_MISSING, _FALSE, _TRUE = range(3)
 
 
 class Replayed(list[int]):
-    """The point of a whole row, with the value on each axis as the rules compute it."""
+    """The point of a whole row, with the value of each column and `Pair` as the rules compute it."""
 
     values: dict[Subject, Any]
 
@@ -114,6 +117,13 @@ class Space:
         behind.update(*map(sources_of, self.derivations.values()))
         # The inputs from which nothing follows. A row may move along them, and is still a row.
         self.free = [at for at in self.inputs if self.subjects[at] not in behind]
+        matches: defaultdict[int, dict[Match, int]] = defaultdict(dict)
+        for at, subject in enumerate(subjects):
+            if isinstance(subject, Match):
+                matches[self.axis_of[subject.column]][subject] = at
+        # By the axis of their column.
+        self.patterns = {at: Patterns(axes) for at, axes in matches.items()}
+        self._valued = [at for at, subject in enumerate(subjects) if not isinstance(subject, Match)]
         self.wants_rows = self.allows_infinity = False
         optional = (at for at in self.inputs if self.axes[at].first_value)
         self.all_present = Region({at: self.axes[at].present for at in optional})
@@ -162,18 +172,18 @@ class Space:
         return self.replay(inputs)
 
     def replay(self, inputs: Mapping[int, Any]) -> Replayed:
-        point = Replayed()
+        point = Replayed([_FALSE] * len(self.axes))
         point.values = {}
-        for at, (subject, axis) in enumerate(zip(self.subjects, self.axes, strict=True)):
-            value = point.values[subject] = inputs[at] if at in inputs else self._follows(at, point)
-            point.append(axis.cell(value))
+        for at in self._valued:
+            value = point.values[self.subjects[at]] = inputs[at] if at in inputs else self._follows(at, point)
+            point[at] = self.axes[at].cell(value)
+            if patterns := self.patterns.get(at):
+                for match in patterns.axes if value is None else patterns.found_in(value):
+                    point[patterns.axes[match]] = _MISSING if value is None else _TRUE
         return point
 
     def _follows(self, axis: int, point: Replayed) -> Any:
         subject, values = self.subjects[axis], point.values
-        if isinstance(subject, Match):
-            text = values[subject.column]
-            return None if text is None else subject.affix.is_in(text, subject.text)
         if isinstance(subject, Pair):
             left, right = values[subject.left], values[subject.right]
             if left is None or right is None:

@@ -55,6 +55,24 @@ def equated_texts(subjects: Iterable[Subject], columns: Mapping[str, Input]) -> 
     return [group for name, group in groups.items() if name == group[0]]
 
 
+class Patterns:
+    """Those of one column, each with its axis."""
+
+    def __init__(self, axes: Mapping[Match, int]) -> None:
+        self.axes = axes
+        self._by_text = {(match.affix, match.text): match for match in axes}
+        self._shapes = list(dict.fromkeys((match.affix, len(match.text)) for match in axes))
+
+    def found_in(self, text: str) -> list[Match]:
+        """By looking up the parts of the text, since there may be thousands of patterns."""
+        parts = []
+        for affix, size in self._shapes:
+            starts = range(len(text) - size + 1)
+            starts = starts[:1] if affix is Affix.PREFIX else starts[-1:] if affix is Affix.SUFFIX else starts
+            parts += [(affix, text[start : start + size]) for start in starts]
+        return [self._by_text[part] for part in dict.fromkeys(parts) if part in self._by_text]
+
+
 def text_with(patterns: Sequence[Match], separator: str) -> str:
     """If the separator is in no pattern, this has none but these patterns and those that one of them implies."""
     start, end = (

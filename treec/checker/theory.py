@@ -202,13 +202,12 @@ class Theory:
 
     def _relate_patterns(self, patterns: dict[int, dict[Match, str]]) -> None:
         """Facts about two patterns at a time are all there are: see `subjects.text_with`."""
-        for each in patterns.values():
+        for column, each in patterns.items():
             # Prefixes, and suffixes, that extend the same one exclude each other.
             rivals: defaultdict[tuple[Affix, Match | None], list[str]] = defaultdict(list)
             for match, holds in each.items():
-                implied = [
-                    m for m in each if m.affix in (match.affix, Affix.SUBSTRING) and m.affix.is_in(match.text, m.text)
-                ]
+                found = self._space.patterns[column].found_in(match.text)
+                implied = [other for other in found if other.affix in (match.affix, Affix.SUBSTRING)]
                 self._script.state(every(*map(each.__getitem__, implied)), holds)
                 if match.affix is not Affix.SUBSTRING:
                     shorter = (m for m in implied if m.affix is match.affix and m != match)
