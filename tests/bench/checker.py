@@ -1,4 +1,4 @@
-"""The checker as whole commands, beside an incremental Z3 script that must find the same."""
+"""The checker as whole commands, beside an incremental Z3 script that must find the same; and how its time grows."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,12 @@ from tests.support.tables_of_rules import overlapping, partition, with_faults
 
 
 def checker():
+    _beside_z3()
+    print()
+    _growth()
+
+
+def _beside_z3():
     heading("rules", "Z3", "dead rules and gaps", "ratio", "whole check", "ratio", "diff", "ratio")
     files = {
         f"{count:,} in a partition": with_faults(partition(count, Random(1)), Random(1))[0]
@@ -31,6 +37,55 @@ def checker():
         findings = json.loads(Path("stdout.txt").read_text())["findings"]
         assert {"gap" if finding["code"] == "gap" else str(finding["line"]) for finding in findings} == expected
         row(name, z3, *(figure for seconds in ours for figure in (seconds, seconds / z3)))
+
+
+def _growth():
+    heading("command", "rules", "fewer", "seconds", "more", "seconds", "ratio")
+    for command, name, lines, sizes in [
+        ("check", "`if t is v1 …`", _each(lambda at, _: f"t is v{at}"), (1500, 6000)),
+        ("check", "`if x < 1 …`", _each(lambda at, _: f"x < {at}"), (1500, 6000)),
+        ("simplify", "ID3 on noisy rows", _id3, (500, 2000)),
+        ("check", "`if s starts with …`", _each(_prefix), (100, 1000)),
+        ("check", "overlapping, on a `let`", _on_a_let, (20, 200)),
+        ("check", "a score, and a monotone claim for each input", _score, (20, 200)),
+    ]:
+        for size in sizes:
+            Path(f"{size}.rules").write_text("\n".join(lines(size, Random(1))))
+        few, many = side_by_side(*(treec(command, f"{size}.rules") for size in sizes), repeats=3)
+        counts = [f"{Path(f'{size}.rules').read_text().count(' then '):,}" for size in sizes]
+        row(command, name, counts[0], few.seconds, counts[1], many.seconds, many.seconds / few.seconds)
+
+
+def _each(test):
+    return lambda count, random: [f"if {test(at, random)} then c{random.randrange(9)}" for at in range(count)]
+
+
+def _prefix(_, random):
+    return f"s starts with {''.join(random.choices('ABCDEFGHIJ', k=4))}"
+
+
+def _id3(count, random):
+    """About that many rules: a third of the labels are flipped, and a leaf then has three or four rows."""
+    lines = ["a,b,c,d,e,s,t,y"]
+    for _ in range(count * 10 // 3):
+        numbers, texts = random.choices(range(1000), k=5), random.choices("klmn", k=2)
+        label = "pq"[(sum(numbers[:2]) > 1000) ^ (random.random() < 0.35)]
+        lines.append(",".join([*map(str, numbers), *texts, label]))
+    Path("noisy.csv").write_text("\n".join(lines))
+    run(treec("build", "noisy.csv", "--method", "id3", "-o", f"id3-{count}.rules"))
+    return Path(f"id3-{count}.rules").read_text().splitlines()
+
+
+def _on_a_let(count, random):
+    lines = overlapping(count, random, columns=12).splitlines()
+    rules = (line.replace("x11 ", "share ") for line in lines[12:])
+    return [*lines[:12], "let share = 100 * x1 / x2", *rules, "otherwise p"]
+
+
+def _score(count, random):
+    names = [f"x{at}" for at in range(count // 5)]
+    rules = (f"if {name} >= {random.randrange(100)} then add {random.randint(1, 30)}" for name in names * 5)
+    return ["score risk", *rules, *(f"assert more {name} never lowers risk" for name in names)]
 
 
 def _edited(text, random):
