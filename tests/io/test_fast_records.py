@@ -87,17 +87,21 @@ def test_mappings_give_the_same_table_as_their_text(monkeypatch):
         [1, -7, 2**62],
         [0.5, 1e-7, float("nan")],
         [1, 2.5],
+        [2**53 + 1, 0.5],
+        [2**70, 1],
+        ["a", "\ud800"],
         [True, False],
         TEXTS,
         [date(2024, 1, 31)],
         [3, "NA", [1]],
     ]
+    monkeypatch.setattr(records, "_CACHED_ROWS", 3)
     for seed in range(40):
         random = Random(seed)
         columns = {f"k{at}": [None, *random.choice(kinds)] for at in range(3)}
         rows = [{k: random.choice(v) for k, v in columns.items() if random.random() < 0.9} for _ in range(8)]
         with monkeypatch.context() as plain:
             plain.setattr(records, "_DENSE", 0)
-            plain.setattr(records, "cells_of", lambda values, kinds: frames.cells_of(values, {object}))
+            plain.setattr(frames, "_DTYPES", {})
             plainly = table_in(rows)
         assert table_in(rows) == plainly, seed

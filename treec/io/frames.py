@@ -16,7 +16,15 @@ from treec.rules.statements import Input
 from treec.rules.types import Type
 
 _BATCH_ROWS = 2**18
-_DTYPES: dict[type, type[pl.DataType]] = {float: pl.Float64, str: pl.String, bool: pl.Boolean}
+# By the types of a column's values, None aside.
+_DTYPES: dict[frozenset[type], type[pl.DataType]] = {
+    frozenset(): pl.Null,
+    frozenset({str}): pl.String,
+    frozenset({bool}): pl.Boolean,
+    frozenset({int}): pl.Int64,
+    frozenset({float}): pl.Float64,
+    frozenset({int, float}): pl.Float64,
+}
 
 
 def polars_sheet(frame: pl.DataFrame | pl.LazyFrame, source: str = "<frame>") -> Sheet:
@@ -24,7 +32,7 @@ def polars_sheet(frame: pl.DataFrame | pl.LazyFrame, source: str = "<frame>") ->
         done = 0
         try:
             for part in frame.lazy().collect_batches(chunk_size=_BATCH_ROWS):
-                cells = pl.DataFrame([_as_cells(column).alias(str(at)) for at, column in enumerate(part)])
+                cells = pl.DataFrame([as_cells(column).alias(str(at)) for at, column in enumerate(part)])
                 yield Batch(cells, np.arange(done + 1, done + 1 + part.height))
                 done += part.height
         except pl.exceptions.PolarsError as error:
@@ -58,7 +66,8 @@ def _declared(kinds: Mapping[str, pl.DataType]) -> dict[str, Input]:
     return declared
 
 
-def _as_cells(column: pl.Series) -> pl.Series:
+def as_cells(column: pl.Series) -> pl.Series:
+    """A typed column as a `Batch` holds it."""
     if column.dtype.is_float():
         return column.cast(pl.Float64).fill_nan(None)
     if column.dtype.is_integer():
@@ -68,16 +77,22 @@ def _as_cells(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).replace("", None)
 
 
-def cells_of(values: Sequence[Any], kinds: set[type] | None = None) -> pl.Series:
-    """A column of Python values, whose `kinds` may be known."""
-    kinds = (kinds or set(map(type, values))) - {type(None)}
-    if int in kinds and kinds <= {int, float}:
-        largest = max((abs(value) for value in values if type(value) is int), default=0)
-        if largest < (LARGEST_EXACT_INTEGER if float in kinds else 2**63):
-            return _as_cells(pl.Series(values, dtype=pl.Float64 if float in kinds else pl.Int64, strict=False))
-    elif len(kinds) == 1 and (dtype := _DTYPES.get(*kinds)):
-        return _as_cells(pl.Series(values, dtype=dtype))
+def cells_of(values: Sequence[Any]) -> pl.Series:
+    """A column of Python values."""
+    if (series := series_of(values, set(map(type, values)))) is not None:
+        return as_cells(series)
     return pl.Series([text_of(value) or None for value in values], dtype=pl.String)
+
+
+def series_of(values: Sequence[Any], kinds: set[type]) -> pl.Series | None:
+    """The values, which are of these `kinds`, if one type of polars holds them all exactly."""
+    dtype = _DTYPES.get(frozenset(kinds - {type(None)}))
+    limit = LARGEST_EXACT_INTEGER if float in kinds else 2**63
+    if dtype is None or (int in kinds and not max(map(abs, filter(None, values)), default=0) < limit):
+        return None
+    with suppress(UnicodeEncodeError):
+        return pl.Series(values, dtype=dtype)
+    return None
 
 
 class _Column(NamedTuple):
@@ -109,10 +124,10 @@ def columns_sheet(columns: Any) -> Sheet:
 
 def _column(column: Any) -> _Column:
     if isinstance(column, pl.Series):
-        return _Column(_as_cells(column), column.dtype)
+        return _Column(as_cells(column), column.dtype)
     if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "iuf":
         kind = np.float64 if column.dtype.kind == "f" else column.dtype.name
-        return _Column(_as_cells(pl.Series(np.asarray(column, kind))))
+        return _Column(as_cells(pl.Series(np.asarray(column, kind))))
     if hasattr(column, "factorize"):  # pandas, without the pyarrow that `polars.from_pandas` would need
         with suppress(TypeError, NotImplementedError):  # lists in cells cannot be hashed
             codes, distinct = column.factorize()

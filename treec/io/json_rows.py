@@ -7,7 +7,6 @@ respell numbers and pass over a repeated key. Any other file goes through the `j
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -70,30 +69,39 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _regular_lines(file: InputFile, encoding: str | None) -> Sheet | None:
     """The sheet, if each line is an object of single values under the first line's keys, in their order."""
-    written: list[Batch] = []
+    parts: list[pl.DataFrame] = []
     keys: list[str] = []
-    line = 1
-    for block, gap in read_ahead((block, _gap_in(block)) for block in file.blocks(encoding)):
-        if gap is None:
+    lines, line, gap = [], 1, None
+    for block, own_gap in read_ahead((block, _gap_in(block)) for block in file.blocks(encoding)):
+        if own_gap is None or gap not in (None, own_gap):
             return None
+        gap = own_gap
         keys = keys or re.findall(rf"[{{,] ?({_STRING}): ?{_VALUE}", block[: block.find("\n") + 1] or block)
-        if (values := _values(block, keys, gap)) is None:
+        if (part := _members(block, len(keys), gap)) is None:
             return None
-        written.append(Batch(values, np.arange(line, line + values.height)))
-        line += values.height + max(block.count("\n", block.rindex("}")) - 1, 0)
+        parts.append(part)
+        lines.append(np.arange(line, line + part.height))
+        line += part.height + max(block.count("\n", block.rindex("}")) - 1, 0)
     headers = list(map(json.loads, keys))
     if not headers or len(set(headers)) < len(headers):
         return None
-
-    @cache
-    def batch(at: int) -> Batch:
-        return Batch(written[at].cells.select(map(_cells, written[at].cells)), written[at].lines)
+    members = pl.concat(parts, rechunk=False).with_columns(pl.last().str.strip_suffix("}"))
+    starts = [f"{gap if at else '{'}{key}:{gap}" for at, key in enumerate(keys)]
+    extremes = zip(members.min().row(0), members.max().row(0), strict=True)
+    columns = []
+    for column, start, (least, greatest) in zip(members, starts, extremes, strict=True):
+        # What sorts between two members that have the key has it too.
+        if not (least.startswith(start) and greatest.startswith(start)):
+            return None
+        columns.append(_cells(column, len(start), least[len(start) :], greatest[len(start) :]))
+    batch = Batch(members.select(columns), np.concatenate(lines))
 
     def real_numbers(name: str) -> list[str]:
-        values = pl.concat([each.cells.to_series(sheet.names.index(name)) for each in written])
+        at = sheet.names.index(name)
+        values = members.to_series(at).str.slice(len(starts[at]))
         return values.filter(values.str.contains("^[0-9-]+[.eE]")).unique().to_list()
 
-    sheet = Sheet(file.name, headers, lambda: map(batch, range(len(written))), real_numbers=real_numbers)
+    sheet = Sheet(file.name, headers, lambda: iter([batch]), real_numbers=real_numbers)
     return sheet
 
 
@@ -105,33 +113,31 @@ def _gap_in(block: str) -> str | None:
     return gap if pl.Series([block]).str.contains(rf"\A{line}(?:\r?\n{line})*(?:\r?\n)*\z")[0] else None
 
 
-def _values(block: str, keys: list[str], gap: str) -> pl.DataFrame | None:
-    """Each key's values as they are written, if each line has just these keys."""
-    names = list(map(str, range(len(keys))))
+def _members(block: str, width: int, gap: str) -> pl.DataFrame | None:
+    """Each key with its value, as they are written, if each line has so many."""
     # A comma before a quote becomes the separator. One within text gives its line a cell too many.
-    octets = np.frombuffer(block.rstrip().encode(), np.uint8).copy()
-    ahead = octets[len(gap) + 1 :]
-    commas = octets[: len(ahead)]
-    commas -= ((commas == ord(",")) & (ahead == ord('"'))).view(np.uint8) * np.uint8(ord(",") - ord(_SEPARATOR))
-    data, schema = octets.tobytes(), dict.fromkeys(names, pl.String)
+    octets = np.frombuffer(block.encode(), np.uint8)
+    ahead, end = octets[len(gap) + 1 :], len(octets) - len(block) + block.rindex("}") + 1
+    shifts = (octets == ord(",")).view(np.uint8)
+    shifts[: len(ahead)] &= ahead == ord('"')
+    shifts *= ord(",") - ord(_SEPARATOR)
+    data, schema = (
+        np.subtract(octets, shifts, out=shifts)[:end].tobytes(),
+        dict.fromkeys(map(str, range(width)), pl.String),
+    )
     try:
         members = pl.read_csv(data, has_header=False, separator=_SEPARATOR, quote_char=None, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    starts = {name: f"{'{' if name == '0' else gap}{key}:{gap}" for name, key in zip(names, keys, strict=True)}
-    is_keyed = (pl.col(name).str.starts_with(start).all(ignore_nulls=False) for name, start in starts.items())
-    if not all(members.select(is_keyed).row(0)):
-        return None
-    values = members.select(pl.col(name).str.slice(len(start)) for name, start in starts.items())
-    return values.with_columns(pl.col(names[-1]).str.strip_suffix("}"))
+    return None if members.to_series(width - 1).has_nulls() else members
 
 
-def _cells(values: pl.Series) -> pl.Expr:
-    """The least and the greatest of the values tell a column of numbers alone, or of texts that are not empty."""
-    value, least, greatest = pl.col(values.name), str(values.min()), str(values.max())
+def _cells(members: pl.Series, start: int, least: str, greatest: str) -> pl.Expr:
+    """The values from `start` on. The least and the greatest tell numbers alone, or texts that are not empty."""
+    value = pl.col(members.name).str.slice(start)
     if least >= "-" and greatest < ":":
         return value
     text = value.str.strip_chars('"')
-    if values.str.contains("\\", literal=True).any():
+    if members.str.contains("\\", literal=True).any():
         text = pl.when(value.str.starts_with('"')).then(value).str.json_decode(pl.String).fill_null(value)
     return text if least > '""' and greatest < "#" else pl.when(~value.is_in(["null", "NaN", '""'])).then(text)

@@ -13,7 +13,7 @@ import polars as pl
 
 from treec.errors import TreecError, counted
 from treec.io.cells import declared_zones, opaque_kind, real_numbers, text_of
-from treec.io.frames import cells_of
+from treec.io.frames import as_cells, cells_of, series_of
 from treec.io.sheet import Batch, Sheet, check_width
 from treec.limits import MAX_CELLS_FOR_EACH_VALUE, MAX_SPARSE_CELLS
 from treec.notices import Notice
@@ -22,21 +22,24 @@ _BATCH_CELLS = 2**26
 _NESTED = (dict, list, tuple, set)
 # With up to this many cells for each value, every key is looked up in every row.
 _DENSE = 4
-# So few stay in the processor's cache while their values are sorted into columns.
-_CACHED_ROWS = 256
+# So few stay in the processor's cache while their values are made into columns.
+_CACHED_ROWS = 2048
 
 
 class _Field(NamedTuple):
     """The values of one column, their types, and the index of the row that holds each."""
 
-    values: list[Any]
+    values: Callable[[], list[Any]]
     kinds: set[type]
     rows: Sequence[int]
+    # The cell of every row, if they are made already.
+    made: pl.Series | None = None
 
     def cells(self, start: int, stop: int) -> pl.Series:
+        if self.made is not None:
+            return self.made[start:stop]
         first, last = bisect_left(self.rows, start), bisect_left(self.rows, stop)
-        values = self.values if last - first == len(self.values) else self.values[first:last]
-        cells = cells_of(values, self.kinds)
+        cells = cells_of(values := self.values()[first:last])
         if len(cells) == stop - start:
             return cells
         # An empty cell takes 16 bytes as text, and one in an enumeration.
@@ -72,15 +75,31 @@ def records_sheet(
 
 
 def _dense_fields(rows: Sequence[Mapping[Any, Any]], keys: Sequence[Any]) -> list[_Field]:
-    fields = [_Field([], set(), range(len(rows))) for _ in keys]
+    kinds: list[set[type]] = [set() for _ in keys]
+    parts: list[list[pl.Series | None]] = [[] for _ in keys]
     for start in range(0, len(rows), _CACHED_ROWS):
         flat: list[Any] = []
         for row in rows[start : start + _CACHED_ROWS]:
             flat += map(row.get, keys)
-        for at, field in enumerate(fields):
-            field.values.extend(values := flat[at :: len(keys)])
-            field.kinds.update(map(type, values))
-    return fields
+        for at in range(len(keys)):
+            held = set(map(type, values := flat[at :: len(keys)]))
+            kinds[at] |= held
+            parts[at].append(series_of(values, held))
+
+    def values_of(key: Any) -> list[Any]:
+        return [row.get(key) for row in rows]
+
+    columns = zip(keys, kinds, map(_joined, parts), strict=True)
+    return [_Field(partial(values_of, key), held, range(len(rows)), made) for key, held, made in columns]
+
+
+def _joined(parts: list[pl.Series | None]) -> pl.Series | None:
+    """The parts as one column of cells, if they have one type."""
+    series = [part for part in parts if part is not None]
+    dtypes = {part.dtype for part in series} - {pl.Null()}
+    if len(series) < len(parts) or len(dtypes) != 1:
+        return None
+    return as_cells(pl.concat([part.cast(*dtypes) for part in series]))
 
 
 def _fields(
@@ -96,11 +115,11 @@ def _fields(
                 values[at].append(value)
         except ValueError as error:
             raise TreecError(str(error), source=source, line=lines[index]) from None
-    return [_Field(held, set(map(type, held)), index) for held, index in zip(values, indexes, strict=True)]
+    return [_Field(held.copy, set(map(type, held)), index) for held, index in zip(values, indexes, strict=True)]
 
 
 def _first_row(fields: list[_Field], is_sought: Callable[[Any], bool]) -> int:
-    return min(row for field in fields for row in compress(field.rows, map(is_sought, field.values)))
+    return min(row for field in fields for row in compress(field.rows, map(is_sought, field.values())))
 
 
 def _keys_in_order(rows: Iterable[Mapping[Any, Any]]) -> list[Any]:
@@ -153,8 +172,8 @@ def _sheet(source: str, headers: list[str], fields: list[_Field], lines: Sequenc
         notices=[Notice("sparse", message)] if rare else [],
         ignored=dict.fromkeys(rare, "few rows have it"),
         opaque={name: kind for name, field in named.items() if (kind := opaque_kind(field.kinds))},
-        declared=declared_zones({name: field.values for name, field in named.items()}),
-        real_numbers=lambda name: real_numbers(named[name].values),
+        declared=declared_zones({name: field.values() for name, field in named.items() if field.made is None}),
+        real_numbers=lambda name: real_numbers(named[name].values()),
     )
 
 

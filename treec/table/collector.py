@@ -6,13 +6,14 @@ gathered again.
 """
 
 import re
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from treec.rules.spelling import ISO_DATE, LARGEST_EXACT_INTEGER, PLAIN_NUMBER
 from treec.rules.types import Type
-from treec.table.columns import Coded, Column, Ordered
+from treec.table.columns import Array, Coded, Column, Ordered
 from treec.table.dates import plain_dates
 from treec.table.numbers import has_leading_zero, plain_numbers
 from treec.table.parsing import is_marker
@@ -28,37 +29,48 @@ class Collector:
         is_text = as_text or request.is_target or (request.type and not request.type.is_ordered)
         # None until the first batch is seen.
         self._kind = Type.TEXT if is_text else request.type and request.type.compared_as
-        # None once a plain column has met a cell that is not.
-        self._parts: list[pl.Series] | None = []
+        # Set once a plain column has met a cell that is not.
+        self._is_misjudged = False
+        self._texts: list[pl.Series] = []
+        # The first `_count` are in use. Memory that is never touched costs nothing, and each batch's own is used again.
+        self._numbers, self._count = np.empty(0), 0
         self._moments: list[pl.DataFrame] = []
 
     def add(self, cells: pl.Series) -> None:
-        if self._parts is None:
+        if self._is_misjudged:
             return
         cells = cells.cast(pl.String) if cells.dtype == pl.Enum else cells
         self._kind = self._kind or _first_impression(cells)
         values = None if self._kind is Type.TEXT else self._plain(cells)
         if values is not None:
-            self._parts.append(values)
-        elif self._kind.is_ordered and self._parts:
-            self._parts = None
+            self._append(values.to_numpy())
+        elif self._count:
+            self._is_misjudged = True
         else:
             self._kind = Type.TEXT
-            self._parts.append(_categorical(cells, self.request.is_target))
+            self._texts.append(_categorical(cells, self.request.is_target))
 
     def finish(self) -> Column | None:
         """Numbers or dates if they were plain, or else text; None if it must be gathered again, as text."""
-        parts, self._parts, name = self._parts, None, self.request.name
-        if parts is None:
+        texts, self._texts, name = self._texts, [], self.request.name
+        if self._is_misjudged:
             return None
-        if not parts or not (self._kind and self._kind.is_ordered):
-            return _coded(name, pl.concat(parts or [pl.Series(dtype=pl.Categorical)], rechunk=False))
-        if self.request.type is None and all(part.null_count() == len(part) for part in parts):
+        if not (self._kind and self._kind.is_ordered):
+            return _coded(name, pl.concat(texts or [pl.Series(dtype=pl.Categorical)], rechunk=False))
+        numbers = self._numbers[: self._count]
+        if self.request.type is None and np.isnan(numbers).all():
             return None  # markers alone may be text
         zone = self.request.zone if self._kind is Type.DATE else None
         if self._moments and not (zone := zone_of(pl.concat(self._moments))):
             return None
-        return Ordered(name, self._kind, np.concatenate([part.to_numpy() for part in parts]), zone=zone)
+        return Ordered(name, self._kind, numbers, zone=zone)
+
+    def _append(self, values: Array) -> None:
+        start, self._count = self._count, self._count + len(values)
+        if self._count > len(self._numbers):
+            held, self._numbers = self._numbers, np.empty(4 * self._count if start else self._count)
+            self._numbers[:start] = held[:start]
+        self._numbers[start : self._count] = values
 
     def _plain(self, cells: pl.Series) -> pl.Series | None:
         """Numbers, or the ordinals of dates; None unless every cell is plain or missing."""
@@ -75,7 +87,7 @@ class Collector:
         if is_date:
             return self._in_zone(cells, values)
         if self.request.type is None and not cells.dtype.is_float():  # codes are text
-            is_too_long = np.fmax.reduce(np.abs(values.to_numpy()), initial=0) >= LARGEST_EXACT_INTEGER
+            is_too_long = max(cast(float, values.max() or 0), -cast(float, values.min() or 0)) >= LARGEST_EXACT_INTEGER
             return None if is_too_long or (is_text and has_leading_zero(cells)) else values
         return values
 
