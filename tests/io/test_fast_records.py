@@ -11,7 +11,7 @@ from treec.options import ReadingOptions
 from treec.table.reading import read_table
 
 NUMBERS = ["1", "-0", "1.10", "2e3", "1" * 30]
-TEXTS = ["a", "", " é ", "a,b", 'a,"b":1', "}", "null", "1.5", "\\", "\n\0", "😀", '"', "x^"]
+TEXTS = ["a", "", " é ", "a,b", 'a,"b":1', "}", "},{", "null", "1.5", "\\", "\n\0", "😀", '"', "x^"]
 ODD = [
     '"a,"',
     '"a, "',
@@ -43,6 +43,8 @@ def random_lines(random):
         members = (f"{json.dumps(k, ensure_ascii=is_escaped)}:{gap}{v}" for k, v in zip(held, cells, strict=True))
         return "{" + f",{gap}".join(members) + "}" + end * (random.random() < oddness)
 
+    if random.random() < 0.2:
+        return "[" + f",{gap}".join(line() for _ in range(random.randint(1, 8))) + "]" + end
     return end.join(line() for _ in range(random.randint(1, 8))) + end * random.randint(0, 2)
 
 

@@ -7,7 +7,7 @@ respell numbers and pass over a repeated key. Any other file goes through the `j
 import json
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,7 @@ def _regular_lines(file: InputFile, encoding: str | None) -> Sheet | None:
     parts: list[pl.DataFrame] = []
     keys: list[str] = []
     lines, line, gap = [], 1, None
-    for block, own_gap in read_ahead((block, _gap_in(block)) for block in file.blocks(encoding)):
+    for block, own_gap in read_ahead((block, _gap_in(block)) for block in _as_lines(file.blocks(encoding))):
         if own_gap is None or gap not in (None, own_gap):
             return None
         gap = own_gap
@@ -103,6 +103,15 @@ def _regular_lines(file: InputFile, encoding: str | None) -> Sheet | None:
 
     sheet = Sheet(file.name, headers, lambda: iter([batch]), real_numbers=real_numbers)
     return sheet
+
+
+def _as_lines(blocks: Iterator[str]) -> Iterator[str]:
+    """A file that is one list on one line gets a line for each row. A break that falls within text is no JSON."""
+    first = next(blocks, "")
+    is_list = first.startswith("[{") and (rows := first.rstrip("\r\n")).endswith("}]") and "\n" not in rows
+    if is_list and next(blocks, None) is None:
+        first = rows[1:-1].replace("},{", "}\n{").replace("}, {", "}\n{")
+    return chain([first], blocks)
 
 
 def _gap_in(block: str) -> str | None:
