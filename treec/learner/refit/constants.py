@@ -1,13 +1,14 @@
 """Every number that steers a refit, with its reason. Those called tuned were chosen on the benchmark."""
 
 # What an edit costs, in chi-square, beside twice the log of the number of places where one could be made
-DROP = 2.0  # the least, so that a rule goes rather than stay with no points, or with the outcome that follows it
-RESULT = 4.0  # the usual bar for one test
-THRESHOLD = VALUE = 5.0  # each is the best of several, which are much alike
+DROP = 3.5  # the least, so that a rule goes rather than stay with no points, or with the outcome that follows it
+RESULT = 5.0  # a little over the usual bar for one test
+THRESHOLD = VALUE = 5.0  # no more, though each is the best of several, since those are much alike
 CONDITION = 8.0  # tuned; each that is added was picked from all columns and their values
 UPKEEP = 6.0  # what a changed condition, or its rule, must be worth in order to stay; less than any costs to make
 REFINEMENT = 1.0  # all that it costs to change again what has been changed; a standard error
 
+MANY_ROWS = 1 / 3  # an edit that moves this share of the rows costs double
 SCORE_DOUBT = 1.4  # tuned; times a score's costs, since its old points have a sampling error of their own
 LEAST_DISPERSION = 1e-24  # far under that of any number that a score can hold
 RIDGE = 0.25  # keeps points finite where every row is an event: a spread of 2 in log odds

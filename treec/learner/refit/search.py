@@ -54,7 +54,8 @@ class RefitSearch(Generic[_Objective]):
 
     def _cost(self, candidate: Candidate) -> float:
         """Up to twice as much for an edit that moves many rows, since a false alarm then does more harm."""
-        return candidate.cost + max(candidate.cost, 0) * float(np.mean(self._objective.gains(candidate.edit) != 0))
+        share = float(np.mean(self._objective.gains(candidate.edit) != 0))
+        return candidate.cost + max(candidate.cost, 0) * min(share / constants.MANY_ROWS, 1) ** 2
 
     def _improve(self, proposals: list[Rule]) -> bool:
         """Make the best edit, and those that it leaves as good as they were. Returns whether there was any."""
