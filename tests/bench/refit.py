@@ -92,7 +92,8 @@ def _shifted(rules, table, options, random):
         moved = replace(bound, value=values.quantile(share + (0.15 if share < 0.5 else -0.15)))
         new = replace(listed[at], test=substituted(listed[at].test, {bound: moved}))
         shifted = treec.Rules(with_each_rule(rules.ast, partial(_swapped, listed[at], new)))
-        if _is_plain(before, np.array(shifted.predict(table)), options):
+        is_threshold = values.min() < moved.value < values.max()  # or the condition might as well be dropped
+        if is_threshold and _is_plain(before, np.array(shifted.predict(table)), options):
             yield at, bound, shifted
 
 

@@ -70,6 +70,8 @@ def test_a_holdout_has_the_missing_values_and_the_spellings_of_the_training_rows
         treec.learn(shouted, missing=["999", "y=open"], **ROWS),
         parts(table)[1].filter(pl.col("y") != "open"),
     )
+    assert "counted as missing: 999 in x1\ncounted as missing: open in y" in rules.summary()
+    assert "Rows left out" in rules.emit("html")
     assert rules.training.unseen.confusion == Counter(zip(unseen["y"], rules.predict(unseen), strict=True))
 
 

@@ -129,7 +129,7 @@ def _held_back(fault: Finding) -> Notice:
 def refit_list(table: Table, task: Task, progress: Progress, stands_for: Array | None) -> Fitted:
     job = _Refitting(table, task, stands_for, None)
     start = ListObjective(job.rows, job.old, job.examples)
-    draft = job.search(partial(exceptions, written=job.written)).run(start, progress).draft
+    draft = job.search(partial(exceptions, written=job.written)).run([start], progress=progress).draft
     if draft != job.old:  # an edit may have left a later rule no possible row
         was_dead, positions = Checker(job.file(job.old), Budget()).dead, list(draft)
         dead = (positions[index] for index in Checker(job.file(draft), Budget()).dead)
@@ -154,15 +154,13 @@ def refit_score(table: Table, task: Task, progress: Progress, stands_for: Array 
     loss = (Logistic if is_event else Squared)(targets, examples.weights, np.zeros(len(targets)))
     goal = Goal(targets, is_event, np.zeros(0), (), task.directions, options.min_rows or 0)
     search = job.search(partial(additions, examples=examples, goal=goal, written=job.written))
-    unit = None if task.has_own_scale else POINTS_PER_LOG_ODDS if is_event else 1
-    # The level is free at first, or a shift of all rows would be put down to whichever rule has most of them.
-    start = ScoreObjective(job.rows, job.old, loss, None, unit)
-    if task.has_own_scale:
-        _require_own_scale(start, score, task)
-    found = search.run(start, progress)
     if not task.has_own_scale:
-        found = search.run(replace(found, center=0), progress)
+        fixed = ScoreObjective(job.rows, job.old, loss, 0, POINTS_PER_LOG_ODDS if is_event else 1)
+        # Unless the level is free at first, a shift of all rows may be put down to whichever rule has most of them.
+        found = search.run([fixed], [replace(fixed, center=None), fixed], progress=progress)
     else:
+        _require_own_scale(free := ScoreObjective(job.rows, job.old, loss, None, None), score, task)
+        found = search.run([free], progress=progress)
         points = found.scale.unit * POINTS_TO_DOUBLE / POINTS_PER_LOG_ODDS
         message = f"`{score.name}` keeps a scale of its own: on these rows, {amount(found.scale.center)} is even odds"
         message += f", and {amount(abs(points))} points {'more' if points > 0 else 'fewer'} double them"

@@ -122,6 +122,8 @@ class Training:
     where: str | None = None
     holdout: str | None = None
     refit: Refit | None = None
+    # What --missing names in the target. An input's declaration has its own.
+    missing_targets: tuple[Value, ...] = ()
 
     @property
     def unseen(self) -> Fit | None:

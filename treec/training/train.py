@@ -120,6 +120,7 @@ def train(
         where=options.where,
         holdout=options.holdout,
         refit=refit,
+        missing_targets=(*table.columns[task.target].sentinels, *table.columns[task.target].markers),
     )
     return rules, training, list(dict.fromkeys(told))
 

@@ -1,6 +1,7 @@
 """Make the edits that pay, best first, and undo those that have ceased to."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -32,9 +33,20 @@ class RefitSearch(Generic[_Objective]):
         self._paid: dict[tuple[float, ...], float] = {}
         self._proposals: dict[tuple[Rule, ...], list[Rule]] = {}
 
-    def run(self, start: _Objective, progress: Progress) -> _Objective:
-        """It may be run again from where it ended, under another objective."""
-        self._objective = start
+    def run(self, *routes: Sequence[_Objective], progress: Progress) -> _Objective:
+        """Search under each objective of a route in turn, and return the best end. All end in the same objective."""
+        ends = []
+        for route in routes:
+            draft, self._paid = self._old, {}
+            for objective in route:
+                self._objective = replace(objective, draft=draft)
+                self._climb(progress)
+                draft = self._objective.draft
+            evidence = route[-1].evidence({at: draft.get(at) for at in (*self._old, *draft)})
+            ends.append((evidence - sum(self._paid.values()), self._objective))
+        return max(ends, key=lambda end: end[0])[1]
+
+    def _climb(self, progress: Progress) -> None:
         for pass_ in range(constants.MOST_PASSES):
             progress("refitting", pass_ / constants.MOST_PASSES)
             if (before := tuple(self._objective.draft.values())) not in self._proposals:
@@ -44,7 +56,6 @@ class RefitSearch(Generic[_Objective]):
                     break
             if tuple(self._objective.draft.values()) == before:
                 break
-        return self._objective
 
     def _surplus(self, candidate: Candidate) -> float:
         evidence = self._objective.evidence(candidate.edit)
