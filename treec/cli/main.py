@@ -67,7 +67,7 @@ def main() -> None:
     _stand_in_for_closed_streams()
     # A run is short and makes few cycles, and the collector would walk every rule and module again and again.
     gc.set_threshold(200_000, 50, 50)
-    # No matrix is multiplied here, and idle BLAS threads would only spin.
+    # The matrices here are small, and idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

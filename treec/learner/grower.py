@@ -74,7 +74,7 @@ def grow(binned: Binned, labels: Array, weights: Array, features: Array, setting
     [root], splits = new_nodes(np.arange(len(weighted)), np.zeros(len(weighted), np.intp), [np.empty(0, np.intp)]), 0
     while pending and len(features) and splits < settings.most_splits:
         # Small nodes are split in batches, since each would take longer in NumPy's overhead than in its work.
-        batch, room = [], constants.BATCH_CELLS
+        batch, room = list[tuple[BinnedNode, Array]](), constants.BATCH_CELLS
         while pending and room > 0 and splits + len(batch) < settings.most_splits:
             batch.append(pending.popleft())
             room -= len(batch[-1][1]) * len(features)
@@ -88,7 +88,7 @@ def grow(binned: Binned, labels: Array, weights: Array, features: Array, setting
             parents, bins, child_of = histograms.branches(chosen, np.flatnonzero(is_split), node_of[is_split])
             for parent, child in zip(parents, new_nodes(rows[is_split], child_of, bins), strict=True):
                 nodes[parent].children.append(child)
-            splits += np.count_nonzero(chosen >= 0)
+            splits += int(np.count_nonzero(chosen >= 0))
     return root
 
 

@@ -43,5 +43,5 @@ def savings(examples: Examples, rows: Array, label: int, instead_of: Array) -> A
 
 def cheapest_class(examples: Examples, class_weights: Array) -> int:
     """The best single answer for rows of these classes. Ties go to the first."""
-    present = np.flatnonzero(class_weights)
-    return int((class_weights[present, None] * examples.costs[present]).sum(axis=0).round(9).argmin())
+    present = class_weights.nonzero()[0]
+    return int((class_weights[present] @ examples.costs[present]).round(9).argmin())

@@ -42,7 +42,10 @@ def contributions(rules: RuleSet) -> list[Contribution]:
 
 def grounds(rules: RuleSet) -> list[Grounds]:
     """For each rule of the answer."""
-    return [Grounds(_scores_in(names_in([rule]), rules), reason_of(rule, rules)) for rule in rules.rules]
+    return [
+        Grounds(_scores_in(names_in([rule]), rules) if rules.definitions else [], reason_of(rule, rules))
+        for rule in rules.rules
+    ]
 
 
 def explained(rules: RuleSet, label: str, reasons: Sequence[str]) -> RuleSet:

@@ -37,7 +37,8 @@ class IteratedSearch(Search):
             self.state = best
 
     def _rebuild(self, random: np.random.Generator, afresh: bool = False) -> None:
-        self._share_thresholds()
+        if self.size <= constants.REBUILT_CONDITIONS:
+            self._share_thresholds()
         if rebuilt := Rebuilder(self, np.exp(random.uniform(*np.log(constants.CASE_STAKES)))).shortest(afresh):
             self.rules, self.otherwise = [self.bind(*rule) for rule in rebuilt.rules], rebuilt.otherwise
         self.refiner.spend(constants.REBUILDING_STEPS * max(len(self._rows), constants.EFFORT_ROWS))

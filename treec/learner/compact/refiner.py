@@ -12,7 +12,7 @@ from treec.table.columns import Array
 class Refiner:
     def __init__(self, terms: Terms, needs_term: bool = False, demands: Demands = NO_DEMANDS) -> None:
         """If it `needs_term`, no rule may take the place of `otherwise`."""
-        self.terms, self._scorer, self._needs_term = terms, TermScorer(terms), needs_term
+        self.terms, self._scorer, self._needs_term = terms, TermScorer(terms, np.arange(terms.binned.size)), needs_term
         self._demands = demands
         # The steps taken so far.
         self.effort = 0.0
@@ -74,16 +74,17 @@ class Refiner:
             best = terms, net if is_allowed else -np.inf
 
             cells = binned.cells.take(matter[near], axis=0)
-            keys = (cells if only is None else cells.take(list(only), axis=1)) + (groups * binned.size)[:, None]
-            by_bin = self._histograms(keys, near_gains, len(terms) + 1)
-            worth = self._scorer.worth(by_bin, price)
+            scorer, cells = self._scorer_of(cells if only is None else cells.take(list(only), axis=1))
+            keys, shape = cells + (groups * len(scorer.bins))[:, None], (len(terms) + 1, len(scorer.bins))
+            by_bin = _histograms(keys, near_gains, shape)
+            worth = scorer.worth(by_bin, price)
             if only is not None:
-                worth[:, ~np.isin(self._scorer.features, list(only))] = -np.inf
+                worth[:, ~np.isin(scorer.features, list(only))] = -np.inf
             self.spend(constants.STEP_CELLS + keys.size + 3 * by_bin.size + len(matter) * len(terms))
             chosen, dropping = None, totals + costs
             dropping[: 2 if self._needs_term and len(terms) == 1 else 1] = -np.inf
             if sizes is not None or self._demands.otherwise is not None:
-                by_size = None if sizes is None else self._histograms(keys, sizes[near], len(terms) + 1)
+                by_size = None if sizes is None else _histograms(keys, sizes[near], shape)
                 chosen = self._best_allowed(worth, costs, by_bin, by_size, price)
             if passing is not None:
                 dropping[passing + passing[0] < self._demands.least_rows] = -np.inf
@@ -98,16 +99,20 @@ class Refiner:
             if dropping[drop] >= replacing[replace]:
                 terms = terms[: drop - 1] + terms[drop:]
             else:
-                term = chosen or self._scorer.best(worth[replace], by_bin[replace], price)
+                term = chosen or scorer.best(worth[replace], by_bin[replace], price)
                 terms = (*terms[: replace - 1], term, *terms[replace:]) if replace else (*terms, term)
 
-    def _histograms(self, keys: Array, values: Array, groups: int) -> Array:
-        """By bin, the sums over the rows that pass every term, and then over those that would without each term."""
-        size = self.terms.binned.size
-        by_bin = np.bincount(keys.ravel(), values.repeat(keys.shape[1]), groups * size)
-        by_bin = by_bin.reshape(-1, size).astype(float, copy=False)
-        by_bin[1:] += by_bin[0]
-        return by_bin
+    def _scorer_of(self, cells: Array) -> tuple[TermScorer, Array]:
+        """A scorer, and the cells as places among its bins. In an exact fit, most bins hold none of these rows."""
+        binned = self.terms.binned
+        if binned.size < constants.MANY_BINS + cells.size or self._demands != NO_DEMANDS:
+            return self._scorer, cells
+        is_held = self.terms.is_nameable.copy()
+        is_held[cells] = is_held[binned.starts] = is_held[binned.starts - 1] = True
+        is_held[np.minimum(binned.starts + 1, binned.size - 1)] = True
+        bins, places = np.flatnonzero(is_held), np.empty(binned.size, np.intp)
+        places[bins] = np.arange(len(bins))
+        return TermScorer(self.terms, bins), places[cells]
 
     def _is_idle(self, *terms: Term) -> bool:
         """Whether they hold on every row, and so would stand in for the `otherwise` that was demanded."""
@@ -133,3 +138,11 @@ class Refiner:
         worth[:] = -np.inf
         worth[best_group, 0] = best_worth
         return best
+
+
+def _histograms(keys: Array, values: Array, shape: tuple[int, int]) -> Array:
+    """By bin, the sums over the rows that pass every term, and then over those that would without each term."""
+    by_bin = np.bincount(keys.ravel(), values.repeat(keys.shape[1]), shape[0] * shape[1])
+    by_bin = by_bin.reshape(shape).astype(float, copy=False)
+    by_bin[1:] += by_bin[0]
+    return by_bin

@@ -21,23 +21,25 @@ class _Kind(IntEnum):
 class TermScorer:
     """Every term: two for each cut, two lists for each column that takes one, and two for missing."""
 
-    def __init__(self, terms: Terms) -> None:
-        self.terms, binned = terms, terms.binned
-        self._starts, self._ends = binned.starts, np.append(binned.starts[1:], binned.size)
-        is_value = np.ones(binned.size, bool)
+    def __init__(self, terms: Terms, bins: Array) -> None:
+        """Histograms will be over just these `bins`. Those of a measured number may be left out, but for its ends."""
+        self.terms, self.bins, binned = terms, bins, terms.binned
+        self._starts, feature_of = np.searchsorted(bins, binned.starts), binned.feature_of[bins]
+        self._ends = np.append(self._starts[1:], len(bins))
+        is_value = np.ones(len(bins), bool)
         is_value[self._starts] = False
         is_value[self._ends[[feature.has_pool for feature in binned.features]] - 1] = False
 
-        self._listable = np.flatnonzero(is_value & terms.is_nameable)
-        self._list_features, self._list_starts = np.unique(binned.feature_of[self._listable], return_index=True)
+        self._listable = np.flatnonzero(is_value & terms.is_nameable[bins])
+        self._list_features, self._list_starts = np.unique(feature_of[self._listable], return_index=True)
         # A number is listed only on its own, as `x is 3`.
         self._value_costs = np.where(binned.is_ordered, constants.PROHIBITIVE, terms.value_costs)
-        self._listed_costs = self._value_costs[binned.feature_of[self._listable]]
+        self._listed_costs = self._value_costs[feature_of[self._listable]]
 
         is_value[self._ends - 1] = False
         # A cut is known by the bin below it.
-        self._cuts = np.flatnonzero(is_value & binned.is_ordered[binned.feature_of])
-        self._cut_features = binned.feature_of[self._cuts]
+        self._cuts = np.flatnonzero(is_value & binned.is_ordered[feature_of])
+        self._cut_features = feature_of[self._cuts]
 
         by_kind = [self._cut_features] * 2 + [self._list_features] * 2 + [np.arange(len(self._starts))] * 2
         self.features = np.concatenate(by_kind)
@@ -90,17 +92,17 @@ class TermScorer:
         """The best term on one histogram. Among neighbouring thresholds that are worth the same, the middle one."""
         best = int(np.argmax(worth >= worth.max() - constants.SAME_WORTH))
         kind, index = _Kind(self._kinds[best]), int(self.features[best])
-        feature, start = self.terms.binned.features[index], self._starts[index]
-        gains, mask = gains[start : start + feature.size], np.zeros(feature.size, bool)
+        feature, start, end = self.terms.binned.features[index], self._starts[index], self._ends[index]
+        gains, bins, mask = gains[start:end], self.bins[start:end], np.zeros(feature.size, bool)
         if kind in (_Kind.BELOW, _Kind.ABOVE):
             cut = self._cuts[best % len(self._cuts)] - start
             is_as_good = np.append(
-                worth[best : best + feature.size - 1 - cut] >= worth[best] - constants.SAME_WORTH, False
+                worth[best : best + len(bins) - 1 - cut] >= worth[best] - constants.SAME_WORTH, False
             )
-            mask[: cut + 1 + (int(is_as_good.argmin()) - 1) // 2] = True
+            mask[: (bins[cut] + bins[cut + is_as_good.argmin()] + 1) // 2 - bins[0]] = True
         elif kind in (_Kind.IN, _Kind.NOT_IN):
             signed = (gains if kind is _Kind.IN else -gains)[1 : feature.size - feature.has_pool]
-            signed = np.where(self.terms.is_nameable[start + 1 :][: len(signed)], signed, -np.inf)
+            signed = np.where(self.terms.is_nameable[bins[1 : len(signed) + 1]], signed, -np.inf)
             order = np.argsort(-signed, kind="stable")[: self.terms.longest_list]
             mask[1 + order[: max(1, np.count_nonzero(signed > price * self._value_costs[index]))]] = True
         is_negated = kind in (_Kind.ABOVE, _Kind.NOT_IN, _Kind.NOT_MISSING)
