@@ -1,6 +1,7 @@
 """From a point to something a person can read: an ordinary-looking row, and the widest box around it."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeAlias
@@ -45,15 +46,15 @@ def box_at(point: Point, axes: Iterable[int]) -> Box:
 
 
 def found_by(search: Search) -> Obstacles:
-    """The points that a search finds. One is often in the way more than once."""
-    known: list[Point] = []
+    """The points that a search finds. One is often in the way of its axis more than once."""
+    known: defaultdict[int, list[Point]] = defaultdict(list)
 
     def blocked_in(box: Box, axis: int, mask: int) -> int:
         region = Region({**box, axis: mask})
-        if (point := next((point for point in known if point in region), None)) is None:
+        if (point := next((point for point in known[axis] if point in region), None)) is None:
             if (point := search(region)) is None:
                 return 0
-            known.append(point)
+            known[axis].append(point)
         return 1 << point[axis]
 
     return lambda box, axis: partial(blocked_in, box, axis)

@@ -1,12 +1,14 @@
 """Which rules allow which cells of an axis. A set of rules is a bit mask, as a set of cells is."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import accumulate, compress
 from operator import or_, xor
 from typing import TypeAlias, TypeVar
 
 from treec.checker.axis import Axis, lowest, runs
+from treec.checker.space import Point, Region
 
 # Bit n stands for rule n. A negative set has every rule but a few.
 Rules: TypeAlias = int
@@ -34,6 +36,26 @@ def selected(items: Sequence[_T], rules: Rules) -> list[_T]:
     if rules.bit_count() < rules.bit_length() // 32:
         return [items[rule] for rule in members(rules)]
     return list(compress(items, f"{rules:b}".encode()[::-1].translate(_DIGITS)))
+
+
+class ChoiceIndex:
+    """A rule such as `a is 1 or b is 2` has no box to speak of, but a point must meet a bound of one of its options."""
+
+    def __init__(self, axes: Sequence[Axis], regions: Sequence[Region]) -> None:
+        masks: defaultdict[int, defaultdict[int, int]] = defaultdict(lambda: defaultdict(int))
+        self.indexed = set_of(
+            rule
+            for rule, region in enumerate(regions)
+            if region.choices and all(each.box for each in region.choices[0])
+        )
+        for rule in members(self.indexed):
+            for axis, mask in (next(iter(option.box.items())) for option in regions[rule].choices[0]):
+                masks[axis][rule] |= mask
+        self._allowing = {axis: AxisIndex(axes[axis], each.items(), 0).allowing for axis, each in masks.items()}
+
+    def allowing(self, point: Point) -> Rules:
+        """All the rules that hold the point, and some others."""
+        return reduce(or_, (rules[point[axis]] for axis, rules in self._allowing.items()), ~self.indexed)
 
 
 class AxisIndex:

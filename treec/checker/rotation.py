@@ -22,17 +22,16 @@ class LiveRules:
 
     def __init__(self, rules: RuleList, alike: Sequence[Rules]) -> None:
         self._list, self._alike = rules, alike
-        # Each of these decides some point.
-        self.live = 0
+        # By rule: points that it decides.
+        self.points: defaultdict[int, list[Point]] = defaultdict(list)
         # None of these is both live and redundant: the gap, the dead rules, and those shown to change an answer.
         self.settled = 1 << len(rules.regions) - 1
-        self.hits: list[Hit] = []
 
     def rotate(self, start: Hit) -> None:
+        self.points[start.rule].append(start.point)
         pending = [(start, -1)]
         while pending:
             hit, came_by = pending.pop()
-            self.hits.append(hit)
             if wanted := before(hit.rule + 1) & ~self.settled:
                 for axis, line in _lines(self._list, hit.point, self._list.active, wanted):
                     if axis != came_by:
@@ -48,9 +47,9 @@ class LiveRules:
                 moved = _moved(point, axis, own)
                 heir = rules.first_of(moved, line & allowing[moved[axis]] & ~before(rule + 1))
                 is_needed = heir is not None and not self._alike[rule] >> heir & 1
-                if is_needed or not self.live >> rule & 1:
+                if is_needed or rule not in self.points:
+                    self.points[rule].append(moved)
                     yield Hit(moved, rule)
-                self.live |= 1 << rule
                 self.settled |= is_needed << rule
             if not (left := left ^ own):
                 break

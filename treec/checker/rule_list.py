@@ -10,7 +10,7 @@ from operator import and_, getitem
 from typing import NamedTuple
 
 from treec.checker.axis import lowest
-from treec.checker.index import EVERY, AxisIndex, Rules, before, members, selected, set_of
+from treec.checker.index import EVERY, AxisIndex, ChoiceIndex, Rules, before, members, selected, set_of
 from treec.checker.solver import Budget
 from treec.checker.solvers import Solvers
 from treec.checker.space import Box, Point, Region, Space
@@ -52,6 +52,8 @@ class RuleList:
                 masks[axis].append((at, mask))
         # It knows each rule's box, and not its choices.
         self.index = [AxisIndex(*each, before(len(regions))) for each in zip(space.axes, masks, strict=True)]
+        self._choices = ChoiceIndex(space.axes, regions)
+        self._having = groups_of(region if region.choices else None for region in regions)
         self._allowing = [each.allowing for each in self.index]
         self._spanning = [each.spanning(axis.everything) for each, axis in zip(self.index, space.axes, strict=True)]
 
@@ -60,6 +62,7 @@ class RuleList:
 
     def replace(self, rule: int, region: Region) -> None:
         old, self.regions[rule] = self.regions[rule], region
+        self._choices.indexed &= ~(1 << rule)
         self.active |= all(region.box.values()) << rule
         self.solvers.forget(rule)
         for axis in old.box | region.box:
@@ -88,6 +91,8 @@ class RuleList:
 
     def first_of(self, point: Point, rules: Rules) -> int | None:
         """Of rules whose boxes are known to hold the point."""
+        if rules & self._choices.indexed:
+            rules &= self._choices.allowing(point)
         return next((at for at in members(rules) if not self.regions[at].choices or point in self.regions[at]), None)
 
     def surprise(self, region: Region, expected: Rules, among: Rules = EVERY, past: int = 0) -> Hit | None:
@@ -142,7 +147,7 @@ class RuleList:
         spanning = self._spanning.copy()
         for axis, mask in region.box.items():
             spanning[axis] = self.index[axis].spanning(mask)
-        rules = reduce(and_, spanning, rules)
+        rules = reduce(and_, spanning, rules & (self._having.get(region, 0) | ~self._choices.indexed))
         return next((rule for rule in members(rules) if _covers(self.regions[rule], region)), None)
 
     def any_point(self, region: Region, outside: Sequence[Region] = ()) -> Point | None:

@@ -22,6 +22,9 @@ _ROUNDING_RANK = 2
 
 
 class TheorySolver(Solver):
+    # Z3 pays for every variable in every question.
+    _SLACK = 1000
+
     def __init__(self, space: Space, budget: Budget) -> None:
         super().__init__(space, budget)
         self._wants_rows = space.wants_rows
@@ -30,7 +33,7 @@ class TheorySolver(Solver):
         )
         self._compared = sorted({axis for each in compared_axes(space) for axis in each})
         self._has_lets = any(isinstance(each, Expression) for each in space.derivations.values())
-        self._work, self._first_size = 0, self.size
+        self._work = 0
 
     def _start(self) -> Callable[[list[int]], None]:
         import z3
@@ -50,7 +53,7 @@ class TheorySolver(Solver):
         self._script.declare("Bool", _term(variable))
         return variable
 
-    def find(self, assumed: Sequence[int]) -> Point | None:
+    def _answer(self, assumed: Sequence[int]) -> Point | None:
         if -1 in assumed:
             return None
         self._assumed, names = assumed, list(map(_term, assumed))
@@ -86,10 +89,6 @@ class TheorySolver(Solver):
             for name in dropped if self._gave_up else dropped[:1]:
                 del wishes[name]
         return None
-
-    def is_cluttered(self, rules: int) -> bool:
-        # Z3 pays for every variable in every question.
-        return self.size > 2 * self._first_size + 1000 + 12 * rules
 
     def core(self) -> set[int]:
         core = self._in_core(map(_term, self._assumed))

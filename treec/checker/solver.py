@@ -36,6 +36,8 @@ class Budget:
 
 
 class Solver:
+    _SLACK = 3000
+
     def __init__(self, space: Space, budget: Budget) -> None:
         self._space, self._budget = space, budget
         self._add = self._start()
@@ -48,7 +50,8 @@ class Solver:
         self._outside: dict[Region, int] = {}
         self._options: dict[tuple[int, int], list[int]] = {}
         self._unions: dict[tuple[int, ...], int] = {}
-        self.size = 0
+        # The variables now, and when it was first asked something.
+        self.size = self._first_size = 0
 
     def _start(self) -> Callable[[list[int]], None]:
         """Start the engine, and give the means to add a clause to it."""
@@ -59,6 +62,10 @@ class Solver:
 
     def find(self, assumed: Sequence[int]) -> Point | None:
         """A point where all these literals hold."""
+        self._first_size = self._first_size or self.size
+        return self._answer(assumed)
+
+    def _answer(self, assumed: Sequence[int]) -> Point | None:
         verdict = None
         while verdict is None:
             self._sat.conf_budget(min(self._budget.left + 1, _CONFLICTS_PER_CALL))
@@ -77,7 +84,7 @@ class Solver:
 
     def is_cluttered(self, rules: int) -> bool:
         """Whether most of it is left over from earlier questions, if the next is about that many rules."""
-        return self.size > 3000 + 12 * rules
+        return self.size > 2 * self._first_size + self._SLACK + 12 * rules
 
     def core(self) -> set[int]:
         """After a failed `find`: assumed literals that are enough for the failure."""

@@ -7,11 +7,11 @@ from treec.checker.index import Rules, before, members, selected, set_of
 from treec.checker.model import MOST_BOXES, Model, parts_of
 from treec.checker.rotation import LiveRules, NeededParts, sole_holders
 from treec.checker.rule_list import Hit
-from treec.checker.space import Box, Region, overlap
+from treec.checker.space import Box, Point, Region, overlap
 from treec.rules.conditions import Condition
 from treec.rules.statements import GAP
 
-# In a list of no more rules than this, it is quicker to put each question to the solver than to find the leftovers.
+# In a list of no more rules than this, each question may as well go to the solver.
 _SHORT = 200
 
 
@@ -24,7 +24,7 @@ class Survey(Model):
     def dead(self) -> set[int]:
         known, dead = self._known, set()
         # The later the rule, the more its point shows of other rules.
-        for rule in (rule for rule in reversed(self.written) if not known.live >> rule & 1):
+        for rule in (rule for rule in reversed(self.written) if rule not in known.points):
             if (point := self.reaching(rule, self.list.regions[rule])) is None:
                 dead.add(rule)
                 known.settled |= 1 << rule
@@ -63,6 +63,15 @@ class Survey(Model):
                 needed = sole_holders(rules, region, point, left, needed | spared)
         return list(members(left))
 
+    def reaching(self, rule: int, region: Region) -> Point | None:
+        """In a short list a fresh point is worth its cost, since it looks more ordinary."""
+        known = self._known.points.get(rule, ()) if self._is_long else ()
+        return next((point for point in known if point in region), None) or super().reaching(rule, region)
+
+    @property
+    def _is_long(self) -> bool:
+        return self.count > _SHORT and not self.space.is_tied
+
     def _is_needed(self, rule: int, part: int) -> bool:
         return self._parts.has(rule, part)
 
@@ -87,14 +96,15 @@ class Survey(Model):
     def _parts(self) -> NeededParts:
         regions = [list(map(self.region, parts_of(rule.test))) for rule in self.rules.rules]
         parts = NeededParts(self.list, self._alike, regions)
-        for hit in self._known.hits:
-            parts.note(hit)
+        for rule, points in self._known.points.items():
+            for point in points:
+                parts.note(Hit(point, rule))
         return parts
 
     @cached_property
     def _leftovers(self) -> list[Box] | None:
         """The rows that no test takes, if they are few boxes."""
-        if self.count <= _SHORT or self.space.is_tied:
+        if not self._is_long:
             return None
         boxes = self.boxes_of(before(len(self.list.regions)) & ~before(self.count))
         return boxes if len(boxes) <= MOST_BOXES else None
