@@ -50,7 +50,7 @@ def predict():
     for rows in (1000, 1_000_000, 10_000_000):
         planted.inputs(rows).write_csv("in.csv")
         commands = (
-            timing.treec("predict", "a.rules", "in.csv", "-o", "out.csv"),
+            timing.treec("predict", "a.rules", "in.csv", "-o", "out.csv", "--force"),
             peer("polars_copy", "in.csv", "out.csv"),
         )
         ours, theirs = side_by_side(*commands, repeats=7 if rows <= 1_000_000 else 1)
