@@ -132,6 +132,14 @@ def test_the_rules_in_the_way_of_a_change_are_its_exceptions():
     assert sorted(change.unless) == [f"a{at} > 0 and b{at} > 0" for at in range(6)]
 
 
+def test_values_that_move_alike_in_a_long_table_are_one_change():
+    old, new = (
+        treec.parse("".join(f"if t is v{at} then {'moved' if at in moved else f'c{at % 7}'}\n" for at in range(300)))
+        for moved in ((), (7, 140, 280))
+    )
+    assert [change.when for change in treec.diff(old, new)] == ["t in (v140, v280, v7)"]
+
+
 def test_a_long_diff_opens_with_what_its_changes_share():
     others = "".join(f"if s is v{at} then o{at}\n" for at in range(10))
     old, new = (treec.parse(f"if x > {bound} then late\n{others}") for bound in (90, 150))

@@ -1,6 +1,6 @@
 """The regions in which two rule lists give different outcomes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from treec.checker.alignment import Alignment
@@ -8,6 +8,7 @@ from treec.checker.boxes import box_at, found_by, ordinary, regions_of, widest_b
 from treec.checker.changes import Change, change_in
 from treec.checker.cover import Cover, Piece, outside_all
 from treec.checker.index import Rules, before, members
+from treec.checker.rotation import surprises_along
 from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection, overlap
@@ -91,7 +92,13 @@ class _Search:
             others = [other for other in exceptions if other is not exception]
             exceptions = exceptions if stranger_in(Region(box) & outside_all(space, others)) else others
         rest = outside_all(space, exceptions)
-        obstacles = found_by(lambda part: found.point if (found := stranger_in(part & rest)) else None)
+        searched = found_by(lambda part: found.point if (found := stranger_in(part & rest)) else None)
+
+        def obstacles(around: Box, axis: int) -> Callable[[int], int]:
+            """The search finds one cell at a time, and a text may have thousands."""
+            was, now = (surprises_along(both, point, axis, both.agreeing(rule), side, rest) for side, rule in sides)
+            return lambda mask: (was | now) & mask or searched(around, axis)(mask)
+
         return _reduced(space, widest_box(space, dict(sorted(box.items())), obstacles), exceptions)
 
 

@@ -40,10 +40,9 @@ class LiveRules:
     def _along(self, point: Point, axis: int, line: Rules) -> Iterator[Hit]:
         """The points that show something new, of those that differ from this one on the axis alone."""
         rules = self._list
-        left, allowing = rules.space.axes[axis].everything, rules.index[axis].allowing
-        for rule in members(line & before((line & ~self.settled).bit_length())):
-            own = left & _cells(rules.regions[rule], point, axis)
-            if own and not self.settled >> rule & 1:
+        allowing = rules.index[axis].allowing
+        for rule, own in _deciders(rules, point, axis, line & before((line & ~self.settled).bit_length())):
+            if not self.settled >> rule & 1:
                 moved = _moved(point, axis, own)
                 heir = rules.first_of(moved, line & allowing[moved[axis]] & ~before(rule + 1))
                 is_needed = heir is not None and not self._alike[rule] >> heir & 1
@@ -51,8 +50,6 @@ class LiveRules:
                     self.points[rule].append(moved)
                     yield Hit(moved, rule)
                 self.settled |= is_needed << rule
-            if not (left := left ^ own):
-                break
 
 
 class NeededParts:
@@ -100,6 +97,23 @@ def sole_holders(rules: RuleList, region: Region, start: Point, among: Rules, kn
                     known |= 1 << rule
                     pending.append(_moved(point, axis, own))
     return known
+
+
+def surprises_along(rules: RuleList, point: Point, axis: int, expected: Rules, among: Rules, within: Region) -> int:
+    """Cells to which a point can move, stay `within` a region, and find that its first rule is not an expected one."""
+    lines = (line for at, line in _lines(rules, point, rules.active & among, ~expected) if at == axis)
+    deciders = _deciders(rules, point, axis, next(lines, 0))
+    return sum(own for rule, own in deciders if not expected >> rule & 1) & _cells(within, point, axis)
+
+
+def _deciders(rules: RuleList, point: Point, axis: int, line: Rules) -> Iterator[tuple[int, int]]:
+    """Each rule of a line, with the cells at which it is the first."""
+    left = rules.space.axes[axis].everything
+    for rule in members(line):
+        if own := left & _cells(rules.regions[rule], point, axis):
+            yield rule, own
+            if not (left := left ^ own):
+                break
 
 
 def _lines(rules: RuleList, point: Point, among: Rules, wanted: Rules) -> list[tuple[int, Rules]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from treec.checker.solver import Budget, Solver
@@ -21,6 +21,20 @@ _ATTEMPTS = 10
 _ROUNDING_RANK = 2
 
 
+class _Session:
+    """Z3's context is large and slow to make, so the solvers on one budget share it, and its count of work."""
+
+    def __init__(self, _budget: Budget) -> None:
+        import z3
+
+        self.context, self.work = z3.Context(), 0
+        # Python may collect an old solver in any thread, while this one searches.
+        z3.Z3_enable_concurrent_dec_ref(self.context.ref())
+
+
+_session = lru_cache(1)(_Session)
+
+
 class TheorySolver(Solver):
     # Z3 pays for every variable in every question.
     _SLACK = 1000
@@ -33,12 +47,12 @@ class TheorySolver(Solver):
         )
         self._compared = sorted({axis for each in compared_axes(space) for axis in each})
         self._has_lets = any(isinstance(each, Expression) for each in space.derivations.values())
-        self._work = 0
 
     def _start(self) -> Callable[[list[int]], None]:
         import z3
 
-        context = z3.Context()
+        self._session = _session(self._budget)
+        context = self._session.context
         self._z3, self._script = z3.SimpleSolver(ctx=context), SmtScript()
         self._flag = cache(lambda name: z3.Not(self._flag(name[5:-1])) if "(" in name else z3.Bool(name, context))
         self._declaration = cache(lambda variable: self._flag(_term(variable)).decl())
@@ -121,8 +135,8 @@ class TheorySolver(Solver):
         verdict = z3.Z3_solver_check_assumptions(
             self._context, self._z3.solver, len(flags), (z3.Ast * len(flags))(*flags)
         )
-        before, self._work = self._work, self._z3.statistics().get_key_value("rlimit count")
-        self._budget.spend(int(self._work - before) // _WORK_PER_CONFLICT)
+        before, self._session.work = self._session.work, self._z3.statistics().get_key_value("rlimit count")
+        self._budget.spend(int(self._session.work - before) // _WORK_PER_CONFLICT)
         self._gave_up = verdict == z3.Z3_L_UNDEF
         if self._gave_up:
             if "interrupted" in self._z3.reason_unknown():  # Z3 takes Ctrl-C for itself
