@@ -5,6 +5,7 @@ DROP = 3.5  # the least, so that a rule goes rather than stay with no points, or
 RESULT = 5.0  # a little over the usual bar for one test
 THRESHOLD = VALUE = 5.0  # no more, though each is the best of several, since those are much alike
 CONDITION = 8.0  # tuned; each that is added was picked from all columns and their values
+FURTHER_VALUE = 2.0  # in the list of such a condition; each was picked for what it shows in these rows
 UPKEEP = 6.0  # what a changed condition, or its rule, must be worth in order to stay; less than any costs to make
 REFINEMENT = 1.0  # all that it costs to change again what has been changed; a standard error
 

@@ -155,7 +155,7 @@ class Editor:
         rows = np.flatnonzero(gains)
         best = max(tests, key=lambda test: gains[rows] @ ~self._rows.where(test)[rows])
         rule = replace(self._draft[at], test=all_of(self._tests[at], best))
-        yield Candidate({at: rule}, self._cost(constants.CONDITION))
+        yield Candidate({at: rule}, self._cost(_cost_of_adding(best)))
 
     def _results(self) -> Iterator[Candidate]:
         for at, rule in self._draft.items():
@@ -171,6 +171,10 @@ class Editor:
                 rules += (replace(rule, test=test) for test in self._opposites(rule.test))
         for before, rule in (each for proposal in rules for each in self._objective.placed(proposal)):
             earlier = max((at for at in (*self._old, *self._draft) if at < before), default=-1)
-            size = size_of(rule.test) if rule.test else 0
-            cost = self._cost(constants.RESULT + constants.CONDITION * size)
+            cost = self._cost(constants.RESULT + (_cost_of_adding(rule.test) if rule.test else 0))
             yield Candidate({(earlier + before) / 2: rule}, cost)
+
+
+def _cost_of_adding(test: Test) -> float:
+    further = sum(len(each.constants) - 1 for each in conditions_of(test) if isinstance(each, Member))
+    return constants.CONDITION * size_of(test) + constants.FURTHER_VALUE * further
