@@ -80,7 +80,9 @@ class _Editor:
         self._model = Model(rules, keep_promises, budget)
         self._rules = dict(enumerate(rules.rules[kept:], kept))
         self._edits, self._limits = 0, limits
+        # What need not be tried again while the tests stay as they are.
         self._tidied: dict[int, Test] = {}
+        self._unjoinable: dict[tuple[int, int], tuple[Test, Test]] = {}
         if limits.keeps_reasons:
             self._model.tell_apart(map(self._grounds, rules.rules))
 
@@ -172,7 +174,10 @@ class _Editor:
     def _join(self, first: int, second: int, second_test: Test) -> bool:
         first_test = self._rules[first].test
         assert first_test is not None
-        joined = _either(first_test, second_test, self._original)
+        if self._unjoinable.get((first, second)) == (first_test, second_test):
+            return False
+        if (joined := _either(first_test, second_test, self._original)) is None:
+            self._unjoinable[first, second] = first_test, second_test
         if joined is None or not self._may({first: joined}, second):
             return False
         if not self._model.is_same(first, self._model.list.regions[first], self._model.region(joined)):
