@@ -1,11 +1,12 @@
 import os
 import platform
 import tempfile
+from inspect import signature
 from pathlib import Path
 
 import click
 
-from tests.bench import checker, databases, learner, projects, readers, scores, scoring
+from tests.bench import checker, databases, learner, projects, readers, refit, scores, scoring
 
 SUITES = {
     "quality": learner.quality,
@@ -19,6 +20,9 @@ SUITES = {
     "scores": scores.quality,
     "bands": scores.bands,
     "score-speed": scores.speed,
+    "refit": refit.halves,
+    "refit-shifts": refit.shifts,
+    "refit-planted": refit.planted_changes,
     "checker": checker.checker,
     "projects": projects.projects,
     "predict": scoring.predict,
@@ -28,8 +32,8 @@ SUITES = {
     "interfaces": scoring.interfaces,
     "databases": databases.databases,
 }
-NEED_DATA = ("quality", "parity", "small", "python", "steadiness", "scores", "bands", "score-speed", "projects")
-SEEDED = ("steadiness", "planted", "more-rows", "planted-db")
+SEEDED = [name for name, suite in SUITES.items() if "seed" in signature(suite).parameters]
+NEED_DATA = [name for name, suite in SUITES.items() if "folder" in signature(suite).parameters]
 
 
 @click.command()
@@ -38,7 +42,7 @@ SEEDED = ("steadiness", "planted", "more-rows", "planted-db")
     "--data",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help=f"A folder of CSV files, each with its target last and a peers.csv. For {', '.join(NEED_DATA)}; "
-    "for the last, a folder of SQL projects.",
+    "for projects, a folder of SQL projects.",
 )
 @click.option("--seed", type=int, default=1, help=f"For {', '.join(SEEDED)}.")
 def bench(suites, data, seed):

@@ -122,6 +122,7 @@ def large_tables():
     for name, rows, rules, noise, shape in [
         ("100,000 × 20, 5% noise", 100_000, planted.FIVE_RULES, 0.05, {}),
         ("1M × 20, 5% noise", 1_000_000, planted.FIVE_RULES, 0.05, {}),
+        ("1M × 20, skewed, 5% noise", 1_000_000, planted.SKEWED_RULES, 0.05, {"skewed": True}),
         ("10M × 20, 5% noise", 10_000_000, planted.FIVE_RULES, 0.05, {}),
         ("1M × 20, a rule of 200 rows", 1_000_000, planted.RARE_RULE.format("low") + planted.FIVE_RULES, 0, {}),
         ("20,000 × 1,000, 5% noise", 20_000, planted.FIVE_RULES, 0.05, {"numbers": 600, "texts": 400}),

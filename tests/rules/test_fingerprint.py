@@ -28,7 +28,7 @@ COMPOUNDS = [
 OUTCOMES = ["a", "b", "1", "1.0", '"1"', "true", '"true"', "2024-01-02", '"2024-01-02"', "missing", '"missing"']
 DECLARATIONS = [
     *("number", "text", "boolean", "date", "text, trimmed", "text ordered (a, b)", "text ordered (b, a)"),
-    *(f"number, missing in ({values})" for values in ("1", "2", "1, 2", "1, 3")),
+    *(f"number, missing in ({values})" for values in ("1", "2", "1, 2", "1, 3", "unknown", "none", "1, none")),
     *(f"number, decimal {mark}" for mark in ("comma", "point")),
     *(f"date, {part} first" for part in ("day", "month")),
     *(f"date, zone {zone}" for zone in ("UTC", '"Europe/Berlin"', "UTC, day first")),
@@ -89,7 +89,7 @@ def test_what_changes_no_answer_changes_no_fingerprint():
 def test_a_new_part_of_a_node_gets_a_case_above():
     nodes = (*get_args(AnyTest), Input, Rule)
     covered = "column op value constants negated low high parts part test result name type trimmed sentinels"
-    covered += " decimal_mark date_order zone because affix other text order"
+    covered += " decimal_mark date_order zone because affix other text order markers"
     left_out = "place above beside statistics values required words blank"
     assert {field.name for node in nodes for field in fields(node)} == {*covered.split(), *left_out.split()}
 

@@ -41,10 +41,10 @@ def draw(examples: Examples, order: Array, strata: Array, size: int) -> Examples
     """About `size` rows, with small strata given more than their share and weighted down to match."""
     if len(examples) <= size:
         return examples.take(order)
-    strata = strata[order]
+    strata = strata.astype(np.uint16).take(order)
     counts = np.bincount(strata)
     quotas = stratum_quotas(counts, size)
-    by_stratum = np.argsort(strata.astype(np.uint16), kind="stable")
+    by_stratum = np.argsort(strata, kind="stable")
     starts = np.cumsum(counts) - counts
     picks = [
         start + np.arange(quota) * count // quota

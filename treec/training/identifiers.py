@@ -60,7 +60,8 @@ def _kind(column: Column, all_rows: float) -> Identifier | None:
     if column.type is Type.DATE:
         return None
     is_id = is_called_id(column.name)
-    for head in (column.values[:_HEAD], column.values):  # the first rows rule most columns out, at little cost
+    # The first rows rule most columns out, at little cost.
+    for head in (column.values[:_HEAD], column.values[: max(_HEAD, rows // 20)], column.values):
         values = unique(head[~np.isnan(head)])
         if len(values) < _DISTINCT * len(head) or (values != np.floor(values)).any() or abs(values).max() >= 2**62:
             return None

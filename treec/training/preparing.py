@@ -88,9 +88,9 @@ def weighted(examples: Examples, weights: Array | None, balance: bool) -> Exampl
         examples = replace(examples, weights=weights * examples.weights)
     weights = examples.weights / examples.class_weights[examples.labels] if balance else examples.weights
     # In units of the average row's dearest mistake, so that only the ratios of the costs matter.
-    dearest = np.average(examples.costs.max(axis=1)[examples.labels], weights=weights) or 1
+    dearest = np.average(examples.costs.max(axis=1), weights=np.bincount(examples.labels, weights, len(examples.costs)))
     # Rounded, since the last bits of a sum depend on the order of the rows.
     weights, costs = (
-        each.astype(np.float32).astype(float) for each in (weights / weights.mean(), examples.costs / dearest)
+        each.astype(np.float32).astype(float) for each in (weights / weights.mean(), examples.costs / (dearest or 1))
     )
     return replace(examples, weights=weights, costs=costs)

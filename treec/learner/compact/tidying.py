@@ -9,29 +9,24 @@ from treec.learner.decision_list import LearnedList, LearnedRule
 from treec.rules.lower import In, rewritten
 from treec.rules.types import Type
 from treec.rules.values import Cut, Ranges, ValueSet
-from treec.table.columns import Ordered, Table
+from treec.table.columns import Column, Ordered, Table
 
 
 def tidied(found: LearnedList, inputs: Table) -> LearnedList:
-    flags = {name for name in {test.name for test in found.tests} if _is_flag(inputs, name)}
-
     def plainly(test: In) -> ValueSet:
-        return _as_flag(test.values) if test.name in flags else test.values
+        return _as_flag(test.values, inputs.columns[test.name])
 
     rules = [LearnedRule(rewritten(formula, plainly), label) for formula, label in found.rules]
     return replace(found, rules=_grouped(rules, inputs))
 
 
-def _is_flag(inputs: Table, name: str) -> bool:
-    column = inputs.columns[name]
-    return column.type is Type.NUMBER and bool(((column.values == 0) | (column.values == 1) | column.missing).all())
-
-
-def _as_flag(values: ValueSet) -> ValueSet:
-    """`is 1` in place of `> 0`."""
+def _as_flag(values: ValueSet, column: Column) -> ValueSet:
+    """For a column of 0 and 1, `is 1` in place of `> 0`."""
+    if column.type is not Type.NUMBER:
+        return values
     assert isinstance(values, Ranges)
     passes = holds(Ordered("flag", Type.NUMBER, np.array([0.0, 1.0])), values)
-    if passes[0] == passes[1]:
+    if passes[0] == passes[1] or not ((column.values == 0) | (column.values == 1) | column.missing).all():
         return values
     return replace(values, cuts=tuple(Cut(float(passes[1]), after) for after in (False, True)), from_below=False)
 

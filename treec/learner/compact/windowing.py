@@ -55,7 +55,7 @@ def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Pr
         return best
     if len(examples) > 3 * constants.DRAFT_ROWS:
         sample = draw(examples, order, examples.labels, constants.WINDOW_ROWS)
-        window = _window(examples, order, best, lost > 0, constants.DRAFT_ROWS)
+        window = _window(sample, np.arange(len(sample)), best, sample.labels != best.otherwise, constants.DRAFT_ROWS)
         best = _settled(search_window(window, best, demands, is_draft=True), sample, demands)
         lost = losses(examples, best.predict(examples.inputs))
     for round_ in range(constants.MOST_WINDOWS):
