@@ -127,7 +127,7 @@ def test_event_rates_by_rule_answer_and_month(place):
         assert counted(each.tally) == counts(own) and len(own) <= largest.tally.rows
         assert each.shares == {answer: ([*map(decide, own)].count(answer), len(own)) for answer in ANSWERS}
         assert each.ratios["refer"] == approx(each.shares["refer"].value / largest.shares["refer"].value)
-        assert each.auc == approx(auc([*filter(decide, own)], lambda row: -ANSWERS.index(decide(row))))
+        assert each.auc == approx(auc(own, risk))
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -282,7 +282,7 @@ def test_strict_fails_on_a_warning(cli, write):
         ("check old.rules --by region", "--by needs rows"),
         ("check old.rules --baseline rows.csv", "--baseline needs rows"),
         ("diff old.rules new.rules --where 'debt > 1'", "--where needs rows"),
-        ("diff old.rules new.rules --target y", "--target does not apply"),
+        ("diff old.rules new.rules --target y", "--target needs rows"),
         ("diff old.rules new.rules --data rows.csv --target y --target loss", "one column"),
         ("check old.rules --data rows.csv --event bda", "`bda`, which no row has in `y`"),
         ("check old.rules --data rows.csv --by regoin", "no column `regoin`"),

@@ -187,7 +187,7 @@ def test_a_guessed_code_page_is_told(line, cli):
 def test_dates_that_may_be_timestamps_get_a_notice(cli, write):
     write("a.sql", "CASE WHEN ts > '2023-01-01' THEN 1 ELSE 0 END")
     write("b.sql", "CASE WHEN ts >= '2023-01-02' THEN 1 ELSE 0 END")
-    assert cli("diff a.sql b.sql").err.count("times of day") == 1
+    assert cli("diff a.sql b.sql", 1).err.count("times of day") == 1
     write("c.sql", "CASE WHEN max(ts) > '2023-01-01' THEN 1 ELSE 0 END")
     assert "`MAX(ts)` is taken to hold dates" in cli("diff c.sql c.sql").err
 

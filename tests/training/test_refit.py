@@ -129,7 +129,7 @@ def test_a_threshold_stops_at_an_assertion():
     text = "if x0 < 40000 then low\notherwise high\nassert if x0 < 25000 then low"
     rules = refitted(text, labelled("if x0 < 10000 then low\notherwise high"))
     assert changes(rules) == {"R1": "x0 < 25000"} and treec.check(rules).ok and rules.ast.assertions
-    assert any("break the assertion on line 3" in notice for notice in rules.notices)
+    assert any("break the assertion `if x0 < 25000 then low`" in notice for notice in rules.notices)
 
 
 def test_rules_whose_assertion_fails_are_not_refitted(cli, write):

@@ -11,7 +11,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from treec.api.check import check, codes_in
+from treec.api.check import check, codes_in, require_means
 from treec.api.load import declarations_of
 from treec.api.results import Audit, Check, FileCheck
 from treec.checker.solver import DEFAULT_BUDGET
@@ -52,6 +52,7 @@ def audit(
     """Check each file, and the .sql and .rules files in each folder. SQL is spread over up to `jobs` processes."""
     selected, files = codes_in(select), list(dict.fromkeys(file for path in paths for file in _files(path)))
     given = {name for name, value in options.items() if value is not None}
+    require_means(selected, bool(given & {"data", "db", "table"}), bool(given & {"baseline", "baseline_where"}))
     kinds = {format_of(file.path) for file in files}
     scripts = [file for file in files if format_of(file.path) is Format.SQL and given <= _FOR_EVERY_CASE]
     results: dict[_File, Check | FileCheck | TreecError] = {}
@@ -113,6 +114,7 @@ def _check_scripts(
     from treec.api.cases import AuditSettings
 
     search = AuditSettings(selected, budget, options.get("dialect"), declarations_of(options))
+    notices += search.declarations.notices if search.declarations else ()
     roots = [project_of(Path(file.path)) or file.folder for file in files]
     schemas = {root: _schema_in(root, notices) if root else {} for root in dict.fromkeys(roots)}
     work = partial(_check_script, search), files, [schemas[root] for root in roots]

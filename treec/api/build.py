@@ -48,6 +48,9 @@ def build(source: str | None, given: Mapping[str, Any], command: str, progress: 
     texts = {path: rules.render(target, emitting, command) for path, target in files.items()}
     printed = [_tree_of(rules, options), "" if files else rules.render(targets[0], emitting)]
     writer.write(texts)
+    if emitting.template:
+        (template := InputFile(emitting.template, takes_encoding=False)).read_text()
+        rules = replace(rules, notices=(*rules.notices, *template.notices))
     summary = rules.summary()
     if "sql" in targets:
         rules = replace(rules, notices=(*rules.notices, *fragile_names(rules.ast)))

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from treec.evaluate.dataset import Dataset
     from treec.evaluate.measure import Measurement
 
+_IN_DATA = ("broken-declaration", "unused-rule", "unseen-value", "unlisted-value", "outcome-spelling", "drift")
+
 
 def check(
     rules: RulesLike,
@@ -33,6 +35,7 @@ def check(
     budget: int = DEFAULT_BUDGET,
     where: str | None = None,
     event: Any = None,
+    missing: Any = None,
     by: str | None = None,
     baseline: Any = None,
     baseline_where: str | None = None,
@@ -42,7 +45,7 @@ def check(
     """Find gaps, dead rules and more, over all possible rows. With a table, or `db=` and its name, measure the fit.
 
     Of the rows that pass `where`: `event` judges the rules by that outcome, `by` does so for each group, and
-    `baseline` looks for drift from another table.
+    `baseline` looks for drift from another table. `missing` names classes of the target that are no known outcome.
     """
     if isinstance(rules, str | PathLike) and Path(rules).is_dir():
         raise TreecError(
@@ -53,17 +56,24 @@ def check(
     # Several targets can only be a decision table's. The data's known outcomes are then under its answer's name.
     *others, target = DecisionTableOptions.of({"target": options.get("target")}).target or [None]
     (loaded,), data = load_for([rules], table, options, for_data=[] if others else ["target"])
-    require_rows(data, {"where": where, "by": by, "baseline_where": baseline_where}, event=event, baseline=baseline)
+    require_rows(
+        data,
+        {"where": where, "by": by, "baseline_where": baseline_where},
+        event=event,
+        baseline=baseline,
+        missing=missing,
+    )
+    require_means(selected, data is not None, baseline is not None or baseline_where is not None)
     checker, findings = _findings(loaded.ast, selected, Budget(budget))
     result = Check(loaded, findings, selected, () if loaded.training else loaded.notices, strict=strict)
     if data is not None:
         from treec.api.data import open_dataset, rows_where
         from treec.evaluate.measure import measure
 
-        events = LearningOptions.of({"event": event}).event
+        judging = LearningOptions.of({"event": event, "missing": missing})
         with open_dataset(*data) as whole:
             dataset = rows_where(where, "--where", whole, data[1], loaded.ast)
-            measured = measure(loaded.ast, dataset, None if others else target, events, whole)
+            measured = measure(loaded.ast, dataset, None if others else target, judging.event, whole, judging.missing)
             dead_places = {finding.place for finding in result.findings if finding.code == "dead-rule"}
             found = list(_on_data(loaded.ast, measured, checker.dead, dead_places))
             result = _by_outcome_and_group(result, measured, dataset, by)
@@ -115,6 +125,14 @@ def require_rows(data: object, texts: Mapping[str, Any], **others: Any) -> None:
             raise TreecError(f"{flag_of(name)} needs rows", hint="give --data FILE, or --db and --table")
         if name in texts and not isinstance(value, str | None):
             raise TreecError(f"{flag_of(name)} takes one text, not `{str(value)[:80]}`")
+
+
+def require_means(selected: Collection[str], has_data: bool, has_baseline: bool) -> None:
+    """Refuse a selected finding that cannot be looked for, since the check would pass without having looked."""
+    if "drift" in selected and not has_baseline:
+        raise TreecError("--select drift needs a baseline", hint="give --baseline or --baseline-where, beside the data")
+    for code in (code for code in selected if code in _IN_DATA and not has_data):
+        raise TreecError(f"--select {code} needs rows", hint="give --data FILE, or --db and --table")
 
 
 def codes_in(select: Collection[str]) -> tuple[str, ...]:

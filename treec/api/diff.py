@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice, takewhile
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from treec.api.check import require_rows
-from treec.api.load import RulesLike, load_for
+from treec.api.load import RulesLike, declarations_of, load_for
 from treec.api.results import Diff
 from treec.api.rules import Rules
 from treec.checker.alignment import Mismatch, mismatches
@@ -41,6 +41,7 @@ def diff(
     budget: int = DEFAULT_BUDGET,
     where: str | None = None,
     event: Any = None,
+    missing: Any = None,
     **options: Any,
 ) -> Diff:
     """The inputs for which the answer changes. With a table, or `db=` and its name, also how many real rows move.
@@ -50,7 +51,7 @@ def diff(
     kinds = [format_of(fspath(each)) for each in (old, new) if isinstance(each, str | PathLike)]
     has_decision_table = any(kind and kind.is_table for kind in kinds)
     (before, after), data = load_for([old, new], table, options, for_data=[] if has_decision_table else ["target"])
-    require_rows(data, {"where": where}, event=event)
+    require_rows(data, {"where": where}, event=event, missing=missing)
     # The largest regions can be listed only once they have been found.
     listed, limit = limit, limit if data is None else max(limit, _MOST_COUNTED)
     comparison = Comparison(before.ast, after.ast, assume_declared, Budget(budget))
@@ -76,7 +77,7 @@ def diff(
         notices=tuple(notice for rules in (before, after) if not rules.training for notice in rules.notices),
     )
     if data is None:
-        return result
+        return _with_times(result, options, None, budget)
     if deployed and edits:
         raise TreecError(
             "treec cannot count the rows that edited SQL moves", hint="without the data, it shows the edits"
@@ -90,14 +91,29 @@ def diff(
         dataset = rows_where(where, "--where", whole, data[1], before.ast, after.ast)
         # A decision table's column of outcomes need not be in the data.
         named = [name for name in targets if not has_decision_table or fold(name) in map(fold, dataset.sheet.names)]
-        events = LearningOptions.of({"event": event}).event
-        result = _on_data(result, dataset, whole, named[0] if len(named) == 1 else None, events, listed)
+        judging = LearningOptions.of({"event": event, "missing": missing})
+        result = _on_data(result, dataset, whole, named[0] if len(named) == 1 else None, judging, listed)
+        result = _with_times(result, options, whole, budget)
     notices = tuple(dict.fromkeys((*result.notices, *whole.sheet.notices)))
     return replace(result, where=where, data_source=whole.sheet.source, notices=notices)
 
 
+def _with_times(result: Diff, options: Mapping[str, Any], dataset: Dataset | None, budget: int) -> Diff:
+    """SQL that is equivalent on dates need not be so on timestamps."""
+    old, new = result.old.ast, result.new.ast
+    if not (result.equivalent and old.query and new.query) or result.old.deployed or result.new.deployed:
+        return result
+    from treec.checker.times import dates_in, time_mismatch
+
+    dates, declarations = dates_in(old) | dates_in(new), declarations_of(options)
+    known = {name for name in dates if declarations and declarations.input_for(name)}
+    known |= {name for name in dates & old.used_columns.keys() if dataset and dataset.sheet.has_only_days(name)}
+    mismatch = time_mismatch(old, new, known, result.assume_declared, Budget(budget))
+    return replace(result, mismatches=[mismatch]) if mismatch else result
+
+
 def _on_data(
-    result: Diff, dataset: Dataset, whole: Dataset, name: str | None, event: Sequence[str], limit: int
+    result: Diff, dataset: Dataset, whole: Dataset, name: str | None, judging: LearningOptions, limit: int
 ) -> Diff:
     """With the rows that move, and with the largest changes first."""
     from treec.api.regions import rows_in_regions
@@ -106,7 +122,8 @@ def _on_data(
     from treec.evaluate.target import find_target
 
     old, new = (prepared(rules.ast, dataset) for rules in (result.old, result.new))
-    target = find_target(new, dataset, name, event, new.used_columns.values(), whole) if name or event else None
+    event, missing, inputs = judging.event, judging.missing, new.used_columns.values()
+    target = find_target(new, dataset, name, event, inputs, whole, missing) if name or event or missing else None
     movers = movers_of(old, new, dataset, target)
     tallies = rows_in_regions(result.old.ast, result.new.ast, result.changes, dataset, target)
     regions = sorted(zip(result.changes, tallies, strict=True), key=lambda pair: -pair[1].rows if pair[1] else 1)

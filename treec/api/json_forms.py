@@ -110,7 +110,7 @@ def json_groups(groups: Groups) -> list[dict[str, Any]]:
         | {"shares": {_key(answer): share.value for answer, share in each.shares.items()}}
         | {"share_intervals": {_key(answer): _interval(share) for answer, share in each.shares.items()}}
         | {"ratios": {_key(answer): ratio for answer, ratio in each.ratios.items()}}
-        | {"mean_answer": json_value(each.mean_answer), "auc": each.auc}
+        | {"mean_answer": json_value(each.mean_answer), "auc": each.auc, "auc_of": groups.auc_of}
         for each in groups.groups
     ]
 
@@ -141,6 +141,8 @@ def json_movers(movers: Movers) -> dict[str, Any]:
 def _judged(outcomes: Outcomes) -> dict[str, Any]:
     return json_tally(outcomes.overall) | {
         "auc": outcomes.auc,
+        "auc_of": outcomes.name,
+        "riskier": outcomes.riskier,
         "r_squared": outcomes.r_squared,
         "rmse": outcomes.rmse,
         "rules": [{"rule": each.label} | _segment(each) for each in outcomes.by_rule],

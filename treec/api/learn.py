@@ -10,6 +10,7 @@ from treec.api.spec import with_spec
 from treec.emit.render import Origin
 from treec.errors import TreecError, counted
 from treec.evaluate.dataset import Dataset
+from treec.evaluate.unmatched import unmatched_missing
 from treec.notices import Notice
 from treec.options import LearningOptions, ReadingOptions, names_in, refuse_others
 from treec.progress import Progress, silent
@@ -40,6 +41,8 @@ def learn_with(data: Any, options: Mapping[str, Any], progress: Progress) -> Rul
     with open_dataset(data, reading) as dataset:
         rows, holdout = _parts(dataset, reading, learning, kept)
         rules, training, notices = train(rows, reading, learning, kept, progress, holdout)
+        # Of the whole table, since --where or --holdout may take all the rows that have the value.
+        notices += unmatched_missing(learning.missing, dataset, reading, training.target)
     if kept.all_assertions or rules.monotone:
         from treec.api.check import check  # slow to load, and seldom needed
 

@@ -1,5 +1,6 @@
 """Rules from a rule file, a SQL CASE expression or a decision table."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -9,6 +10,7 @@ from treec.api.rules import Rules, remembering_inputs
 from treec.api.spec import with_spec
 from treec.emit.render import Origin
 from treec.errors import TreecError
+from treec.io.checksum import is_untouched
 from treec.io.files import InputFile
 from treec.io.formats import Format
 from treec.limits import MAX_RULE_FILE_CHARACTERS
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 RulesLike: TypeAlias = Rules | InputFile | str | PathLike[str]
 
+_LEARNED = re.compile(r"# treec: .* conditions?, (learned by|refitted from|compiled from learned) ")
 _FOR_DECISION_TABLES = ("target", "ignore", "sheet", "encoding", "columns", "no_header")
 
 
@@ -57,6 +60,8 @@ def load_for(
     data = given.pop("data", None)  # the commands' name for a file, beside which `table` is a name in `db`
     data, given["table"] = (data, table) if data is not None or given.get("db") else (table, None)
     has_data = data is not None or bool(given.get("db"))
+    if not has_data and "target" in for_data and given.get("target") and not any(map(_is_table, paths)):
+        raise TreecError("--target needs rows", hint="give --data FILE, or --db and --table")
     others = (*names_in(ReadingOptions), *for_data) if has_data else ()
     loaded = _load_all(paths, {name: value for name, value in named(given).items() if name not in others})
     if not any(rules.ast.query or rules.deployed for rules in loaded):
@@ -64,22 +69,32 @@ def load_for(
     return loaded, (data, ReadingOptions.of(given)) if has_data else None
 
 
+def _is_table(rules: RulesLike) -> bool:
+    file = InputFile.of(rules)
+    return bool(file and file.format and file.format.is_table)
+
+
 def declarations_of(options: Mapping[str, Any]) -> Declarations | None:
     """Those that `inputs` lends."""
     lender = BuildingOptions.of(options).inputs
     if lender is None or isinstance(lender, Rules):
         return None if lender is None else Declarations.of(lender.ast)
-    if not isinstance(lender, str | PathLike) or (file := InputFile(lender)).format not in (None, Format.RULES):
+    if not isinstance(lender, str | PathLike) or (file := InputFile(lender, takes_encoding=False)).format not in (
+        None,
+        Format.RULES,
+    ):
         raise TreecError(f"--inputs takes a .rules file, not `{lender}`")
     from treec.syntax.language.reader import read_declarations
 
-    return read_declarations(file.read_text(MAX_RULE_FILE_CHARACTERS), file.name)
+    declarations = read_declarations(file.read_text(MAX_RULE_FILE_CHARACTERS), file.name)
+    declarations.notices = tuple(file.notices)
+    return declarations
 
 
 def _load_all(paths: Sequence[RulesLike], options: Mapping[str, Any]) -> list[Rules]:
     """SQL is vague about the case of names and about types, so it takes them from the other rules where it can."""
     files = [path if isinstance(path, Rules | InputFile) else InputFile(path) for path in paths]
-    has_table = any(isinstance(file, InputFile) and file.format and file.format.is_table for file in files)
+    has_table = any(map(_is_table, files))
     borrows = has_table or any(isinstance(file, InputFile) and file.format is Format.SQL for file in files)
     applicable = ["answer", "dialect", *["inputs"] * borrows, *_FOR_DECISION_TABLES * has_table]
     refuse_others(options, applicable, "these rules")
@@ -107,7 +122,9 @@ def _read(file: Rules | InputFile, options: Mapping[str, Any]) -> Rules | InputF
         raise TreecError("treec does not read this kind of file back", source=file.name, hint="give the .rules file")
     from treec.syntax.language.reader import read_rules
 
-    return Rules(read_rules(file.read_text(MAX_RULE_FILE_CHARACTERS), file.name), notices=tuple(file.notices))
+    text = file.read_text(MAX_RULE_FILE_CHARACTERS)
+    origin = Origin("compiled from learned rules") if _LEARNED.match(text) and is_untouched(text) else Origin()
+    return Rules(read_rules(text, file.name), origin, notices=tuple(file.notices))
 
 
 def dialect_of(source: Source, given: str | None) -> "Dialect | None":
@@ -151,7 +168,12 @@ def _read_sql(sql: InputFile, options: Mapping[str, Any], other: RuleSet) -> Rul
     assumptions = rules.query.assumptions if rules.query else ()
     notices = tuple(Notice(each.kind, f"in {source.name}, {each}", each.column) for each in (*assumptions, *unlent))
     engine = dialect.name if dialect and dialect.name != STANDARD else None
-    return Rules(rules, Origin("compiled from SQL"), notices=(*sql.notices, *notices), dialect=engine)
+    return Rules(
+        rules,
+        Origin("compiled from SQL"),
+        notices=(*sql.notices, *(declarations.notices if declarations else ()), *notices),
+        dialect=engine,
+    )
 
 
 def load_decision_table(data: Any, options: Mapping[str, Any]) -> Rules:
@@ -166,4 +188,5 @@ def load_decision_table(data: Any, options: Mapping[str, Any]) -> Rules:
         ignored += [name for name in fitting if name not in targets] if fitting else [sheet.own_name(given)]
     declarations = declarations_of(options)
     rules, notices = read_decision_table(sheet.source, sheet.names, rows, lines, targets, ignored, declarations)
-    return Rules(rules, Origin("compiled from a decision table"), notices=(*sheet.notices, *notices))
+    told = (*sheet.notices, *(declarations.notices if declarations else ()), *notices)
+    return Rules(rules, Origin("compiled from a decision table"), notices=told)

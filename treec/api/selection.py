@@ -1,15 +1,19 @@
 """Some of a dataset's rows, chosen by a test in the rule language, as `--where` gives one."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from treec.errors import TreecError
 from treec.evaluate.dataset import Dataset
+from treec.evaluate.near_misses import absent_values
+from treec.notices import Notice
 from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet
+from treec.rules.conditions import conditions_of
 from treec.rules.definitions import as_definition, needs
 from treec.rules.source import Place, Source
-from treec.rules.spelling import fold
+from treec.rules.spelling import fold, quote
 from treec.rules.statements import DecisionList, Definition, Input, Rule
 from treec.rules.types import Type
 from treec.syntax.language.reader import read_test
@@ -25,6 +29,8 @@ class Selection:
     test: RuleSet
     # Those columns, as the data spells them.
     columns: tuple[str, ...]
+    # Of each text that it names and that no row has.
+    absent: tuple[str, ...] = ()
 
     def rows_of(self, dataset: Dataset) -> Dataset:
         """The rows on which the test holds. It is an error if there are none."""
@@ -36,7 +42,7 @@ class Selection:
 
     def _not_empty(self, dataset: Dataset, which: str) -> Dataset:
         if next(dataset.sheet.batches(), None) is None:
-            raise dataset.sheet.error(f"{which} passes {self.flag} `{self.text}`")
+            raise dataset.sheet.error(f"{which} passes {self.flag} `{self.text}`", None, "; ".join(self.absent) or None)
         return dataset
 
 
@@ -55,6 +61,10 @@ def read_selection(
     """
     if not text.strip():
         raise TreecError(f"{flag} takes a test", hint=f'write it as in a rule: {flag} "age >= 18"')
+    if re.fullmatch(r"[\d.]+ *%?", text.strip()):
+        hint = f'choose the rows by a column, as in {flag} "applied >= 2024-10-01"'
+        hint += "; --cv 5 holds out each random fifth in turn" * (flag == "--holdout")
+        raise TreecError(f"{flag} takes a test, not a share or a number of rows", hint=hint)
     sheet, source = dataset.sheet, Source(flag, f"if {text} then true")
     defined = _with_answer_defined(rules) if rules else RuleSet(())
     names = {d.name for d in defined.definitions if fold(d.name) not in map(fold, sheet.names)}
@@ -78,7 +88,22 @@ def read_selection(
     inputs += (kind if isinstance(kind, Input) else table.columns[name].declaration for name, kind in wanted.items())
     declared = tuple(replace(column, place=Place(1, 1)) for column in inputs)
     definitions = tuple(column for column in behind if isinstance(column, Definition))
-    return Selection(flag, text, typecheck(replace(used, inputs=declared, definitions=definitions)), (*own.values(),))
+    test = typecheck(replace(used, inputs=declared, definitions=definitions))
+    absent = tuple(_absent_texts(test, own, flag, dataset))
+    sheet.notices.extend(absent)
+    return Selection(flag, text, test, (*own.values(),), absent)
+
+
+def _absent_texts(test: RuleSet, own: Container[str], flag: str, dataset: Dataset) -> Iterator[Notice]:
+    """A month may lack a rare value. One that the data spells otherwise is a slip, which would choose other rows."""
+    named = set(conditions_of(test.rules[0].test)) if test.rules[0].test else set()
+    for condition, value, nearest in absent_values(test, dataset):
+        name = condition.column
+        if name in own and condition in named and value not in test.columns[name].sentinels:
+            message = f"{flag} names `{value}`, which no row has in `{name}`"
+            if fold(value) == fold(nearest):
+                raise TreecError(message, hint=f"did you mean {quote(nearest)}? Text is compared exactly")
+            yield Notice("unseen-value", f"{message}; the nearest is {quote(nearest)}", name)
 
 
 def _with_answer_defined(rules: RuleSet) -> RuleSet:

@@ -14,6 +14,7 @@ from treec.checker.alignment import Alignment
 from treec.checker.boxes import box_at, found_by, ordinary, widest_box
 from treec.checker.cover import Cover, Piece
 from treec.checker.derived import Derivation, FirstMatch, Sum, above, below, first_match, primed
+from treec.checker.examples import ValidExamples
 from treec.checker.reasons import given_by_one, in_another_order, reasons_of
 from treec.checker.rule_list import RuleList, answer_of
 from treec.checker.solver import Budget
@@ -67,6 +68,17 @@ class Change:
         return self if is_finite else replace(self, possible=True)
 
 
+def formula_of(piece: Piece) -> Formula:
+    space, box = piece.space, piece.box
+
+    def other_cells(at: int, mask: int) -> int:
+        """It would be idle to allow a missing value that the box rules out."""
+        return (space.axes[at].present | box.get(at, space.axes[at].everything)) & ~mask
+
+    exits = (space.formula({at: other_cells(at, mask) for at, mask in each.items()}) for each in piece.exceptions)
+    return All((*conjuncts(space.formula(box)), *(Some(conjuncts(each)) for each in exits)))
+
+
 def change_in(piece: Piece, aligned: Alignment, row: Row | None) -> Change:
     """With its two answers still to be filled in."""
     space, box, names = piece.space, piece.box, RuleSet((), tuple(aligned.columns.values()))
@@ -74,14 +86,8 @@ def change_in(piece: Piece, aligned: Alignment, row: Row | None) -> Change:
     def told(test: Test | None) -> str:
         return phrase(test or always(next(iter(aligned.columns), "anything")), names)
 
-    def other_cells(at: int, mask: int) -> int:
-        """It would be idle to allow a missing value that the box rules out."""
-        return (space.axes[at].present | box.get(at, space.axes[at].everything)) & ~mask
-
-    exits = (space.formula({at: other_cells(at, mask) for at, mask in each.items()}) for each in piece.exceptions)
-    parts = (*conjuncts(space.formula(box)), *(Some(conjuncts(each)) for each in exits))
     bounds = describe(space.formula(box)) if box else None
-    test = describe(All(parts)) if piece.exceptions else bounds
+    test = describe(formula_of(piece)) if piece.exceptions else bounds
     exceptions = tuple(describe(space.formula(each)) for each in piece.exceptions)
     where = told(bounds)
     change = Change(told(test) if exceptions else where, None, None, row, test, possible=row is None)
@@ -105,9 +111,9 @@ class VaryingChanges:
         only_one: list[Formula] = [All((In(a, _MISSING), In(b, ~_MISSING))) for a, b in ((old, new), (new, old))]
         ways = [below(old, new), above(old, new), *only_one]
         causes = _rules_that_differ(was, now)
-        space = self._space([*ways, *(causes or ())])
+        space, valid = self._space([*ways, *(causes or ())])
         bounds = [(way, _axes_of([way] if causes is None else causes, space)) for way in ways]
-        for change, point in self._changes(space, bounds, ALWAYS):
+        for change, _, point in self._changes(space, valid, bounds, ALWAYS):
             yield replace(change, old=point.values[old], new=point.values[new]) if point else change
 
     def of_reasons(self) -> Iterator[Change]:
@@ -122,13 +128,12 @@ class VaryingChanges:
         if not ways and not swaps:
             return
         same, tests = self._same_answer(deciders), [*aligned.old, *aligned.new]
-        space = self._space([same, *tests, *(reason.is_given for side in reasons for reason in side)])
+        space, valid = self._space([same, *tests, *(reason.is_given for side in reasons for reason in side)])
         # A box is told in the terms of the rules, and not by which of them decides.
         hidden = {space.axis_of.get(name) for name in deciders}
         bounds = [(way, [at for at in _axes_of([way, *tests], space) if at not in hidden]) for way in (*ways, *swaps)]
-        regions = [[(text, space.region(formula)) for text, formula in side] for side in reasons]
-        for change, point in self._changes(space, bounds[: len(ways)], same, once=bounds[len(ways) :]):
-            was, now = (tuple(text for text, region in side if point and point in region) for side in regions)
+        for change, own, point in self._changes(space, valid, bounds[: len(ways)], same, once=bounds[len(ways) :]):
+            was, now = (tuple(text for text, given in side if point and point in own.region(given)) for side in reasons)
             yield replace(change, old=was, new=now, of_reasons=True)
 
     def _same_answer(self, deciders: Sequence[str]) -> Formula:
@@ -172,13 +177,14 @@ class VaryingChanges:
         columns[name], derivations[name] = columns.get(name, Input(name, kind)), derivation
         return name
 
-    def _space(self, formulas: Sequence[Formula]) -> Space:
+    def _space(self, formulas: Sequence[Formula]) -> tuple[Space, ValidExamples]:
         aligned = self._aligned
-        return Space(aligned.columns, [*formulas, aligned.promised], self._keep_promises, aligned.derivations)
+        space = Space(aligned.columns, [*formulas, aligned.promised], self._keep_promises, aligned.derivations)
+        return space, ValidExamples(aligned, formulas, self._budget)
 
     def _changes(
-        self, space: Space, ways: Sequence[_Way], within: Formula, once: Sequence[_Way] = ()
-    ) -> Iterator[tuple[Change, Replayed | None]]:
+        self, space: Space, valid: ValidExamples, ways: Sequence[_Way], within: Formula, once: Sequence[_Way] = ()
+    ) -> Iterator[tuple[Change, Space, Replayed | None]]:
         """Boxes, each inside one of the ways, that cover them all `within` some rows; and at most one for `once`."""
         rows = space.region(All((within, self._aligned.promised if self._keep_promises else ALWAYS)))
         rules = RuleList(space, [Region({})], [None], self._budget)
@@ -194,8 +200,9 @@ class VaryingChanges:
         searches = [*starmap(pieces, ways), islice(chain.from_iterable(starmap(pieces, once)), 1)]
         for piece in cover.pieces(searches, self._batch):
             example = ordinary(space, piece.region & rows, find)
-            change = replace(change_in(piece, self._aligned, space.row(example)), varies=True)
-            yield change, example if isinstance(example, Replayed) else None
+            own, example = valid.instead_of(space, example, All((formula_of(piece), within)))
+            change = replace(change_in(piece, self._aligned, own.row(example)), varies=True)
+            yield change, own, example if isinstance(example, Replayed) else None
 
 
 def _rules_that_differ(old: Derivation | None, new: Derivation | None) -> list[Formula] | None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from treec.checker.alignment import Alignment
 from treec.checker.boxes import box_at, found_by, ordinary, regions_of, widest_box
-from treec.checker.changes import Change, change_in
+from treec.checker.changes import Change, change_in, formula_of
 from treec.checker.cover import Cover, Piece, outside_all
+from treec.checker.examples import ValidExamples
 from treec.checker.index import Rules, before, members
 from treec.checker.rotation import surprises_along
 from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
@@ -35,10 +36,12 @@ def differences(
     distinct = [space.region(formula) for formula in numbers]
     both = RuleList(space, [distinct[n] for n in twins], map(answer_of, results), budget)
     computed = {name for name, c in aligned.columns.items() if isinstance(c, Definition)} - aligned.derivations.keys()
+    valid = ValidExamples(aligned, list(numbers), budget)
     for piece in _Search(both, len(old) + 1, promised).pieces(twins, batch):
         was, now = (results[rule] for rule in piece.origin[1:])
         example = ordinary(space, piece.region & promised, both.any_point) or piece.point
-        change = change_in(piece, aligned, space.row(example))
+        own, found = valid.instead_of(space, example, formula_of(piece))
+        change = change_in(piece, aligned, own.row(found))
         is_computed = mentions(change.test, computed) or isinstance(was, Expression) or isinstance(now, Expression)
         yield replace(change, old=was, new=now, possible=change.possible or is_computed)
 

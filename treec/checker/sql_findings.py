@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from datetime import date
 from itertools import combinations
 from typing import Any, TypeGuard
 
@@ -19,14 +18,14 @@ from treec.checker.findings import About, Checker, Finding
 from treec.checker.model import Model
 from treec.checker.solver import Budget
 from treec.checker.space import Point, Region, intersection
+from treec.checker.times import with_times_of_day
 from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN
 from treec.rules.conditions import And, Compare, IsMissing, Member, Op, Or, Test, all_of, columns_of, conditions_of
 from treec.rules.describe import describe
 from treec.rules.phrase import phrase
 from treec.rules.source import Place
-from treec.rules.statements import GAP, Input, Rule
-from treec.rules.types import Type
+from treec.rules.statements import GAP, Rule
 
 _LONGEST_QUOTE = 80
 # The findings that say that no row exists. Any other shows a row.
@@ -83,7 +82,7 @@ class SqlChecker(Checker):
         codes = set(selected or searches) - (set() if is_thorough else {"redundant-rule"})
         codes -= {"gap", "redundant-rule"} if is_partial else set()
         findings = [finding for code, search in searches.items() if code in codes for finding in search()]
-        if any(each.code in _PROOFS for each in findings) and (timed := _with_times_of_day(self._rules)):
+        if any(each.code in _PROOFS for each in findings) and (timed := with_times_of_day(self._rules)):
             checker = SqlChecker(timed, self._budget, self._impossible, self._is_alone)
             proved = {(each.code, each.place) for each in checker.worth_reading(selected, is_partial)}
             findings = [each for each in findings if each.code not in _PROOFS or (each.code, each.place) in proved]
@@ -247,30 +246,6 @@ class SqlChecker(Checker):
                 yield Finding("redundant-condition", message, second.place)
         for part in test.parts:
             yield from self._idle_groups(part)
-
-
-def _with_times_of_day(rules: RuleSet) -> RuleSet | None:
-    """What SQL compares with dates may hold times, and so lie between two days, unless it is cast to a date."""
-    dates = {column.name for column in rules.columns.values() if column.type is Type.DATE}
-    if not rules.query or not (timed := dates - rules.query.converted):
-        return None
-
-    def in_days(column: Any) -> Any:
-        kind = Type.NUMBER if column.name in timed else Type.INTEGER
-        return replace(_in_days(column), type=kind, zone=None, date_order=None) if column.name in dates else column
-
-    listed = tuple(replace(rule, test=_in_days(rule.test)) for rule in rules.rules)
-    inputs, definitions = tuple(map(in_days, rules.inputs)), tuple(map(in_days, rules.definitions))
-    return replace(rules, rules=listed, inputs=inputs, definitions=definitions)
-
-
-def _in_days(part: Any) -> Any:
-    """A test or a column, or any part of one, with a number in place of each date."""
-    if isinstance(part, Test | Input):
-        return replace(part, **{each.name: _in_days(getattr(part, each.name)) for each in fields(part) if each.compare})
-    if isinstance(part, tuple):
-        return tuple(map(_in_days, part))
-    return float(part.toordinal()) if isinstance(part, date) else part
 
 
 def _place(test: Test) -> Place | None:

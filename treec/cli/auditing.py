@@ -31,7 +31,7 @@ def _write_report(write: Callable[[str], None] | None, result: Any) -> None:
         write(report_on(result, flags.command_line()))
 
 
-@click.command()
+@click.command(cls=flags.Command)
 @click.argument("files", nargs=-1, required=True, metavar="PATH...")
 @flags.data
 @flags.target("The data's known outcomes (default: what `output` names); or a decision table's, repeatable.")
@@ -105,7 +105,7 @@ def _show_audit(audit: Any, style: str | None, is_single: bool) -> None:
         console.show_json(audit.as_json()[0] if is_single else audit.as_json())
 
 
-@click.command()
+@click.command(cls=flags.Command)
 @click.argument("old")
 @click.argument("new")
 @flags.data
@@ -139,7 +139,7 @@ def diff(old: str, new: str, as_json: bool, output: str | None, force: bool, **o
     return int(not result.equivalent)
 
 
-@click.command()
+@click.command(cls=flags.Command)
 @click.argument("rules")
 @flags.outputs
 @flags.assume_declared
@@ -171,7 +171,7 @@ def simplify(rules: str, output: tuple[str, ...], plain: bool, force: bool, **op
     console.tell_written(output)
 
 
-@click.command()
+@click.command(cls=flags.Command)
 @click.argument("rules")
 @click.option("--db", metavar="URL", help="Run the SQL in this database. Default: SQLite, in memory.")
 @click.option("--table", metavar="NAME", help="With --plain: count the rows of this table that plain SQL misreads.")

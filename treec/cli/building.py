@@ -10,7 +10,7 @@ import click
 from treec.cli import console, flags
 
 
-@click.command()
+@click.command(cls=flags.Command)
 @click.argument("source", required=False)
 @flags.outputs
 @flags.target("The column to predict. Default: the last. A decision table may have several.")
@@ -83,7 +83,7 @@ def build(source: str | None, **options: Any) -> None:
     console.tell_written(result.written)
 
 
-@click.command()
+@click.command(cls=flags.Command)
 @click.argument("rules")
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Write the CSV here. Default: standard output.")

@@ -8,6 +8,17 @@ import click
 Decorator = Callable[[Any], Any]
 
 
+class Command(click.Command):
+    """Refuses a repeat of an option that takes one value, of which click would keep only the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        *_, met = self.make_parser(ctx).parse_args(list(args))
+        for option in met:
+            if isinstance(option, click.Option) and not (option.multiple or option.is_flag) and met.count(option) > 1:
+                raise click.UsageError(f"{option.opts[-1]} takes one value, and was given {met.count(option)}.", ctx)
+        return super().parse_args(ctx, args)
+
+
 def together(*decorators: Decorator) -> Decorator:
     def apply(command: Any) -> Any:
         for decorator in reversed(decorators):
@@ -80,6 +91,9 @@ data = click.option("--data", metavar="FILE", help="Real rows to try the rules o
 outcomes = together(
     click.option("--where", metavar="TEST", help='Use only the rows that pass this test, such as "age >= 18".'),
     click.option("--event", multiple=True, metavar="CLASS", help="Give the rate of this known outcome. Repeatable."),
+    click.option(
+        "--missing", multiple=True, metavar="[COL=]VALUE", help="A value of the target that is no known outcome."
+    ),
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 report = together(

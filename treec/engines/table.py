@@ -46,7 +46,8 @@ class EngineTable:
         self._batches: list[Batch] = []
         sheet = Sheet(f"{name} in {engine.url.shown}", [c.name for c in self._columns], lambda: iter(self._batches))
         opaque = {c.name.strip(): f"{c.type_name} values" for c in self._columns if c.storage is Storage.OPAQUE}
-        self.sheet = replace(sheet, declared=self._declarations(), opaque=opaque)
+        days = [c.name.strip() for c in self._columns if c.type_name.lower() == "date"]
+        self.sheet = replace(sheet, declared=self._declarations(), opaque=opaque, has_lines=False, days=days)
         counted = f"SELECT count(*) FROM (SELECT 1 AS one FROM {self.relation} LIMIT {most_rows(sheet) + 1}) AS s"
         self._start(engine.rows(counted)[0][0])
         self.is_text_file = bool(files := engine.text_files(name))

@@ -29,6 +29,8 @@ class Classes:
     # None is inferred.
     type: Type | None = None
     known: tuple[Value, ...] = ()
+    # Cells that stand for an outcome that is not known.
+    missing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

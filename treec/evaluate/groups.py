@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from treec.errors import TreecError
 from treec.evaluate.dataset import Computed, Dataset, Key, TooManyGroups
-from treec.evaluate.outcomes import auc_of
+from treec.evaluate.outcomes import auc_of, riskier_of, score_behind
 from treec.evaluate.tally import Band, Cell, Rate, Tally, cells_by_answer, parted, rows_by, shown_answers, tally
 from treec.evaluate.target import Target
 from treec.rules.ast import RuleSet
@@ -40,6 +40,9 @@ class Groups(NamedTuple):
     answers: list[Outcome | Band]
     # In order, with the group of missing values last.
     groups: list[GroupFit]
+    # The score or the answer that each AUC is of, and its riskier end as `Outcomes` has it.
+    auc_of: str | None = None
+    riskier: str | None = None
 
     @property
     def largest(self) -> GroupFit:
@@ -47,13 +50,22 @@ class Groups(NamedTuple):
 
 
 def groups_of(rules: RuleSet, dataset: Dataset, target: Target | None, name: str) -> Groups:
-    """In one scan, however many groups there are."""
+    """In one scan, and one more for the AUC of a score behind the answer, however many groups there are."""
     key = _key(rules, dataset, name)
+    score = score_behind(rules) if target and target.event else None
+    ranked, ranked_by = (
+        (answering(rules, score), target._replace(is_answer=False)) if score and target else (rules, target)
+    )
     try:
         cells = cells_by_answer(rules, dataset, target, key)
+        ranked_cells = cells_by_answer(ranked, dataset, ranked_by, key) if score else cells
     except TooManyGroups:
         raise _too_many(name) from None
-    parts = parted(cells, lambda cell: key.answers[cell.keys[1]] if isinstance(key, RuleSet) else cell.keys[1])
+    parts, ranked_parts = (
+        parted(each, lambda cell: key.answers[cell.keys[1]] if isinstance(key, RuleSet) else cell.keys[1])
+        for each in (cells, ranked_cells)
+    )
+    riskier = riskier_of(ranked, ranked_cells, ranked_by)
     if len(parts) > MOST_GROUPS:
         raise _too_many(name)
     if not parts:
@@ -65,11 +77,12 @@ def groups_of(rules: RuleSet, dataset: Dataset, target: Target | None, name: str
         rows = rows_by(own, lambda cell: shown[cell.answer])
         shares = {answer: Rate(rows[answer], rows.total()) for answer in answers}
         mean = _mean_answer(own) if rules.passed_on else None
-        return GroupFit(group, tally(own, target), shares, {}, mean, auc_of(rules, own, target))
+        auc = auc_of(ranked, ranked_parts[group], ranked_by, bool(riskier))
+        return GroupFit(group, tally(own, target), shares, {}, mean, auc)
 
     fits = [fit_of(group, parts[group]) for group in sorted(parts, key=lambda group: (group is None, group))]
     groups = Groups(name, isinstance(key, Computed) and key.by_month, target, tally(cells, target), answers, fits)
-    largest = groups.largest
+    groups, largest = groups._replace(auc_of=answer_name(ranked), riskier=riskier), groups.largest
     return groups._replace(groups=[each._replace(ratios=_ratios(each, largest)) for each in fits])
 
 

@@ -108,7 +108,8 @@ class LocalDataset:
         while unread := {column.name: column for column in columns if column not in self._columns}:
             target = next((name for name, column in unread.items() if isinstance(column, Classes)), None)
             wanted = {name: _declaration(column) for name, column in unread.items()}
-            table = read_table(self.sheet, wanted, self.options, target, keep_blank_rows=self.keep_blank_rows)
+            missing = [(c.name, cell) for c in unread.values() if isinstance(c, Classes) for cell in c.missing]
+            table = read_table(self.sheet, wanted, self.options, target, missing, self.keep_blank_rows)
             self._lines = table.lines
             self._columns |= {column: _respelled(column, table.columns[name]) for name, column in unread.items()}
 

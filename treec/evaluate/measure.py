@@ -27,7 +27,7 @@ from treec.evaluate.near_misses import (
     unlisted_values,
 )
 from treec.evaluate.scoring import ready_for
-from treec.evaluate.target import Target, find_target
+from treec.evaluate.target import Missing, Target, find_target
 from treec.io.sheet import Sheet
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Compare, IsMissing, Member, Op, Test
@@ -63,7 +63,12 @@ class Measurement:
 
 
 def measure(
-    rules: RuleSet, dataset: Dataset, target: str | None, event: Sequence[str] = (), whole: Dataset | None = None
+    rules: RuleSet,
+    dataset: Dataset,
+    target: str | None,
+    event: Sequence[str] = (),
+    whole: Dataset | None = None,
+    missing: Missing = (),
 ) -> Measurement:
     """Count the rows that each rule decides and gets right, and find where the rules and the data disagree."""
     rules = ready_for(rules, dataset.sheet)
@@ -74,9 +79,9 @@ def measure(
         if name in rules.used_columns or (fold(name) in present and not isinstance(column, Definition))
     ]
     dataset.read_as_text([c.name for c in inputs if c.type is Type.TEXT and c.name not in rules.untyped])
-    known = find_target(rules, dataset, target, event, inputs, whole or dataset)
+    known = find_target(rules, dataset, target, event, inputs, whole or dataset, missing)
     classes = [known.column] if known and known.is_answer else []
-    (near_misses := NearMisses(rules)).look_in(dataset.read([*inputs, *classes]))
+    (near_misses := NearMisses(rules)).look_in(dataset.read([*inputs, *classes]), sheet.has_lines)
     sheet.notices.extend(near_misses.notices.values())
 
     keys: list[Key] = [rules, *classes]
@@ -183,4 +188,4 @@ def _examples(
         sample = dataset.sample(keys, rates, [column.name for column in inputs], limit=limit)
         table = sample.rows.read(inputs)
         for at, group in enumerate(sample.groups):
-            yield group, int(table.lines[at]) if dataset.is_local else None, table.row(at)
+            yield group, int(table.lines[at]) if dataset.sheet.has_lines else None, table.row(at)

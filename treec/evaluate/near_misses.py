@@ -125,13 +125,13 @@ class NearMisses:
             self._patterns[condition.column] += [condition] if isinstance(condition, Pattern) else []
         self._folded = {name: {fold(text): text for text in sorted(texts)} for name, texts in self._listed.items()}
 
-    def look_in(self, table: Table) -> None:
+    def look_in(self, table: Table, has_lines: bool = True) -> None:
         for name, column in table.columns.items():
             is_tested = self._listed.get(name) or self._patterns.get(name)
             if isinstance(column, Coded) and is_tested and name not in self.notices:
                 for code, level in enumerate(map(str, column.levels[:1000]), 1):
                     if (missed := self._missed(name, level)) and (rows := np.flatnonzero(column.values == code)).size:
-                        where = f"first on line {table.lines[rows[0]]}: `{name}`"
+                        where = f"first on line {table.lines[rows[0]]}: " * has_lines + f"`{name}`"
                         message = f'{where} is "{level}", which {missed}: text is compared exactly'
                         self.notices[name] = Notice("near-miss", message, name)
                         break

@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from treec.evaluate.dataset import Dataset, each_rule_of
+from treec.evaluate.score_fit import has_learned_scale
 from treec.evaluate.tally import (
     Band,
     Cell,
@@ -22,8 +23,8 @@ from treec.evaluate.tally import (
 )
 from treec.evaluate.target import Target
 from treec.rules.ast import RuleSet
-from treec.rules.definitions import answering
-from treec.rules.statements import labels_of
+from treec.rules.definitions import answer_name, answering, needs
+from treec.rules.statements import Scorecard, labels_of, names_in
 from treec.rules.types import Outcome, Type, Value
 
 # Deciles, as is the custom.
@@ -55,6 +56,17 @@ class Outcomes(NamedTuple):
     rmse: float | None
     # Each earlier score and output, and a score that is the answer.
     definitions: dict[str, Outcomes]
+    # Of the definition or the answer that is judged.
+    name: str | None = None
+    # `lower values` or `earlier outcomes`, if the AUC and the capture take those for the riskier.
+    riskier: str | None = None
+    # The score that the answer rests on.
+    score: str | None = None
+
+    @property
+    def ranked(self) -> list[Outcomes]:
+        """The score, which tells more than its cuts do, and then the answer."""
+        return [self.definitions[self.score], self] if self.score else [self]
 
 
 def outcomes_of(rules: RuleSet, dataset: Dataset, target: Target) -> Outcomes:
@@ -65,11 +77,31 @@ def outcomes_of(rules: RuleSet, dataset: Dataset, target: Target) -> Outcomes:
     }
     if rules.passed_on and rules.passed_on.rules:
         return definitions[rules.passed_on.name]._replace(by_rule=[], definitions=definitions)
-    return _of_answer(rules, dataset, target)._replace(definitions=definitions)
+    return _of_answer(rules, dataset, target)._replace(definitions=definitions, score=score_behind(rules))
 
 
-def auc_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None) -> float | None:
-    """The chance that an event has a later or higher answer than another row; a tie counts half.
+def score_behind(rules: RuleSet) -> str | None:
+    """The last score that a list's answer rests on."""
+    used = () if rules.passed_on else needs(rules, names_in(rules.rules))
+    scores = (d for d in reversed(rules.definitions) if isinstance(d.expression, Scorecard) and d.rules)
+    return next((score.name for score in scores if score.name in used), None)
+
+
+def riskier_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None) -> str | None:
+    """The answers that have more events, if they are the lower or the earlier. A learned order is never turned."""
+    auc = auc_of(rules, cells, target)
+    if target is None or target.is_answer or auc is None or auc >= 0.5:
+        return None
+    learned = [each for each in rules.definitions if has_learned_scale(each, target.column.name)]
+    if rules.passed_on:
+        return None if rules.passed_on.name in (each.name for each in learned) else "lower values"
+    if learned and any(rule.statistics for rule in rules.rules):
+        return None
+    return "earlier outcomes" if rules.output and rules.output.outcomes else "lower values"
+
+
+def auc_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None, is_turned: bool = False) -> float | None:
+    """The chance that an event has a later or higher answer than another row, or the reverse; a tie counts half.
 
     Answers that are guesses at the class have no order but this: to guess an event is higher.
     """
@@ -84,7 +116,7 @@ def auc_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None) -> floa
         if cell.answer is not None and cell.actual is not None:
             counts[ranks.get(cell.answer, cell.answer)][cell.actual in target.event] += cell.sums.rows
     others_below = events = halves = 0
-    for _, (own_others, own_events) in sorted(counts.items()):
+    for _, (own_others, own_events) in sorted(counts.items(), reverse=is_turned):
         halves += own_events * (2 * others_below + own_others)
         others_below, events = others_below + own_others, events + own_events
     return halves / (2 * others_below * events) if others_below and events else None
@@ -92,11 +124,12 @@ def auc_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None) -> floa
 
 def _of_answer(rules: RuleSet, dataset: Dataset, target: Target) -> Outcomes:
     cells = cells_by_answer(rules, dataset, target)
-    shown, auc = shown_answers(rules, cells, _BANDS), auc_of(rules, cells, target)
+    riskier = riskier_of(rules, cells, target)
+    shown, auc = shown_answers(rules, cells, _BANDS), auc_of(rules, cells, target, bool(riskier))
     parts = parted(cells, lambda cell: shown[cell.answer])
     by_answer = [Segment(None, answer, tally(parts[answer], target)) for answer in dict.fromkeys(shown.values())]
     if target.event:
-        by_answer = _riskiest_first(by_answer, None if target.is_answer else auc)
+        by_answer = _riskiest_first(by_answer, auc is not None and not target.is_answer, bool(riskier))
     return Outcomes(
         target.column.name,
         target.event,
@@ -106,6 +139,8 @@ def _of_answer(rules: RuleSet, dataset: Dataset, target: Target) -> Outcomes:
         auc,
         *_errors(rules, cells),
         definitions={},
+        name=answer_name(rules),
+        riskier=riskier,
     )
 
 
@@ -121,12 +156,12 @@ def _by_score_rule(rules: RuleSet, dataset: Dataset, target: Target) -> list[Seg
     return [Segment(label, float(rule.points), tally(cells, target)) for label, rule, cells in found]
 
 
-def _riskiest_first(segments: list[Segment], auc: float | None) -> list[Segment]:
-    """Answers that have an order keep it, and start from the end that has more events."""
+def _riskiest_first(segments: list[Segment], has_order: bool, is_turned: bool) -> list[Segment]:
+    """Answers that have an order keep it, and start from the riskier end."""
     answered, undecided = ([each for each in segments if (each.answer is None) == side] for side in (False, True))
-    if auc is None:
+    if not has_order:
         answered.sort(key=lambda each: -(each.tally.events.value or 0) if each.tally.events else 0)
-    elif auc >= 0.5:
+    elif not is_turned:
         answered.reverse()
     return answered + undecided
 

@@ -11,11 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treec.rules.statements import Definition
 from treec.table.columns import Array
 
 # The custom in credit scoring. A score of 0 is even odds.
 POINTS_TO_DOUBLE = 20
 POINTS_PER_LOG_ODDS = POINTS_TO_DOUBLE / math.log(2)
+# Above a learned score. A refit holds any score that has it to that scale.
+SCALE_COMMENT = f" Every {POINTS_TO_DOUBLE} points double the odds"
+
+
+def has_learned_scale(score: Definition, target: str) -> bool:
+    """Whether its name or its comment says that more points mean higher odds, as in a learned score."""
+    return score.name.rstrip("_") == f"{target}_score" or any(SCALE_COMMENT in line for line in score.above)
 
 
 def rates_of(scores: Array) -> Array:
@@ -45,6 +53,8 @@ class ScoreFit:
     squared_errors: Array
     # The rows that each rule adds to.
     by_rule: Sequence[Part] = ()
+    # As on a written scorecard on which more is safer.
+    is_lower_riskier: bool = False
 
     @classmethod
     def of(cls, is_event: bool, scores: Array, targets: Array, weights: Array, holds: Sequence[Array] = ()) -> ScoreFit:
@@ -70,9 +80,10 @@ class ScoreFit:
 
     @property
     def auc(self) -> float:
-        """The chance that an event scores higher than another row; a tie counts half."""
+        """The chance that an event has a riskier score than another row; a tie counts half."""
         others = self.weights - self.targets
-        return float(self.targets @ (np.cumsum(others) - others / 2) / (self.targets.sum() * others.sum()))
+        higher = float(self.targets @ (np.cumsum(others) - others / 2) / (self.targets.sum() * others.sum()))
+        return 1 - higher if self.is_lower_riskier else higher
 
     @property
     def r_squared(self) -> float | None:
@@ -87,8 +98,9 @@ class ScoreFit:
         return float(self.absolute_errors.sum()) / self.rows
 
     def capture(self, share: float) -> float:
-        """The share of the events that is in this share of the rows, from the top. Tied rows count in proportion."""
-        rows, events = (np.append(0, np.cumsum(each[::-1])) for each in (self.weights, self.targets))
+        """The share of the events that is in the riskiest share of the rows. Tied rows count in proportion."""
+        step = 1 if self.is_lower_riskier else -1
+        rows, events = (np.append(0, np.cumsum(each[::step])) for each in (self.weights, self.targets))
         return float(np.interp(share * rows[-1], rows, events) / events[-1])
 
     def lift(self, share: float) -> float:

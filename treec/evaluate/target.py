@@ -1,18 +1,24 @@
 """The column of known outcomes that rules are judged by, and what kind of outcome it holds."""
 
+import shlex
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from treec.errors import TreecError, suggest
 from treec.evaluate.dataset import Classes, Dataset, TooManyGroups
+from treec.evaluate.unmatched import unmatched_missing
 from treec.io.sheet import Sheet
 from treec.notices import Notice
+from treec.options import ReadingOptions
 from treec.rules.ast import RuleSet
 from treec.rules.spelling import cell_text, fold, some_of, spell
 from treec.rules.statements import Input
 from treec.rules.types import Type, Value
 from treec.table.columns import Coded
+
+# A column, or None for the target, and a cell that stands for an outcome that is not known.
+Missing: TypeAlias = Sequence[tuple[str | None, str]]
 
 _FIRST_ROWS = 1000
 # More numbers than this are an amount, whose mean is told, and not classes.
@@ -29,7 +35,13 @@ class Target(NamedTuple):
 
 
 def find_target(
-    rules: RuleSet, dataset: Dataset, name: str | None, event: Sequence[str], inputs: Collection[Input], whole: Dataset
+    rules: RuleSet,
+    dataset: Dataset,
+    name: str | None,
+    event: Sequence[str],
+    inputs: Collection[Input],
+    whole: Dataset,
+    missing: Missing = (),
 ) -> Target | None:
     """The named column, or else the likely one. The `inputs` are read in the same pass over a file.
 
@@ -37,13 +49,22 @@ def find_target(
     """
     name = name or (_likely_target(rules, dataset.sheet, event) if event or not rules.passed_on else None)
     if name is None:
+        if missing:
+            raise TreecError("--missing needs a column of known outcomes", hint="name it with --target")
         return None
-    column = Classes(name, rules.outcome_type, rules.outcomes)
+    unknown = _unknown_outcomes(missing, name, whole)
+    column = Classes(name, rules.outcome_type, rules.outcomes, unknown)
     if classes := _as_answers(rules, dataset, column, event, inputs):
+        given = (*rules.outcomes, *(rules.output.outcomes if rules.output else ()))
+        if others := [label for label in classes if label not in given]:
+            message = f"`{name}` has {some_of(others)}, which the rules never give, so those rows count as wrong"
+            dataset.sheet.notices.append(_may_be_unknown(message, name, others[0]))
         return Target(column, _named(event, classes, name, whole), is_answer=True)
     if not event and (amount := _as_amount(rules, dataset, name)):
+        if unknown:
+            raise TreecError(f"--missing names classes, and `{name}` is an amount", hint="leave rows out with --where")
         return Target(amount)
-    classes = _classes_in(dataset, column := Classes(name))
+    classes = _classes_in(dataset, column := Classes(name, missing=unknown))
     if not classes and not event:
         dataset.sheet.notices.append(Notice("no-target", f"`{name}` is empty, so only rows are counted", name))
         return None
@@ -52,7 +73,28 @@ def find_target(
         message += f" ({some_of(rules.outcomes)})" * bool(rules.outcomes)
         message += ", so there is no accuracy; --event CLASS gives the rate of one"
         dataset.sheet.notices.append(Notice("unmatched-labels", message, name))
-    return Target(column, _named(event, classes, name, whole))
+    events = _named(event, classes, name, whole)
+    if events and len(others := [label for label in classes if label not in events]) > 1:
+        message = f"in `{name}`, {some_of(others)} all count as known outcomes that are not the event"
+        dataset.sheet.notices.append(_may_be_unknown(message, name, "VALUE"))
+    return Target(column, events)
+
+
+def _unknown_outcomes(missing: Missing, target: str, whole: Dataset) -> tuple[str, ...]:
+    sheet, cells = whole.sheet, tuple(cell for _, cell in missing)
+    for name in (name for name, _ in missing if name and sheet.own_name(name) != sheet.own_name(target)):
+        hint = "the rules declare what is missing in an input, as in `input income: number, missing in (-999)`"
+        raise TreecError(f"here --missing is for the target, `{target}`, and not for `{name}`", hint=hint)
+    if cells:
+        sheet.notices.extend(unmatched_missing([(target, cell) for cell in cells], whole, ReadingOptions(), target))
+        message = f"where `{target}` is {' or '.join(f'`{cell}`' for cell in cells)}, the outcome counts as not known"
+        sheet.notices.append(Notice("unknown-outcomes", message, target))
+    return cells
+
+
+def _may_be_unknown(message: str, target: str, label: Value) -> Notice:
+    flag = f"--missing {shlex.quote(f'{target}={cell_text(label)}')}"
+    return Notice("other-classes", f"{message}; for an outcome that is not known yet, give {flag}", target)
 
 
 def _as_answers(

@@ -27,7 +27,7 @@ _BLOCK_CHARACTERS = 2**22
 class InputFile:
     """A file to read. It can be opened any number of times, even if it is a pipe."""
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, path: str | PathLike[str], takes_encoding: bool = True) -> None:
         if re.match(r"[\w+]{2,}://", fspath(path)):  # not shown, as it may hold a password
             raise TreecError("a URL was given where a file belongs", hint="give a database as --db URL --table NAME")
         # The alias, or the line, of one CASE of a SQL file.
@@ -36,6 +36,8 @@ class InputFile:
         self.is_standard_input = fspath(path) == STANDARD_INPUT
         self.name = STANDARD_INPUT_NAME if self.is_standard_input else fspath(path)
         self.format = format_of(path)
+        # Whether --encoding is for this file.
+        self._takes_encoding = takes_encoding and (self.format is None or self.format.is_table)
         self.is_gzipped = self.path.suffix.lower() == ".gz"
         # What was guessed in reading it as text.
         self.notices: list[Notice] = []
@@ -117,7 +119,7 @@ class InputFile:
         if not encoding.lower().startswith("utf"):
             word = re.search(r"\w{0,20}[^\0-\x7f][\w\x80-\U0010ffff]{0,20}", sample.decode(encoding, "ignore"))
             message = f"the encoding was guessed to be {encoding}, which reads `{word[0] if word else ''}`"
-            remedy = f"save {self.name} as UTF-8" if self.format and not self.format.is_table else "give --encoding"
+            remedy = "give --encoding" if self._takes_encoding else f"save {self.name} as UTF-8"
             self.notices.append(Notice("encoding", f"{message}; if that is wrong, {remedy}"))
         return encoding
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TypeVar
@@ -75,6 +75,10 @@ class Sheet:
     separator: str | None = None
     notices: list[Notice] = field(default_factory=list)
     _: KW_ONLY
+    # A database's rows have no order, so their numbers would lead a reader nowhere.
+    has_lines: bool = True
+    # The columns that a database stores as dates. Its timestamps come as days too. None if the cells tell.
+    days: Collection[str] | None = None
     # What the source says of its columns. One that it calls a number holds real numbers, whatever the decimal mark.
     declared: Mapping[str, Input] = field(default_factory=dict)
     target: str | None = None
@@ -98,7 +102,7 @@ class Sheet:
         return [header.strip() for header in self.headers]
 
     def error(self, message: str, line: int | None = None, hint: str | None = None) -> TreecError:
-        return TreecError(message, source=self.source, line=line, hint=hint)
+        return TreecError(message, source=self.source, line=line if self.has_lines else None, hint=hint)
 
     def rows(self, keep_blank: bool = False) -> Iterator[Batch]:
         """In batches, none of them empty."""
@@ -115,6 +119,14 @@ class Sheet:
             if most is not None:
                 break
         return rows, lines
+
+    def has_only_days(self, name: str) -> bool:
+        """Whether a column of dates is known to have no time of day but midnight."""
+        at = self.positions([name])[name]
+        if self.days is not None:
+            return self.names[at] in self.days
+        columns = (batch.cells.to_series(at).cast(pl.String) for batch in self.batches())
+        return not any(cells.str.extract(r"(\d+:[\d:.]+)").str.contains("[1-9]").any() for cells in columns)
 
     def own_name(self, name: str) -> str:
         """As this sheet spells it."""

@@ -18,6 +18,8 @@ class Declarations:
         self.source, self.match_any = source, MatchAny() if match_any else None
         self.inputs = tuple(replace(column, place=None) for column in inputs)
         self._outputs = outputs
+        # What was guessed in reading their file.
+        self.notices: tuple[Notice, ...] = ()
         if not (inputs or match_any or any(output.outcomes for output in outputs)):
             raise TreecError("this declares nothing", source=source, hint="write lines such as `input age: integer`")
 

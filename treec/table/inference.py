@@ -99,5 +99,6 @@ def _report_strays(text: TextColumn, kind: Type, fits: Array) -> bool:
         if could_be_marker(cell):
             hint += f"; if it means missing, give --missing {shlex.quote(f'{name}={cell}')}"
         raise text.sheet.error(problem, line, hint)
-    text.sheet.notices.append(Notice("mixed-column", f"{problem} (line {line}), so it was read as text", name))
+    where = f" (line {line})" * text.sheet.has_lines
+    text.sheet.notices.append(Notice("mixed-column", f"{problem}{where}, so it was read as text", name))
     return True

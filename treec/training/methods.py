@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from treec.errors import TreecError
-from treec.evaluate.score_fit import POINTS_TO_DOUBLE
 from treec.options import LearningOptions, flag_of
 from treec.rules.ast import RuleSet
 from treec.rules.statements import Definition, Scorecard
@@ -13,8 +12,6 @@ from treec.rules.types import Type
 _FOR_CLASSES = ("tree", "trace", "exact", "balance", "cost", "otherwise")
 _FOR_SCORES = ("event", "bands", "flag", "monotone")
 MOST_BANDS = 26  # one for each letter
-# Above a learned score. A refit holds any score that has it to that scale.
-SCALE_COMMENT = f" Every {POINTS_TO_DOUBLE} points double the odds"
 
 
 def choose_method(options: LearningOptions, kept: RuleSet) -> str:
@@ -31,7 +28,10 @@ def choose_method(options: LearningOptions, kept: RuleSet) -> str:
     if method == "score":
         _refuse(options, _FOR_CLASSES, "a score", "--flag sets where a score decides, and --weight what a row counts")
         if kept.rules and kept_score(kept) is None:
-            raise TreecError(f"{options.start_flag} names a list of rules, and a score can keep only a score's")
+            cause = "--event" if options.event else "--method score"
+            message = f"{options.start_flag} names a list of rules, and a score can keep only a score's"
+            hint = f"leave out {cause} to start from the list, whose outcomes the target must then hold"
+            raise TreecError(message, hint=f"{hint}; or leave out {options.start_flag} to learn a score afresh")
         return method
     if is_score:
         raise TreecError(f"{'--event' if options.event else 'a kept score'} cannot go with --method {method}")

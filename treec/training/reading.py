@@ -48,7 +48,8 @@ def read_rows(sheet: Sheet, task: Task, reading: ReadingOptions) -> tuple[Table,
     if target.missing.all():
         raise no_target(f"`{target.name}` is empty", table, task, source=sheet.source)
     if target.missing.any():
-        notices.append(unlabelled(int(target.missing.sum()), table.lines[target.missing.argmax()]))
+        first_line = table.lines[target.missing.argmax()] if sheet.has_lines else None
+        notices.append(unlabelled(int(target.missing.sum()), first_line))
         table = table.take(~target.missing)
     require_target(table, task)
     return table, notices

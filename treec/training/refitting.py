@@ -29,6 +29,7 @@ from treec.rules.ast import RuleSet
 from treec.rules.conditions import conditions_of
 from treec.rules.definitions import with_answer
 from treec.rules.expressions import Expression
+from treec.rules.phrase import phrase
 from treec.rules.source import located
 from treec.rules.spelling import spell
 from treec.rules.statements import Definition, Monotone, Rule
@@ -113,13 +114,19 @@ class _Refitting:
             if rule.test and (rows if stands_for is None else stands_for[rows]).sum() < (options.min_rows or 0):
                 return False
         faults = self._faults(after.draft)
-        self.notices += map(_held_back, faults[:1])
+        self.notices += (_held_back(fault, self._file) for fault in faults[:1])
         return not faults
 
 
-def _held_back(fault: Finding) -> Notice:
+def _held_back(fault: Finding, rules: RuleSet) -> Notice:
+    claim, written_as = fault.about.claim if fault.about else None, ""
+    if isinstance(claim, Monotone):
+        way = "lowers" if claim.is_rising else "raises"
+        written_as = f"more {spell(claim.column)} never {way} {spell(claim.target)}"
+    elif claim:
+        written_as = f"if {phrase(claim.test, rules)} then {'not ' * claim.negated}{spell(claim.outcome)}"
     why = {
-        "failed-assertion": f"break the assertion on line {fault.line}" if fault.line else "break --monotone",
+        "failed-assertion": f"break the assertion `{written_as}`" if fault.line else "break --monotone",
         "conflict": "make rules conflict, under `match any`",
         "gap": "leave some rows with no answer",
     }

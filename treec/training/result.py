@@ -93,6 +93,8 @@ class Refit(NamedTuple):
     # By definition: the rows for which its value changes.
     moved: dict[str, int]
     revisions: list[Revision]
+    # Why changes that the rows call for were not made.
+    held_back: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

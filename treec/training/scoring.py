@@ -8,6 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from treec.evaluate.evaluator import with_definitions
+from treec.evaluate.score_fit import SCALE_COMMENT
 from treec.learner.score.learn import Goal, learn_score
 from treec.progress import Progress
 from treec.rules.definitions import with_answer
@@ -19,7 +20,7 @@ from treec.table.columns import Array, Table
 from treec.training.annotating import with_declarations
 from treec.training.counting import holding
 from treec.training.fitting import Fitted, open_rows, prepared, written
-from treec.training.methods import SCALE_COMMENT, kept_score, with_card
+from treec.training.methods import kept_score, with_card
 from treec.training.preparing import weighted
 from treec.training.task import Task
 

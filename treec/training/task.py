@@ -7,6 +7,7 @@ import numpy as np
 
 from treec.errors import TreecError
 from treec.evaluate.local import weights_in
+from treec.evaluate.score_fit import has_learned_scale
 from treec.notices import Notice
 from treec.options import LearningOptions
 from treec.rules.ast import RuleSet
@@ -16,7 +17,7 @@ from treec.rules.types import Type, Value
 from treec.table.columns import Array, Coded, Table
 from treec.training.derived import order_of, typed
 from treec.training.identifiers import Identifier, suspects
-from treec.training.methods import SCALE_COMMENT, kept_score, refuse_for_list
+from treec.training.methods import kept_score, refuse_for_list
 from treec.training.preparing import are_class_weights, are_frequencies, class_indices, examples_of
 
 # Stages that need classes see a number as so many ranges: enough to show a trend, and each with many rows.
@@ -68,7 +69,7 @@ class Task:
         score = kept_score(self.kept)
         if not (score and self.is_refit and self.options.event):
             return False
-        return score.name.rstrip("_") != f"{self.target}_score" and not any(SCALE_COMMENT in c for c in score.above)
+        return not has_learned_scale(score, self.target)
 
     @property
     def kept_classes(self) -> tuple[Value, ...]:

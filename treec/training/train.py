@@ -30,7 +30,7 @@ from treec.training.identifiers import Identifier
 from treec.training.learning import learn_rows
 from treec.training.methods import choose_method
 from treec.training.reading import read_rows, unlabelled
-from treec.training.result import Training
+from treec.training.result import Training, Validation
 from treec.training.targets import IsNumber, starts_continuous
 from treec.training.task import Task, open_ended
 
@@ -82,6 +82,8 @@ def train(
     if isinstance(fit, ScoreFit):
         from treec.training.cutting import finished
 
+        if task.has_own_scale and fit.auc < 0.5:  # the training rows settle the direction for all others
+            fit, unseen = replace(fit, is_lower_riskier=True), list(map(_with_lower_riskier, unseen))
         first = next((each.fit for each in unseen if isinstance(each.fit, ScoreFit)), None)
         rules, scoring, more = finished(rules, fit, first, task, rows)
         told += more
@@ -92,6 +94,7 @@ def train(
 
         progress("counting the rows that move", None)
         rules, refit, more = revised(kept, rules, drafts, dataset)
+        refit = refit._replace(held_back=tuple(dict.fromkeys(each for each in told if each.kind == "held-back")))
         told += more
     if options.cv and kept.all_rules:
         how = "every fold starts from the old rules" if drafts else "the kept rules are the same in every fold"
@@ -123,6 +126,14 @@ def train(
         missing_targets=(*table.columns[task.target].sentinels, *table.columns[task.target].markers),
     )
     return rules, training, list(dict.fromkeys(told))
+
+
+def _with_lower_riskier(validation: Validation) -> Validation:
+    fit, before = validation.fit, validation.before
+    return validation._replace(
+        fit=replace(fit, is_lower_riskier=True) if isinstance(fit, ScoreFit) else fit,
+        before=replace(before, is_lower_riskier=True) if isinstance(before, ScoreFit) else before,
+    )
 
 
 def _learn(dataset: Dataset, reading: ReadingOptions, task: Task, progress: Progress) -> Pass:

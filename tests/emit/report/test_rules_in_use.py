@@ -101,3 +101,12 @@ def test_the_names_of_groups_and_events_stay_text(visit, cli, write):
     page = visit("a.html")
     assert page.locator("img").count() == 0
     assert all(odd in text_of(page, part) for part in ("#groups", "#drift", "#outcomes", "#sign-off"))
+
+
+@pytest.mark.parametrize(("threshold", "shown"), [(1, "0.3"), (0.3, "0.30000000000000004")])
+def test_the_form_hides_rounding_noise_unless_it_decides(visit, cli, write, threshold, shown):
+    write("b.rules", f"let total = x + 0.2 if total > {threshold} then high otherwise low")
+    cli("build b.rules -o b.html")
+    page = visit("b.html")
+    page.fill("#box-0", "0.1")
+    assert page.evaluate("document.getElementById('value-0').cells[1].textContent") == shown

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from math import isnan
+from math import isfinite, isnan
 from typing import Any, NamedTuple
 
 from treec.emit.render import Origin, Program
@@ -56,6 +56,11 @@ class Form:
             | {"values": c.values and [_typed(value, c) for value in c.values], "markers": c.lowered_markers}
             for c in self.columns
         ]
+
+    @property
+    def thresholds(self) -> list[float]:
+        conditions = (c for version in (self.new, self.old) if version for c in version.rules.conditions)
+        return sorted({v for c in conditions for v in c.constants if isinstance(v, float) and isfinite(v)})
 
     def cells(self, example: dict[str, Outcome]) -> list[str] | None:
         """What to put in each box for an example. None if a box cannot hold it, as with NaN or a line break."""
