@@ -78,6 +78,7 @@ RULE_CELLS, MOVE_CELLS, CLASS_CELLS = 4000, 8000, 10_000  # NumPy's overhead, to
 MANY_BINS = 2500  # with so many empty ones, leaving them out is quicker than scoring them
 MOST_ROUNDS = 100  # only a backstop: a climb ends when it stops gaining
 SHORTLIST, SHORTLIST_CLASSES, FAILURES = 100, 8, 2  # a round tries the best candidates, and ends when they stop paying
+RULELESS = 4  # classes with no rule that a round tries besides; it is seldom more that are overlooked
 CANDIDATE_COST = 0.6  # the share of a path that is charged, since earlier rules usually make the rest needless
 STALE_GAIN = 0.7  # a candidate left with less of its promised gain was overtaken by a rule just inserted
 SAME_ROWS = 0.6  # a candidate that shares more of its rows with failed ones would fail too

@@ -19,8 +19,9 @@ class Candidates:
         """Grow the trees, on resampled rows; all but the first and the last see only half the columns.
 
         If `exact`, the first is grown until it is pure. Given the rows that an earlier list gets `wrong`, the last
-        trees learn to tell those from the rest: by class, but in a large table the very last sees more rows and no
-        classes. Otherwise the last tree of a sample sees about as much of each class.
+        trees learn to tell those from the rest, by class. In a large table the very last sees more rows and no
+        classes, and the first looks for the classes that have no rule. With no earlier list, the last tree of a
+        sample sees about as much of each class.
         """
         self._terms, binned = terms, terms.binned
         weights, width = binned.examples.weights, len(binned.features)
@@ -38,6 +39,8 @@ class Candidates:
                 features = np.sort(random.permutation(width)[: width // 2 + 1])
             if exact and not tree:
                 settings = TreeSettings(two_way=True)
+            elif wrong is not None and not tree and share < 1 and (is_lost := _never_right(labels, wrong)).any():
+                labels, drawn = (labels + 1) * is_lost, _balanced(is_lost, binned.examples.weights, random)
             elif wrong is not None and tree == trees - 1 and share < 1:
                 labels, drawn = wrong.astype(np.intp), _balanced(wrong, binned.examples.weights, random)
             elif wrong is not None and tree >= trees - constants.ERROR_TREES:
@@ -109,6 +112,12 @@ class Candidates:
         if len(present) < len(node.children):
             sides.append(self._terms.make(node.feature, bins == 0))
         return sides
+
+
+def _never_right(labels: Array, wrong: Array) -> Array:
+    """The rows of the classes that a list gets wholly wrong."""
+    rows: Array = (np.bincount(labels, ~wrong) == 0)[labels]
+    return rows
 
 
 def _balanced(wrong: Array, weights: Array, random: np.random.Generator) -> Array:

@@ -201,8 +201,10 @@ class Search:
         if self.demands.otherwise is not None:
             mendable[self.demands.otherwise] = 0
         most = max(constants.SHORTLIST_CLASSES, len(mendable) // constants.SHORTLIST_CLASSES)
-        neediest = np.argsort(-mendable, kind="stable")[:most]
-        labels = [label for label in neediest if mendable[label] > 1]
+        neediest = [label for label in np.argsort(-mendable, kind="stable").tolist() if mendable[label] > 1]
+        # Noise in the common classes would keep a rare one off the shortlist.
+        given = {self.otherwise, *(rule.label for rule in self.rules)}
+        labels = neediest[:most] + [label for label in neediest[most:] if label not in given][: constants.RULELESS]
         if not labels:
             return []
         places = len(self.rules) + 1
