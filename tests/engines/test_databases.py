@@ -10,7 +10,7 @@ import pytest
 
 import treec
 from tests.support import planted
-from tests.support.running import ENGINES, SPECS, csv_rows, engine_named, execute, url_of
+from tests.support.running import ENGINES, SPECS, TABLE, csv_rows, engine_named, execute, url_of
 from treec.emit.dialect import Dialect
 from treec.engines.connection import connect
 from treec.io.reads import recording_reads
@@ -36,7 +36,7 @@ def stored(name, frame):
         engine.temporary_table("source", columns, frame.rows())
         if name == "sqlite":
             execute(engine, "ATTACH 't.db' AS file")
-        table = "file.t" if name == "sqlite" else "treec_test"
+        table = "file.t" if name == "sqlite" else TABLE
         execute(engine, f"DROP TABLE IF EXISTS {table}", f"CREATE TABLE {table} AS SELECT * FROM source", "COMMIT")
         try:
             yield {"db": "sqlite:///t.db", "table": "t"} if name == "sqlite" else {"db": url_of(name), "table": table}

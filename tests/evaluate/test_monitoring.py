@@ -92,7 +92,7 @@ def rows_in(place, rows=ROWS):
         yield {"data": "rows.csv"}
         return
     cells = [", ".join("NULL" if cell is None else repr(cell) for cell in row.values()) for row in rows]
-    with stored_table(place, COLUMNS, cells, table="treec_monitored") as source, pytest.MonkeyPatch.context() as patch:
+    with stored_table(place, COLUMNS, cells) as source, pytest.MonkeyPatch.context() as patch:
         patch.setattr("treec.evaluate.dataset.FETCH_CELLS", 800)
         yield source
 

@@ -18,6 +18,8 @@ SPECS = ROOT / "specs"
 # The servers' URLs come from the environment; .ci/run starts them and sets these.
 SERVERS = {"postgres": "TREEC_TEST_POSTGRES", "mysql": "TREEC_TEST_MYSQL", "spark": "TREEC_TEST_SPARK"}
 ENGINES = ["sqlite", "duckdb", *SERVERS]
+# The tests' processes share the servers.
+TABLE = f"treec_test_{os.getpid()}"
 
 
 def skip_or_fail(reason):
@@ -47,7 +49,7 @@ def execute(engine, *statements):
 
 
 @contextmanager
-def stored_table(name, columns, rows, times=1, table="treec_test"):
+def stored_table(name, columns, rows, times=1, table=TABLE):
     """Options that name a lasting table. `columns` and `rows` are SQL, and each row is there `times` over."""
     url = url_of(name) if name in SERVERS else f"{name}:///stored.db"
     with connect(url, read_only=False) if name in SERVERS else nullcontext() as server:
