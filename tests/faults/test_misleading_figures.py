@@ -76,6 +76,7 @@ def test_a_value_that_no_row_has_is_told():
         assert "open" in raised.value.hint
     notices = treec.learn("open.csv", "y", missing=["x=-9", "y=open"], where="y is not opn and x < 9").notices
     assert {"unused-missing", "unseen-value"} <= {notice.kind for notice in notices}
+    assert "unused-missing" in {notice.kind for notice in treec.learn("open.csv", "y", missing="y=written off").notices}
 
 
 @pytest.mark.parametrize("cells", [4_000_000, 400])

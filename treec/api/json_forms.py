@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from treec.evaluate.movers import Movers
     from treec.evaluate.outcomes import Outcomes, Segment
     from treec.evaluate.stability import Bin, Stability
-    from treec.evaluate.tally import Band, Rate, Tally
+    from treec.evaluate.tally import AnswerRange, Rate, Tally
 
 
 def json_value(value: Outcome | Expression | tuple[Outcome, ...]) -> Any:
@@ -176,7 +176,7 @@ def _interval(rate: Rate) -> list[float] | None:
     return list(rate.interval) if rate.interval else None
 
 
-def _key(answer: Outcome | Band) -> str:
+def _key(answer: Outcome | AnswerRange) -> str:
     if answer is None:
         return "(no answer)"
     return " to ".join(dict.fromkeys(map(_key, answer))) if isinstance(answer, tuple) else cell_text(json_value(answer))

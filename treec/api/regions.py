@@ -8,8 +8,8 @@ from treec.checker.alignment import align
 from treec.checker.changes import Change
 from treec.evaluate.dataset import Dataset
 from treec.evaluate.measure import prepared
-from treec.evaluate.tally import Tally, cells_by_rule, tally
-from treec.evaluate.target import Target
+from treec.evaluate.tally import Tally, strata_by_rule, tally
+from treec.evaluate.target import TargetColumn
 from treec.rules.ast import RuleSet
 from treec.rules.blanks import names_a_blank
 from treec.rules.conditions import And, Not, Or, Relation, Test, columns_of, conditions_of
@@ -19,7 +19,7 @@ from treec.rules.statements import DecisionList, Definition, Input, Rule, Scorec
 
 
 def rows_in_regions(
-    old: RuleSet, new: RuleSet, changes: Sequence[Change], dataset: Dataset, target: Target | None
+    old: RuleSet, new: RuleSet, changes: Sequence[Change], dataset: Dataset, target: TargetColumn | None
 ) -> list[Tally | None]:
     """None for a region that no one file could test, as when the two read its columns in different ways."""
     both = _together([prepared(rules, dataset) for rules in (old, new)], align(old, new).names)
@@ -29,8 +29,8 @@ def rows_in_regions(
         both, rules=tuple(counted.values()), definitions=tuple(d for d in both.definitions if d.name in needed)
     )
     target = target and target._replace(is_answer=False)
-    cells = dict(zip(counted, cells_by_rule(regions, dataset, target), strict=True))
-    return [tally(cells[at], target) if at in cells else None for at in range(len(changes))]
+    strata = dict(zip(counted, strata_by_rule(regions, dataset, target), strict=True))
+    return [tally(strata[at], target) if at in strata else None for at in range(len(changes))]
 
 
 def _is_testable(test: Test | None, both: RuleSet) -> bool:

@@ -27,13 +27,13 @@ _FINE_PARTS = 1000
 _MOST_TEXTS, _MOST_THRESHOLDS = 20, 10
 
 
-class Binned(NamedTuple):
+class Binning(NamedTuple):
     # The last is that of missing values.
     bins: list[Bin]
     unseen: Rate | None = None
 
 
-def binned(rules: RuleSet, names: Sequence[str], baseline: Dataset, dataset: Dataset, rows: int) -> dict[str, Binned]:
+def binned(rules: RuleSet, names: Sequence[str], baseline: Dataset, dataset: Dataset, rows: int) -> dict[str, Binning]:
     """Of inputs and of computed definitions. `rows` are those of the smaller dataset."""
     found, cuts, ends = {}, {}, {}
     for name in names:
@@ -61,11 +61,11 @@ def binned(rules: RuleSet, names: Sequence[str], baseline: Dataset, dataset: Dat
         *bins, missing = bins_of(labels, before[name], now[name])
         outside = [each for at, end in zip((0, -1), ends[name], strict=False) if _is_finite(end) for each in [bins[at]]]
         unseen = Rate(sum(each.now.part for each in outside), missing.now.whole) if outside else None
-        found[name] = Binned([*(each for each in bins if each.before.part or each.now.part), missing], unseen)
+        found[name] = Binning([*(each for each in bins if each.before.part or each.now.part), missing], unseen)
     return found
 
 
-def _by_value(column: Input, rules: RuleSet, baseline: Dataset, dataset: Dataset) -> Binned:
+def _by_value(column: Input, rules: RuleSet, baseline: Dataset, dataset: Dataset) -> Binning:
     """A bin for each common value, and two for the rare ones: those that are new, and the others.
 
     Some texts are new in any sample, as postcodes are. To the baseline's other rows, a text that it has only once is
@@ -85,7 +85,7 @@ def _by_value(column: Input, rules: RuleSet, baseline: Dataset, dataset: Dataset
     labels = [*map(spell, named), "other values", "rare new values", "missing"]
     *bins, last = bins_of(labels, [*rows_of(before, 1), missing[0]], [*rows_of(now, 0), missing[1]])
     unseen = Rate(sum(rows for value, rows in now.items() if value not in before), last.now.whole)
-    return Binned([*(each for each in bins if each.before.part or each.now.part), last], unseen)
+    return Binning([*(each for each in bins if each.before.part or each.now.part), last], unseen)
 
 
 def _thresholds(rules: RuleSet, name: str) -> list[Cut]:

@@ -7,8 +7,18 @@ from typing import NamedTuple
 from treec.errors import TreecError
 from treec.evaluate.dataset import Computed, Dataset, Key, TooManyGroups
 from treec.evaluate.outcomes import auc_of, riskier_of, score_behind
-from treec.evaluate.tally import Band, Cell, Rate, Tally, cells_by_answer, parted, rows_by, shown_answers, tally
-from treec.evaluate.target import Target
+from treec.evaluate.tally import (
+    AnswerRange,
+    Rate,
+    Stratum,
+    Tally,
+    parted,
+    rows_by,
+    shown_answers,
+    strata_by_answer,
+    tally,
+)
+from treec.evaluate.target import TargetColumn
 from treec.rules.ast import RuleSet
 from treec.rules.definitions import answer_name, answering
 from treec.rules.spelling import fold
@@ -24,9 +34,9 @@ class GroupFit(NamedTuple):
     # A value, or a month as 2024-01.
     group: Outcome
     tally: Tally
-    shares: dict[Outcome | Band, Rate]
+    shares: dict[Outcome | AnswerRange, Rate]
     # Each share over that of the largest group, unless that is 0.
-    ratios: dict[Outcome | Band, float | None]
+    ratios: dict[Outcome | AnswerRange, float | None]
     # Of an answer that is a computed number.
     mean_answer: float | None
     auc: float | None
@@ -35,9 +45,9 @@ class GroupFit(NamedTuple):
 class Groups(NamedTuple):
     column: str
     is_by_month: bool
-    target: Target | None
+    target: TargetColumn | None
     overall: Tally
-    answers: list[Outcome | Band]
+    answers: list[Outcome | AnswerRange]
     # In order, with the group of missing values last.
     groups: list[GroupFit]
     # The score or the answer that each AUC is of, and its riskier end as `Outcomes` has it.
@@ -49,7 +59,7 @@ class Groups(NamedTuple):
         return max(self.groups, key=lambda each: each.tally.rows)
 
 
-def groups_of(rules: RuleSet, dataset: Dataset, target: Target | None, name: str) -> Groups:
+def groups_of(rules: RuleSet, dataset: Dataset, target: TargetColumn | None, name: str) -> Groups:
     """In one scan, and one more for the AUC of a score behind the answer, however many groups there are."""
     key = _key(rules, dataset, name)
     score = score_behind(rules) if target and target.event else None
@@ -57,31 +67,31 @@ def groups_of(rules: RuleSet, dataset: Dataset, target: Target | None, name: str
         (answering(rules, score), target._replace(is_answer=False)) if score and target else (rules, target)
     )
     try:
-        cells = cells_by_answer(rules, dataset, target, key)
-        ranked_cells = cells_by_answer(ranked, dataset, ranked_by, key) if score else cells
+        strata = strata_by_answer(rules, dataset, target, key)
+        ranked_strata = strata_by_answer(ranked, dataset, ranked_by, key) if score else strata
     except TooManyGroups:
         raise _too_many(name) from None
     parts, ranked_parts = (
-        parted(each, lambda cell: key.answers[cell.keys[1]] if isinstance(key, RuleSet) else cell.keys[1])
-        for each in (cells, ranked_cells)
+        parted(each, lambda stratum: key.answers[stratum.keys[1]] if isinstance(key, RuleSet) else stratum.keys[1])
+        for each in (strata, ranked_strata)
     )
-    riskier = riskier_of(ranked, ranked_cells, ranked_by)
+    riskier = riskier_of(ranked, ranked_strata, ranked_by)
     if len(parts) > MOST_GROUPS:
         raise _too_many(name)
     if not parts:
         raise dataset.sheet.error("there are no rows to group")
-    shown = shown_answers(rules, cells, _BANDS)
+    shown = shown_answers(rules, strata, _BANDS)
     answers = list(dict.fromkeys(shown.values()))
 
-    def fit_of(group: Outcome, own: Sequence[Cell]) -> GroupFit:
-        rows = rows_by(own, lambda cell: shown[cell.answer])
+    def fit_of(group: Outcome, own: Sequence[Stratum]) -> GroupFit:
+        rows = rows_by(own, lambda stratum: shown[stratum.answer])
         shares = {answer: Rate(rows[answer], rows.total()) for answer in answers}
         mean = _mean_answer(own) if rules.passed_on else None
         auc = auc_of(ranked, ranked_parts[group], ranked_by, bool(riskier))
         return GroupFit(group, tally(own, target), shares, {}, mean, auc)
 
     fits = [fit_of(group, parts[group]) for group in sorted(parts, key=lambda group: (group is None, group))]
-    groups = Groups(name, isinstance(key, Computed) and key.by_month, target, tally(cells, target), answers, fits)
+    groups = Groups(name, isinstance(key, Computed) and key.by_month, target, tally(strata, target), answers, fits)
     groups, largest = groups._replace(auc_of=answer_name(ranked), riskier=riskier), groups.largest
     return groups._replace(groups=[each._replace(ratios=_ratios(each, largest)) for each in fits])
 
@@ -97,7 +107,7 @@ def _key(rules: RuleSet, dataset: Dataset, name: str) -> Key:
     try:
         column = next((c for c in typed if fold(c.name) == fold(own)), None) or dataset.infer(own)
     except TreecError as error:
-        error.hint = "mend such cells, or leave their rows out with --where"
+        error.hint = "mend such strata, or leave their rows out with --where"
         raise
     if column.type is Type.DATE:
         return replace(Computed.of(RuleSet((), (column,)), column.name), by_month=True)
@@ -109,11 +119,11 @@ def _too_many(name: str) -> TreecError:
     return TreecError(f"--by `{name}` makes too many groups; the most is {MOST_GROUPS:,}", hint=hint)
 
 
-def _mean_answer(cells: Sequence[Cell]) -> float | None:
-    numbers = [(cell.answer, cell.sums.rows) for cell in cells if isinstance(cell.answer, int | float)]
+def _mean_answer(strata: Sequence[Stratum]) -> float | None:
+    numbers = [(stratum.answer, stratum.sums.rows) for stratum in strata if isinstance(stratum.answer, int | float)]
     return sum(answer * rows for answer, rows in numbers) / sum(rows for _, rows in numbers) if numbers else None
 
 
-def _ratios(group: GroupFit, largest: GroupFit) -> dict[Outcome | Band, float | None]:
+def _ratios(group: GroupFit, largest: GroupFit) -> dict[Outcome | AnswerRange, float | None]:
     pairs = ((answer, share.value or 0, largest.shares[answer].value) for answer, share in group.shares.items())
     return {answer: share / reference if reference else None for answer, share, reference in pairs}

@@ -27,7 +27,7 @@ from treec.evaluate.near_misses import (
     unlisted_values,
 )
 from treec.evaluate.scoring import ready_for
-from treec.evaluate.target import Missing, Target, find_target
+from treec.evaluate.target import Missing, TargetColumn, find_target
 from treec.io.sheet import Sheet
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Compare, IsMissing, Member, Op, Test
@@ -59,7 +59,7 @@ class Measurement:
     absent: list[AbsentValue]
     unlisted: list[UnlistedValues]
     variants: list[OutcomeVariant]
-    target: Target | None
+    target: TargetColumn | None
 
 
 def measure(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from treec.evaluate.dataset import Dataset, answer_key, answer_of
-from treec.evaluate.tally import Cell, Rate, Tally, cells_by_answer, parted, tally
-from treec.evaluate.target import Target
+from treec.evaluate.tally import Rate, Stratum, Tally, parted, strata_by_answer, tally
+from treec.evaluate.target import TargetColumn
 from treec.rules.ast import RuleSet
 from treec.rules.types import Outcome, Type, Value
 
@@ -37,28 +37,28 @@ class Movers(NamedTuple):
         return self.moved.right
 
 
-def movers_of(old: RuleSet, new: RuleSet, dataset: Dataset, target: Target | None) -> Movers:
+def movers_of(old: RuleSet, new: RuleSet, dataset: Dataset, target: TargetColumn | None) -> Movers:
     """In one scan."""
-    cells = cells_by_answer(new, dataset, target, answer_key(old))
-    pairs = parted(cells, lambda cell: (answer_of(old, cell.keys[1]), cell.answer))
+    strata = strata_by_answer(new, dataset, target, answer_key(old))
+    pairs = parted(strata, lambda stratum: (answer_of(old, stratum.keys[1]), stratum.answer))
     moves = [Move(was, now, tally(own, target)) for (was, now), own in pairs.items() if was != now]
     moves.sort(key=lambda move: (-move.tally.rows, *((each is None, each) for each in move[:2])))
 
-    def cells_of(some: Sequence[Move]) -> list[Cell]:
-        return [cell for was, now, _ in some for cell in pairs[was, now]]
+    def strata_of(some: Sequence[Move]) -> list[Stratum]:
+        return [stratum for was, now, _ in some for stratum in pairs[was, now]]
 
     rising = falling = None
     if all(rules.passed_on and rules.outcome_type.compared_as is Type.NUMBER for rules in (old, new)):
         steps = [(m.new - m.old, m) for m in moves if isinstance(m.old, int | float) and isinstance(m.new, int | float)]
-        rising, falling = (tally(cells_of([m for step, m in steps if step * sign > 0]), target) for sign in (1, -1))
-    as_before = [cell._replace(answer=was) for was, now, _ in moves for cell in pairs[was, now]]
+        rising, falling = (tally(strata_of([m for step, m in steps if step * sign > 0]), target) for sign in (1, -1))
+    as_before = [stratum._replace(answer=was) for was, now, _ in moves for stratum in pairs[was, now]]
     return Movers(
         target.column.name if target else None,
         target.event if target else (),
         moves,
-        tally(cells, target),
-        tally(cells_of(moves), target),
-        tally([cell for (was, now), own in pairs.items() if was == now for cell in own], target),
+        tally(strata, target),
+        tally(strata_of(moves), target),
+        tally([stratum for (was, now), own in pairs.items() if was == now for stratum in own], target),
         rising,
         falling,
         tally(as_before, target).right,

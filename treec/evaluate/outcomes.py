@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 from treec.evaluate.dataset import Dataset, each_rule_of
 from treec.evaluate.score_fit import has_learned_scale
 from treec.evaluate.tally import (
-    Band,
-    Cell,
+    AnswerRange,
+    Stratum,
     Tally,
-    cells_by_answer,
-    cells_by_rule,
     order_of,
     parted,
     shown_answers,
+    strata_by_answer,
+    strata_by_rule,
     tally,
 )
-from treec.evaluate.target import Target
+from treec.evaluate.target import TargetColumn
 from treec.rules.ast import RuleSet
 from treec.rules.definitions import answer_name, answering, needs
 from treec.rules.statements import Scorecard, labels_of, names_in
@@ -36,7 +36,7 @@ class Segment(NamedTuple):
 
     # A rule's. An answer has none, and nor has the gap.
     label: str | None
-    answer: Outcome | Band
+    answer: Outcome | AnswerRange
     tally: Tally
     # The share of all events that is in this segment and those before it.
     capture: float | None = None
@@ -69,7 +69,7 @@ class Outcomes(NamedTuple):
         return [self.definitions[self.score], self] if self.score else [self]
 
 
-def outcomes_of(rules: RuleSet, dataset: Dataset, target: Target) -> Outcomes:
+def outcomes_of(rules: RuleSet, dataset: Dataset, target: TargetColumn) -> Outcomes:
     definitions = {
         definition.name: _of_answer(answering(rules, definition.name), dataset, target._replace(is_answer=False))
         for definition in rules.definitions
@@ -87,9 +87,9 @@ def score_behind(rules: RuleSet) -> str | None:
     return next((score.name for score in scores if score.name in used), None)
 
 
-def riskier_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None) -> str | None:
+def riskier_of(rules: RuleSet, strata: Iterable[Stratum], target: TargetColumn | None) -> str | None:
     """The answers that have more events, if they are the lower or the earlier. A learned order is never turned."""
-    auc = auc_of(rules, cells, target)
+    auc = auc_of(rules, strata, target)
     if target is None or target.is_answer or auc is None or auc >= 0.5:
         return None
     learned = [each for each in rules.definitions if has_learned_scale(each, target.column.name)]
@@ -100,7 +100,9 @@ def riskier_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None) -> 
     return "earlier outcomes" if rules.output and rules.output.outcomes else "lower values"
 
 
-def auc_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None, is_turned: bool = False) -> float | None:
+def auc_of(
+    rules: RuleSet, strata: Iterable[Stratum], target: TargetColumn | None, is_turned: bool = False
+) -> float | None:
     """The chance that an event has a later or higher answer than another row, or the reverse; a tie counts half.
 
     Answers that are guesses at the class have no order but this: to guess an event is higher.
@@ -112,9 +114,9 @@ def auc_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None, is_turn
         for at, answer in enumerate(order_of(rules) or rules.outcomes)
     }
     counts: dict[Any, list[int]] = defaultdict(lambda: [0, 0])
-    for cell in cells:
-        if cell.answer is not None and cell.actual is not None:
-            counts[ranks.get(cell.answer, cell.answer)][cell.actual in target.event] += cell.sums.rows
+    for stratum in strata:
+        if stratum.answer is not None and stratum.actual is not None:
+            counts[ranks.get(stratum.answer, stratum.answer)][stratum.actual in target.event] += stratum.sums.rows
     others_below = events = halves = 0
     for _, (own_others, own_events) in sorted(counts.items(), reverse=is_turned):
         halves += own_events * (2 * others_below + own_others)
@@ -122,38 +124,38 @@ def auc_of(rules: RuleSet, cells: Iterable[Cell], target: Target | None, is_turn
     return halves / (2 * others_below * events) if others_below and events else None
 
 
-def _of_answer(rules: RuleSet, dataset: Dataset, target: Target) -> Outcomes:
-    cells = cells_by_answer(rules, dataset, target)
-    riskier = riskier_of(rules, cells, target)
-    shown, auc = shown_answers(rules, cells, _BANDS), auc_of(rules, cells, target, bool(riskier))
-    parts = parted(cells, lambda cell: shown[cell.answer])
+def _of_answer(rules: RuleSet, dataset: Dataset, target: TargetColumn) -> Outcomes:
+    strata = strata_by_answer(rules, dataset, target)
+    riskier = riskier_of(rules, strata, target)
+    shown, auc = shown_answers(rules, strata, _BANDS), auc_of(rules, strata, target, bool(riskier))
+    parts = parted(strata, lambda stratum: shown[stratum.answer])
     by_answer = [Segment(None, answer, tally(parts[answer], target)) for answer in dict.fromkeys(shown.values())]
     if target.event:
         by_answer = _riskiest_first(by_answer, auc is not None and not target.is_answer, bool(riskier))
     return Outcomes(
         target.column.name,
         target.event,
-        tally(cells, target),
-        _by_score_rule(rules, dataset, target) if rules.passed_on else _by_deciding_rule(rules, cells, target),
+        tally(strata, target),
+        _by_score_rule(rules, dataset, target) if rules.passed_on else _by_deciding_rule(rules, strata, target),
         _with_capture(by_answer),
         auc,
-        *_errors(rules, cells),
+        *_errors(rules, strata),
         definitions={},
         name=answer_name(rules),
         riskier=riskier,
     )
 
 
-def _by_deciding_rule(rules: RuleSet, cells: Sequence[Cell], target: Target) -> list[Segment]:
-    parts, explained = parted(cells, lambda cell: cell.keys[0]), enumerate(rules.explanations)
+def _by_deciding_rule(rules: RuleSet, strata: Sequence[Stratum], target: TargetColumn) -> list[Segment]:
+    parts, explained = parted(strata, lambda stratum: stratum.keys[0]), enumerate(rules.explanations)
     return _with_capture([Segment(label, answer, tally(parts[at], target)) for at, (answer, label) in explained])
 
 
-def _by_score_rule(rules: RuleSet, dataset: Dataset, target: Target) -> list[Segment]:
+def _by_score_rule(rules: RuleSet, dataset: Dataset, target: TargetColumn) -> list[Segment]:
     if not (own := rules.definitions[-1].rules):
         return []
-    found = zip(labels_of(own), own, cells_by_rule(each_rule_of(rules), dataset, target), strict=True)
-    return [Segment(label, float(rule.points), tally(cells, target)) for label, rule, cells in found]
+    found = zip(labels_of(own), own, strata_by_rule(each_rule_of(rules), dataset, target), strict=True)
+    return [Segment(label, float(rule.points), tally(strata, target)) for label, rule, strata in found]
 
 
 def _riskiest_first(segments: list[Segment], has_order: bool, is_turned: bool) -> list[Segment]:
@@ -173,9 +175,13 @@ def _with_capture(segments: list[Segment]) -> list[Segment]:
     return [each._replace(capture=up_to / total) for each, up_to in zip(segments, accumulate(events), strict=True)]
 
 
-def _errors(rules: RuleSet, cells: Sequence[Cell]) -> tuple[float | None, float | None]:
+def _errors(rules: RuleSet, strata: Sequence[Stratum]) -> tuple[float | None, float | None]:
     """R² and the root of the mean squared error, over the rows that have both an amount and an estimate."""
-    pairs = [(cell.answer, cell.sums) for cell in cells if isinstance(cell.answer, int | float) and cell.sums.known]
+    pairs = [
+        (stratum.answer, stratum.sums)
+        for stratum in strata
+        if isinstance(stratum.answer, int | float) and stratum.sums.known
+    ]
     if not pairs or rules.outcome_type.compared_as is not Type.NUMBER:
         return None, None
     known, total, squares = (math.fsum(each) for each in list(zip(*(sums for _, sums in pairs), strict=True))[1:])

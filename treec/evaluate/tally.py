@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from treec.evaluate.dataset import Classes, Dataset, Group, Key, Sums, answer_key, answer_of
-from treec.evaluate.target import Target
+from treec.evaluate.target import TargetColumn
 from treec.rules.ast import RuleSet
 from treec.rules.spelling import spell
 from treec.rules.statements import Input, Rule
@@ -41,7 +41,7 @@ class Rate(NamedTuple):
         return low if part else 0.0, high if part < whole else 1.0
 
 
-class Band(NamedTuple):
+class AnswerRange(NamedTuple):
     """The values of a computed answer from `low` to `high`, both included."""
 
     low: Value
@@ -65,7 +65,7 @@ class Tally(NamedTuple):
     mean: float | None
 
 
-class Cell(NamedTuple):
+class Stratum(NamedTuple):
     """Rows that are alike in some keys and in their class. Where the rules are one of the keys, they are the first."""
 
     keys: Group
@@ -74,55 +74,55 @@ class Cell(NamedTuple):
     answer: Outcome = None
 
 
-def cells_by_answer(rules: RuleSet, dataset: Dataset, target: Target | None, *others: Key) -> list[Cell]:
+def strata_by_answer(rules: RuleSet, dataset: Dataset, target: TargetColumn | None, *others: Key) -> list[Stratum]:
     """In one scan."""
-    (cells,) = cells_by_rule(_EVERY_ROW, dataset, target, answer_key(rules), *others)
-    return [Cell(keys, actual, sums, answer_of(rules, keys[0])) for keys, actual, sums, _ in cells]
+    (strata,) = strata_by_rule(_EVERY_ROW, dataset, target, answer_key(rules), *others)
+    return [Stratum(keys, actual, sums, answer_of(rules, keys[0])) for keys, actual, sums, _ in strata]
 
 
-def cells_by_rule(rules: RuleSet, dataset: Dataset, target: Target | None, *keys: Key) -> list[list[Cell]]:
+def strata_by_rule(rules: RuleSet, dataset: Dataset, target: TargetColumn | None, *keys: Key) -> list[list[Stratum]]:
     """For each rule, the rows on which it holds, whether or not an earlier one does."""
     column = target.column if target else None
     classes = [column] if isinstance(column, Classes) else []
     found = dataset.sum_holding(rules, [*keys, *classes], column if isinstance(column, Input) else None)
     if column and not all(math.isfinite(sums.squares) for groups in found for sums in groups.values()):
         raise dataset.sheet.error(f"`{column.name}` holds an infinite number", None, "leave such rows out with --where")
-    return [[Cell(g[: len(keys)], g[-1] if classes else None, sums) for g, sums in each.items()] for each in found]
+    return [[Stratum(g[: len(keys)], g[-1] if classes else None, sums) for g, sums in each.items()] for each in found]
 
 
-def tally(cells: Sequence[Cell], target: Target | None) -> Tally:
+def tally(strata: Sequence[Stratum], target: TargetColumn | None) -> Tally:
     classes = Counter[Value]()
-    for cell in cells:
-        if cell.actual is not None:
-            classes[cell.actual] += cell.sums.rows
+    for stratum in strata:
+        if stratum.actual is not None:
+            classes[stratum.actual] += stratum.sums.rows
     events = right = None
     if target and target.event:
         events = Rate(sum(classes[label] for label in target.event), classes.total())
     if target and target.is_answer:
-        right = Rate(sum(c.sums.rows for c in cells if c.actual is not None and c.actual == c.answer), classes.total())
-    known = sum(cell.sums.known for cell in cells)
-    mean = math.fsum(cell.sums.total for cell in cells) / known if known else None
-    return Tally(sum(cell.sums.rows for cell in cells), dict(sorted(classes.items())), events, right, mean)
+        right = Rate(sum(c.sums.rows for c in strata if c.actual is not None and c.actual == c.answer), classes.total())
+    known = sum(stratum.sums.known for stratum in strata)
+    mean = math.fsum(stratum.sums.total for stratum in strata) / known if known else None
+    return Tally(sum(stratum.sums.rows for stratum in strata), dict(sorted(classes.items())), events, right, mean)
 
 
-def parted(cells: Iterable[Cell], part_of: Callable[[Cell], _Part]) -> defaultdict[_Part, list[Cell]]:
+def parted(strata: Iterable[Stratum], part_of: Callable[[Stratum], _Part]) -> defaultdict[_Part, list[Stratum]]:
     parts = defaultdict(list)
-    for cell in cells:
-        parts[part_of(cell)].append(cell)
+    for stratum in strata:
+        parts[part_of(stratum)].append(stratum)
     return parts
 
 
-def rows_by(cells: Iterable[Cell], part_of: Callable[[Cell], _Part]) -> Counter[_Part]:
+def rows_by(strata: Iterable[Stratum], part_of: Callable[[Stratum], _Part]) -> Counter[_Part]:
     rows = Counter[_Part]()
-    for cell in cells:
-        rows[part_of(cell)] += cell.sums.rows
+    for stratum in strata:
+        rows[part_of(stratum)] += stratum.sums.rows
     return rows
 
 
-def shown_answers(rules: RuleSet, cells: Iterable[Cell], most_bands: int) -> dict[Outcome, Outcome | Band]:
+def shown_answers(rules: RuleSet, strata: Iterable[Stratum], most_bands: int) -> dict[Outcome, Outcome | AnswerRange]:
     """What each answer is shown as, from the lowest or the first up: itself, or its band if it is computed."""
-    rows = rows_by(cells, lambda cell: cell.answer)
-    missing: dict[Outcome, Outcome | Band] = {None: None} if None in rows else {}
+    rows = rows_by(strata, lambda stratum: stratum.answer)
+    missing: dict[Outcome, Outcome | AnswerRange] = {None: None} if None in rows else {}
     if rules.passed_on:
         return {**_bands(rows, most_bands), **missing}
     return {answer: answer for answer in order_of(rules) or rules.outcomes} | missing
@@ -135,11 +135,11 @@ def order_of(rules: RuleSet) -> Sequence[Value]:
     return sorted(rules.outcomes) if rules.outcome_type.is_ordered else ()
 
 
-def _bands(rows: Mapping[Any, int], most: int) -> dict[Outcome, Band]:
+def _bands(rows: Mapping[Any, int], most: int) -> dict[Outcome, AnswerRange]:
     """The band of each value. Bands are as equal in rows as ties allow."""
     values = sorted(value for value in rows if value is not None)
     total, below, members = sum(rows[value] for value in values), 0, defaultdict(list)
     for at, value in enumerate(values):
         members[at if len(values) <= most else (2 * below + rows[value]) * most // (2 * total)].append(value)
         below += rows[value]
-    return {value: Band(band[0], band[-1]) for band in members.values() for value in band}
+    return {value: AnswerRange(band[0], band[-1]) for band in members.values() for value in band}

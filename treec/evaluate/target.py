@@ -25,7 +25,7 @@ _FIRST_ROWS = 1000
 _FEW_NUMBERS = 10
 
 
-class Target(NamedTuple):
+class TargetColumn(NamedTuple):
     # An input is an amount, such as a price.
     column: Classes | Input
     # The classes that count as the event.
@@ -42,7 +42,7 @@ def find_target(
     inputs: Collection[Input],
     whole: Dataset,
     missing: Missing = (),
-) -> Target | None:
+) -> TargetColumn | None:
     """The named column, or else the likely one. The `inputs` are read in the same pass over a file.
 
     The dataset may be a part of the `whole` that has no event.
@@ -59,11 +59,11 @@ def find_target(
         if others := [label for label in classes if label not in given]:
             message = f"`{name}` has {some_of(others)}, which the rules never give, so those rows count as wrong"
             dataset.sheet.notices.append(_may_be_unknown(message, name, others[0]))
-        return Target(column, _named(event, classes, name, whole), is_answer=True)
+        return TargetColumn(column, _named(event, classes, name, whole), is_answer=True)
     if not event and (amount := _as_amount(rules, dataset, name)):
         if unknown:
             raise TreecError(f"--missing names classes, and `{name}` is an amount", hint="leave rows out with --where")
-        return Target(amount)
+        return TargetColumn(amount)
     classes = _classes_in(dataset, column := Classes(name, missing=unknown))
     if not classes and not event:
         dataset.sheet.notices.append(Notice("no-target", f"`{name}` is empty, so only rows are counted", name))
@@ -77,7 +77,7 @@ def find_target(
     if events and len(others := [label for label in classes if label not in events]) > 1:
         message = f"in `{name}`, {some_of(others)} all count as known outcomes that are not the event"
         dataset.sheet.notices.append(_may_be_unknown(message, name, "VALUE"))
-    return Target(column, events)
+    return TargetColumn(column, events)
 
 
 def _unknown_outcomes(missing: Missing, target: str, whole: Dataset) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ class Version(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Form:
+class TrialForm:
     new: Version
     # In a diff, if the old rules can be run.
     old: Version | None
@@ -70,7 +70,7 @@ class Form:
         return list(map(_typed, values, self.columns))
 
 
-def form_for(program: Program, old: RuleSet | None) -> Form | None:
+def form_for(program: Program, old: RuleSet | None) -> TrialForm | None:
     """None if the rules cannot be run."""
     if not is_runnable(program.rules):
         return None
@@ -85,7 +85,7 @@ def form_for(program: Program, old: RuleSet | None) -> Form | None:
         for condition in version.rules.conditions:
             named[condition.column].update(dict.fromkeys(condition.constants))
     texts = {c.name: list(c.values or c.order or named[c.name]) for c in columns.values() if c.type is Type.TEXT}
-    return Form(versions[0], versions[1] if versions[1:] else None, list(columns.values()), texts)
+    return TrialForm(versions[0], versions[1] if versions[1:] else None, list(columns.values()), texts)
 
 
 def _typed(value: Outcome, column: Input) -> str:
