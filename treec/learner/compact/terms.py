@@ -49,7 +49,9 @@ class Terms:
         doublings = np.log2(np.maximum((sizes - 1) / constants.FEW_VALUES, 1))
         self.value_costs = np.minimum(constants.VALUE_COST * (1 + doublings), 1)
         self.surcharges = constants.SURCHARGE * np.log2(np.maximum(sizes - 2, 1) / constants.NEUTRAL_CHOICES)
-        self.surcharges += constants.DOUBT_COST * evidence.doubts if evidence else 0
+        if evidence:  # each value that is picked from a column in doubt is a chance to fit noise again
+            self.surcharges += constants.DOUBT_COST * evidence.doubts
+            self.value_costs += evidence.doubts
         # By bin: whether `is` may name it. Without evidence to ask for, as in an exact fit, any code will do.
         is_code = np.array([feature.is_code for feature in binned.features])[binned.feature_of]
         self.is_nameable: Array = ~binned.is_ordered[binned.feature_of] | (evidence.is_special if evidence else is_code)
