@@ -25,9 +25,8 @@ def with_declarations(rules: RuleSet, table: Table, task: Task) -> RuleSet:
         inputs[name] = _as_read(inputs[name], table.columns[name].declaration)
     defined = {definition.name for definition in rules.definitions}
     used = [*(name for each in rules.definitions for name in each.uses), *names_in(rules.rules), *task.directions]
-    # In the table's order, in which generated code reads a row's cells fastest.
-    for name in sorted(set(used) - defined - inputs.keys(), key=list(table.columns).index):
-        inputs[name] = table.columns[name].declaration
+    for name in (name for name in used if name not in defined):
+        inputs.setdefault(name, table.columns[name].declaration)
     return replace(rules, inputs=tuple(replace(c, order=task.orders.get(name, c.order)) for name, c in inputs.items()))
 
 
