@@ -13,6 +13,7 @@ SUITES = {
     "parity": scoring.parity,
     "small": learner.small_tables,
     "large": learner.large_tables,
+    "exact": learner.exact_fits,
     "steadiness": learner.steadiness,
     "planted": learner.planted_lists,
     "more-rows": learner.more_rows,

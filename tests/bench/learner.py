@@ -113,6 +113,16 @@ def small_tables(folder):
         row(path.stem, ours.seconds, theirs.seconds, ours.seconds / theirs.seconds, len(treec.check(treec.learn(path))))
 
 
+def exact_fits():
+    """An exact fit of pure noise, whose list grows with the rows."""
+    heading("rows", "conditions", "seconds")
+    for rows in (1500, 6000):
+        labels = np.random.default_rng(1).choice(["a", "b"], rows)
+        planted.inputs(rows, numbers=6, texts=4).with_columns(y=labels).write_csv("noise.csv")
+        [cost] = side_by_side(timing.treec("build", "noise.csv", "--exact"), repeats=3)
+        row(f"{rows:,}", treec.parse(Path("stdout.txt").read_text()).conditions, cost.seconds)
+
+
 def large_tables():
     heading("table", "treec", "polars and LightGBM", "time ratio", "conditions", "planted", "agreement")
     bands = (
