@@ -3,9 +3,11 @@
 import io
 from datetime import date, datetime, time, timedelta
 from random import Random
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
+from openpyxl.xml.constants import SHARED_STRINGS
 
 import treec
 from treec.io import spreadsheet_xml
@@ -83,3 +85,21 @@ def test_each_kind_of_cell_is_read_as_it_is_shown():
     assert set(sheet.real_numbers("column1")) == {"1.5", "0.3", "13.5%"}
     with pytest.raises(treec.TreecError, match="is empty"):
         open_sheet("empty.xlsx", ReadingOptions())
+
+
+@pytest.mark.parametrize("padding", ["", " "], ids=["fast", "plain"])
+def test_escapes_are_decoded_once_in_every_kind_of_string(padding):
+    text = "a_x000D__x005F_x000D_x005F__xD83D__xde00_"
+    cells = '"s"><v>0</v>', f'"inlineStr"><is><t>{text}</t></is>', f'"str"><f>A1</f><v>{text}</v>'
+    rows = "".join(f'<row><c r="A{at}" t={cell}{padding}</c></row>' for at, cell in enumerate(cells, 1))
+    main, kind = spreadsheet_xml._MAIN[1:-1], f'<Override PartName="/strings.xml" ContentType="{SHARED_STRINGS}"/>'
+    openpyxl.Workbook().save("empty.xlsx")
+    with ZipFile("empty.xlsx") as empty, ZipFile("a.xlsx", "w") as book:
+        parts = {name: empty.read(name).decode() for name in empty.namelist()}
+        parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("<Override", f"{kind}<Override", 1)
+        parts["strings.xml"] = f'<sst xmlns="{main}"><si><t>{text}</t></si></sst>'
+        parts["xl/worksheets/sheet1.xml"] = f'<worksheet xmlns="{main}"><sheetData>{rows}</sheetData></worksheet>'
+        for name, part in parts.items():
+            book.writestr(name, part)
+    sheet = open_sheet("a.xlsx", ReadingOptions(no_header=True))
+    assert sheet.text_rows()[0] == [("a\r_x000D_\N{GRINNING FACE}",)] * 3

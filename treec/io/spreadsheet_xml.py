@@ -3,6 +3,7 @@
 Polars cuts out the cells of XML that is written as spreadsheets write it. Any other goes through an XML parser.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, fromstring, iterparse
@@ -26,6 +27,8 @@ _CELL = (
 )
 # A cell with no reference, a comment, another namespace, or what is past the rows.
 _UNUSUAL = r"<(?:c[^ ]|[!?]|[a-zA-Z0-9]+:|/sheetData)|xmlns"
+# UTF-16 code units, such as `_x000D_` for a carriage return. A character may take two.
+_ESCAPES = re.compile("(?:_x[0-9A-Fa-f]{4}_)+")
 
 
 class Worksheet(NamedTuple):
@@ -46,8 +49,13 @@ def read_worksheet(open_xml: Callable[[], IO[bytes]]) -> Worksheet:
 def shared_strings(xml: IO[bytes]) -> Iterator[str]:
     for _, element in iterparse(xml):
         if element.tag == f"{_MAIN}si":
-            yield _string(element).replace("x005F_", "")
+            yield _string(element)
             element.clear()
+
+
+def unescaped(text: str) -> str:
+    """A string cell's text. It takes one pass, since `_x005F_` is the underscore of what only looks like an escape."""
+    return _ESCAPES.sub(lambda units: bytes.fromhex(re.sub("[_x]", "", units[0])).decode("utf-16-be", "replace"), text)
 
 
 def _string(element: Element) -> str:

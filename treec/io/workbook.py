@@ -25,7 +25,7 @@ from treec.io.cells import Numeral, text_of
 from treec.io.files import InputFile
 from treec.io.header import find_header, first_filled, given_names, repeats_names, require_names, titles_notice
 from treec.io.sheet import Batch, Sheet, check_width
-from treec.io.spreadsheet_xml import read_worksheet, shared_strings
+from treec.io.spreadsheet_xml import read_worksheet, shared_strings, unescaped
 from treec.notices import Notice
 from treec.options import ReadingOptions
 
@@ -128,7 +128,7 @@ def _with_texts(cells: pl.DataFrame, reader: Any) -> pl.DataFrame:
         style: _writer(_format_of(style, book), book.epoch) for style in cells.filter(is_number)["style"].unique()
     }
     others: dict[str, Callable[[str], str | None]] = {
-        "s": lambda index: strings[int(index)],
+        "s": lambda index: unescaped(strings[int(index)]),
         "b": lambda digit: text_of(bool(int(digit))),
         "d": lambda moment: text_of(from_ISO8601(moment)),
     }
@@ -138,7 +138,7 @@ def _with_texts(cells: pl.DataFrame, reader: Any) -> pl.DataFrame:
     ready = cells.filter("is_ready").select("line", "column", text=value, is_real=value.str.contains(".", literal=True))
     rest = cells.filter(~pl.col("is_ready"))
     distinct = rest.select("kind", "style", "value").unique()
-    texts = [(writers[style] if kind == "n" else others.get(kind, str))(v) for kind, style, v in distinct.iter_rows()]
+    texts = [(writers[style] if kind == "n" else others.get(kind, unescaped))(v) for kind, style, v in distinct.rows()]
     distinct = distinct.with_columns(
         text=pl.Series([text or None for text in texts], dtype=pl.String),
         is_real=pl.Series([isinstance(text, Numeral) for text in texts], dtype=pl.Boolean),
