@@ -1,10 +1,18 @@
 """`--let` and `--order`, for lists and for scores; and the options that training passes to the list learner."""
 
+from itertools import pairwise, product
+
 import numpy as np
 import polars as pl
 import pytest
 
 import treec
+from treec.rules.conditions import conditions_of
+from treec.rules.lower import In, lower
+from treec.rules.statements import Input
+from treec.rules.types import Type
+from treec.rules.values import Cut, Ranges
+from treec.training.derived import in_texts
 
 GRADES = [f"G{at}" for at in range(1, 21)]
 
@@ -79,3 +87,22 @@ def test_otherwise_holds_in_an_exact_fit_and_where_kept_rules_leave_its_class_no
         assert [rule.outcome for rule in rules.ast.rules].index(last) == len(rules) and not rules.training.fit.wrong
     rules = treec.learn(rows, otherwise="rare", keep=treec.parse("if x > 1 then b"))
     assert rules.ast.rules[-1].outcome == "rare" and rules.predict([{"x": 0}]) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("chosen", "test"),
+    [("C", "g is C"), ("AB", "g <= B"), ("BCD", "g between B and D")],
+)
+def test_ranks_are_written_in_their_plainest_form(chosen, test):
+    rows = [{"g": g, "y": "yes" if g in chosen else "no"} for g in "ABCDEFG" * 30]
+    assert f"if {test} then yes" in str(treec.learn(rows, order="g", otherwise="no"))
+
+
+def test_every_set_of_ranks_keeps_its_answers():
+    order = tuple("ABCDE")
+    rows, declared = [{"g": g} for g in (*order, None)], {"g": Input("g", Type.TEXT, order=order)}
+    for *passes, missing in product([False, True], repeat=len(rows)):
+        cuts = [Cut(at + 0.5, False) for at, (low, high) in enumerate(pairwise(passes)) if low != high]
+        test = in_texts(In("g", Ranges(tuple(cuts), passes[0], missing)), {"g": order})
+        assert [row["g"] in lower(test, declared).values for row in rows] == [*passes, missing]
+        assert len(list(conditions_of(test))) <= 1 + missing or not any(passes)

@@ -40,7 +40,7 @@ class LocalDataset:
     def read(self, inputs: Iterable[Input | Classes]) -> Table:
         inputs = list(inputs)
         self._load(inputs)
-        return Table({column.name: self._columns[column] for column in inputs}, self._lines)
+        return Table({column.name: self._columns[column] for column in inputs}, self._lines, self.sheet.has_lines)
 
     def infer(self, name: str) -> Input:
         column = read_table(self.sheet, {name: None}, self.options, keep_blank_rows=self.keep_blank_rows).columns[name]
@@ -171,7 +171,7 @@ def weights_in(table: Table, name: str) -> Array:
     weights = table.columns[name].values
     unusable = ~(np.isfinite(weights) & (weights >= 0))
     if unusable.any():
-        raise TreecError(f"the weight `{name}` on line {table.lines[unusable.argmax()]} is not a number of 0 or more")
+        raise TreecError(f"the weight `{name}` on {table.place(unusable.argmax())} is not a number of 0 or more")
     return weights
 
 

@@ -34,9 +34,9 @@ def describe(formula: Formula) -> Test:
     holes = [Span(below.high, above.low) for below, above in pairwise(spans)]
     if holes and not listed and all(hole.is_point for hole in holes):  # `x > 1 and x is not 3`
         hull = _describe_span(column, Span(spans[0].low, spans[-1].high))
-        tests = [all_of(hull, _listing(column, [hole.low.value for hole in holes if hole.low], negated=True))]
+        tests = [all_of(hull, listing(column, [hole.low.value for hole in holes if hole.low], negated=True))]
     if listed:
-        tests.append(_listing(column, listed, inverted))
+        tests.append(listing(column, listed, inverted))
     elif inverted:
         tests.append(IsMissing(column, negated=True))
     if missing:
@@ -75,7 +75,7 @@ def _describe_span(column: str, span: Span) -> Test:
     return all_of(*bounds_of(column, span))
 
 
-def _listing(column: str, values: list[Value], negated: bool) -> Test:
+def listing(column: str, values: list[Value], negated: bool) -> Test:
     if len(values) == 1:
         return Compare(column, Op.NE if negated else Op.EQ, values[0])
     return Member(column, tuple(values), negated)

@@ -119,12 +119,19 @@ class Table:
     columns: dict[str, Column]
     # Where each row stands in its source.
     lines: Array
+    # A database's rows have no order, so their numbers would lead a reader nowhere.
+    has_lines: bool = True
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    def place(self, row: int | np.integer) -> str:
+        """A row, as a message names it."""
+        return f"line {self.lines[row]}" if self.has_lines else "one row"
+
     def take(self, rows: Array) -> Table:
-        return Table({name: column.take(rows) for name, column in self.columns.items()}, self.lines[rows])
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
 
     def row(self, index: int) -> dict[str, Outcome]:
         return {name: column.at(index) for name, column in self.columns.items()}

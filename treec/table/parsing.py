@@ -146,7 +146,8 @@ class TextColumn:
             raise self.sheet.error(f"`{cell}` in `{name}` is not written as the column is declared", line, hint)
         if not fits:
             (line, cell), (other_line, other) = sorted(self.first(r.is_null().to_numpy()) for r in (first, second))
-            message = f"`{name}` writes {kind}s in two ways: `{other}` here, and `{cell}` on line {line}"
+            both = f"`{other}` here, and `{cell}` on line {line}" if self.sheet.has_lines else f"`{other}` and `{cell}`"
+            message = f"`{name}` writes {kind}s in two ways: {both}"
             raise self.sheet.error(message, other_line, "write them all in one way")
         if len(fits) == 1 or first.equals(second):
             return fits[0]

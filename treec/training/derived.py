@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -11,16 +12,21 @@ from treec.errors import TreecError
 from treec.evaluate.evaluator import with_definitions
 from treec.io.sheet import Sheet
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import And, Between, Compare, Member, Op, Or, Test
+from treec.rules.conditions import Between, Compare, IsMissing, Op, Test, all_of, any_of
+from treec.rules.describe import describe, listing
 from treec.rules.expressions import Arithmetic, Column, Expression
+from treec.rules.lower import All, Formula, In, join, memberships
 from treec.rules.spelling import spell
 from treec.rules.statements import Definition
 from treec.rules.types import Type, Value
+from treec.rules.values import Choices
 from treec.syntax.definitions import typed_let
 from treec.syntax.mistakes import Mistake
-from treec.table.columns import Coded, Ordered, Table, as_number
+from treec.table.columns import Coded, Ordered, Table
 
 _MOST_SHOWN = 5
+# Beyond this many texts for each range of the order, the ranges are easier to read than a list.
+_LISTED_PER_RUN = 3
 
 
 def read_lets(texts: Sequence[str], sheet: Sheet, kept: RuleSet, may_repeat: bool) -> tuple[Definition, ...]:
@@ -107,19 +113,31 @@ def with_ranks(table: Table, orders: Mapping[str, tuple[Value, ...]]) -> Table:
     return replace(table, columns=columns)
 
 
-def in_texts(test: Test, orders: Mapping[str, tuple[Value, ...]]) -> Test:
-    """A test that was learned on ranks, as one on the ordered texts."""
-    if isinstance(test, And | Or):
-        return replace(test, parts=tuple(in_texts(part, orders) for part in test.parts))
-    if not isinstance(test, Compare | Member | Between) or not (order := orders.get(test.column)):
-        return test
-    ranks = list(map(as_number, test.constants))
-    if isinstance(test, Member):
-        return replace(test, constants=tuple(order[int(rank)] for rank in ranks))
-    if isinstance(test, Between):
-        return replace(test, low=order[math.ceil(ranks[0])], high=order[math.floor(ranks[1])])
-    if test.op in (Op.LT, Op.LE):
-        return Compare(test.column, Op.LE, order[math.ceil(ranks[0]) - 1 if test.op is Op.LT else int(ranks[0])])
-    if test.op in (Op.GT, Op.GE):
-        return Compare(test.column, Op.GE, order[int(ranks[0]) + 1 if test.op is Op.GT else math.ceil(ranks[0])])
-    return replace(test, value=order[int(ranks[0])])
+def in_texts(formula: Formula, orders: Mapping[str, tuple[Value, ...]]) -> Test:
+    """A formula that was learned on ranks, as the plainest test on the ordered texts."""
+    if not any(test.column in orders for test in memberships(formula)):
+        return describe(formula)
+    formula = formula if isinstance(formula, In) else join(type(formula), formula.parts)
+    if not isinstance(formula, In):
+        return (all_of if isinstance(formula, All) else any_of)(*(in_texts(part, orders) for part in formula.parts))
+    name, values, order = formula.name, formula.values, orders[formula.name]
+    passes = {text: float(rank) in values for rank, text in enumerate(order)}
+    inside, outside = [text for text in order if passes[text]], [text for text in order if not passes[text]]
+    if not (inside and outside):
+        return describe(In(name, Choices(frozenset(), bool(inside), values.missing)))
+    runs = [list(texts) for is_inside, texts in groupby(order, passes.get) if is_inside]
+    listed = min(inside, outside, key=len)
+    if len(runs) > 1 and len(listed) <= _LISTED_PER_RUN * len(runs):
+        tests = [listing(name, listed, negated=listed is outside)]
+    else:
+        tests = [_within(name, run, order) for run in runs]
+    return any_of(*tests, *[IsMissing(name)] * values.missing)
+
+
+def _within(name: str, run: list[Value], order: tuple[Value, ...]) -> Test:
+    """The test for some texts that follow each other in the order."""
+    if len(run) == 1:
+        return Compare(name, Op.EQ, run[0])
+    if run[0] == order[0]:
+        return Compare(name, Op.LE, run[-1])
+    return Compare(name, Op.GE, run[0]) if run[-1] == order[-1] else Between(name, run[0], run[-1])

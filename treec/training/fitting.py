@@ -19,7 +19,6 @@ from treec.notices import Notice
 from treec.progress import Progress
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Test
-from treec.rules.describe import describe
 from treec.rules.lower import Formula
 from treec.rules.statements import Rule
 from treec.table.columns import Array, Table
@@ -104,7 +103,8 @@ def prepared(table: Table, task: Task, is_open: Array, stands_for: Array | None)
         table, stands_for = table.take(is_open), None if stands_for is None else stands_for[is_open]
     weights = weights_in(table, task.weight) if task.weight else None
     seen = with_ranks(with_lets(table, task.lets, task.kept), task.orders)
-    inputs = Table({name: seen.columns[name] for name in (*task.inputs, *(let.name for let in task.lets))}, table.lines)
+    names = (*task.inputs, *(let.name for let in task.lets))
+    inputs = replace(table, columns={name: seen.columns[name] for name in names})
     examples = examples_of(inputs, task.classes_in(table), task.options.cost, task.otherwise)
     examples = examples if stands_for is None else examples.each_standing_for(stands_for)
     if weights is not None and task.is_frequency_table:
@@ -114,4 +114,4 @@ def prepared(table: Table, task: Task, is_open: Array, stands_for: Array | None)
 
 def written(formula: Formula, screened: Screened, task: Task) -> Test:
     """What the learner found, as a test on the table's own values."""
-    return in_texts(describe(spelled_out(formula, screened.variants)), task.orders)
+    return in_texts(spelled_out(formula, screened.variants), task.orders)

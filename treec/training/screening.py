@@ -48,7 +48,7 @@ def screen(examples: Examples, task: Task) -> Screened:
             exceptions, examples = _exceptions(examples, needed[0], others, task.otherwise)
             others = others if exceptions else useful
         elif task.options.exact:
-            raise _contradiction(pairs, examples)
+            raise _contradiction(pairs, examples, task)
         else:
             exact_because = None
     examples = examples.with_columns(others)
@@ -99,11 +99,17 @@ def _exceptions(
     return rules, examples.take(~is_odd)
 
 
-def _contradiction(pairs: list[Array], examples: Examples) -> TreecError:
+def _contradiction(pairs: list[Array], examples: Examples, task: Task) -> TreecError:
     def told(row: int) -> str:
-        return f"line {examples.inputs.lines[row]} gives {spell(examples.classes[examples.labels[row]])}"
+        return f"{examples.inputs.place(row)} gives {spell(examples.classes[examples.labels[row]])}"
 
-    clashes = "; ".join(f"{told(first)} but {told(second)}" for first, second in pairs)
+    def where(row: int) -> str:
+        """Without lines, only their values lead to the rows. An ordered text is here as its rank, which would not."""
+        cells = [(name, value) for name, value in examples.inputs.row(row).items() if name not in task.orders]
+        tests = (f"{name} is {'missing' if value is None else spell(value)}" for name, value in cells)
+        return f" where {' and '.join(tests)}" if cells and not examples.inputs.has_lines else ""
+
+    clashes = "; ".join(f"{told(first)} but {told(second)}{where(first)}" for first, second in pairs)
     hint = "mend those rows, add a column that tells them apart, or leave out --exact"
     return TreecError(f"rows with the same inputs contradict each other: {clashes}", hint=hint)
 

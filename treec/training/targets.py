@@ -123,7 +123,7 @@ def _is_measure(table: Table, task: Task) -> bool:
 def _require_number(table: Table, task: Task) -> None:
     values = table.columns[task.target].values
     if (is_wild := np.abs(values) >= _LARGEST).any():
-        message = f"`{task.target}` on line {table.lines[is_wild.argmax()]} is too large for a score's 15 digits"
+        message = f"`{task.target}` on {table.place(is_wild.argmax())} is too large for a score's 15 digits"
         raise TreecError(message, hint="mend that row, or give the target in larger units")
     if 0 < np.ptp(values) < _LEAST_SPREAD:
         raise TreecError(f"`{task.target}` varies too little for a score's 15 digits", hint="give it in smaller units")
