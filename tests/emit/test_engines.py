@@ -341,3 +341,20 @@ def test_names_that_differ_only_in_case_are_refused():
     with pytest.raises(treec.TreecError, match="ignores the case"):
         rules.emit("sql")
     assert '"A"' in rules.emit("sql", dialect="postgres")
+
+
+@pytest.mark.parametrize(
+    ("kind", "word", "test", "cell"),
+    [("boolean", "y", "is true", "1"), ("date", "epoch", "> 1960-01-01", "2021-01-01"), ("number", "no", "> 5", "7")],
+)
+def test_a_word_for_missing_is_never_cast_to_a_value(engine, kind, word, test, cell):
+    cells = [f"'{cell}'", f"'{word}'", f"' {word.upper()} '", "'NA'", "NULL"]
+    for rule, expected in ((f"x {test}", ["a", *"bbbb"]), ("x is missing", ["b", *"aaaa"])):
+        rules = f"input x: {kind}, missing in ({word}) if {rule} then a otherwise b"
+        if engine.name == "mysql":
+            with pytest.raises(treec.TreecError, match="cannot read x"):
+                answers(engine, rules, cells)
+        else:
+            assert answers(engine, rules, cells) == expected
+    typed = {"boolean": "TRUE", "date": f"CAST('{cell}' AS DATE)", "number": cell}[kind]
+    assert answers(engine, rules, [cells[0] if engine.name == "sqlite" else typed, "NULL"]) == ["b", "a"]

@@ -219,3 +219,32 @@ def test_a_file_behind_a_view_counts_as_read(write):
     with recording_reads() as reads:
         treec.learn(db="duckdb:///v.duckdb", table="v")
     assert {path.name for path in reads} == {"t.csv", "v.duckdb"}
+
+
+def test_verify_runs_a_dialect_on_its_own_engine(cli, write):
+    write("a.rules", "if x > 0.4 then big otherwise small")
+    assert "duckdb SQL on DuckDB: agrees" in cli("verify a.rules --dialect duckdb").out
+    assert "--db" in cli("verify a.rules --dialect postgres", status=2).err
+
+
+def test_sql_runs_on_the_table_that_it_was_learned_from_or_build_says_so(cli, write):
+    write("a.csv", "x,y\n" + "1,lo\n9,hi\nnot known,m\n" * 5)
+    assert "stops" not in cli("build --db duckdb:// --table a.csv --missing 'x=not known' -o a.sql").err
+    assert duckdb.sql(f"SELECT DISTINCT y = {Path('a.sql').read_text()} FROM 'a.csv'").fetchall() == [(True,)]
+    write("b.csv", "x,y\n" + "$1,lo\n$9,hi\n" * 5)
+    assert "the SQL stops on b.csv" in cli("build --db duckdb:// --table b.csv -o b.sql").err
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        ("1,-1,a\n2,1,b", {"weight": "w"}, "`w` on one row"),
+        ("1,1,1e300\n2,1,2.5", {"method": "score"}, "`y` on one row"),
+        ("1,1,a\n1,1,b\n2,1,b", {"exact": True}, "one row gives a but one row gives b where x is 1"),
+        ("31/01/2024,1,a\n01/31/2024,1,b", {}, "two ways: `01/31/2024` and `31/01/2024`"),
+    ],
+)
+def test_rows_of_a_database_have_no_lines(rows, options, message, write):
+    write("a.csv", f"x,w,y\n{rows}\n")
+    with pytest.raises(treec.TreecError, match=message):
+        treec.learn("a.csv", db="duckdb://", **options)

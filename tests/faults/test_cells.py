@@ -143,3 +143,26 @@ def test_pythons_spelling_of_a_value_is_never_learned(values, frame):
     assert "odd" not in rules.ast.used_columns and "`odd` holds" in rules.summary()
     with pytest.raises(treec.TreecError, match="`odd` holds"):
         treec.parse('if odd is "[1]" then a otherwise b').predict(table)
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres", "mysql", "spark", "sqlserver", "bigquery", "snowflake"])
+def test_words_for_missing_are_read_back(dialect, write):
+    rules = treec.load(SPECS / "conformance/markers.rules")
+    sql = rules.emit("sql", dialect=dialect)
+    assert treec.diff(rules, write("a.sql", sql)).equivalent
+    assert treec.load("a.sql").predict([{"n": 0, "d": "2024-01-31", "b": True}]) == ["low"]
+
+
+def test_a_number_among_the_words_for_missing_is_a_change(write):
+    rules = treec.parse("input n: number, missing in (unknown) if n < 1 then low otherwise high")
+    edited = rules.emit("sql", dialect="duckdb").replace("'unknown'", "'0'")
+    assert not treec.diff(rules, write("a.sql", edited)).equivalent
+
+
+@pytest.mark.parametrize("options", [{"missing": "x=unknown"}, {"missing": "unknown", "type": "x=number"}])
+def test_a_named_word_is_missing_in_any_case_among_numbers_alone(options):
+    cells = [("1", "lo"), ("9", "hi"), ("Unknown", "m"), (" UNKNOWN", "m")] * 5
+    rules = treec.learn([{"x": x, "y": y} for x, y in cells], **options)
+    assert "input x: number, missing in (unknown)" in str(rules) and not rules.notices
+    texts = [{"x": x, "y": y} for x, y in [("a", "lo"), ("Unknown", "hi"), ("unknown", "m")] * 5]
+    assert saved(treec.learn(texts, missing="unknown")).predict(texts) == [row["y"] for row in texts]

@@ -10,12 +10,16 @@ from treec.api.rules import Rules, options_of
 from treec.api.spec import with_spec
 from treec.emit.render import render
 from treec.emit.targets import TARGETS, targets_of
+from treec.errors import TreecError
 from treec.io.files import InputFile
 from treec.io.formats import Format
 from treec.io.outputs import Writer
+from treec.notices import Notice
 from treec.options import BuildingOptions, EmittingOptions, LearningOptions, ReadingOptions, names_in, refuse_others
 from treec.progress import Progress
 from treec.rules.runnable import is_runnable, runnable
+
+_TRIED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,34 @@ def build(source: str | None, given: Mapping[str, Any], command: str, progress: 
         rules = replace(rules, notices=(*rules.notices, *template.notices))
     summary = rules.summary()
     if "sql" in targets:
-        rules = replace(rules, notices=(*rules.notices, *fragile_names(rules.ast)))
+        rules = replace(rules, notices=(*rules.notices, *fragile_names(rules.ast), *_trial(rules, emitting, options)))
         summary = rules.summary(dialect_named(emitting.dialect or rules.dialect, emitting.plain).engines)
     return Build(summary, building.output, "\n".join(filter(None, printed)))
+
+
+def _trial(rules: Rules, emitting: EmittingOptions, options: Mapping[str, Any]) -> list[Notice]:
+    """A notice if the SQL stops on the table that it was learned from: treec reads more kinds of text than SQL does."""
+    from treec.emit.dialect import dialect_named
+
+    reading = ReadingOptions.of(options)
+    if not (options.get("db") and reading.table and rules.training):
+        return []
+    from treec.engines.connection import connect
+
+    with connect(options["db"]) as engine:
+        if dialect_named(emitting.dialect or engine.name, emitting.plain).name != engine.name:
+            return []
+        # The engine gives a file its own types when the user runs the SQL.
+        is_file = engine.text_files(reading.table)
+        table = engine.dialect.string(reading.table) if is_file else engine.relation(reading.table)
+        first_rows = f"(SELECT * FROM {table} LIMIT {_TRIED_ROWS})"
+        sql = rules.render("sql", replace(emitting, from_table=emitting.from_table and first_rows))
+        try:
+            engine.rows(sql if emitting.from_table else f"SELECT count(\n{sql}) FROM {first_rows} AS treec_rows")
+        except TreecError as error:
+            hint = "run it on a view that gives each column the type which the rules declare"
+            return [Notice("sql-stops", f"the SQL stops on {reading.table}; {hint}. {error.message}")]
+    return []
 
 
 def _printed_target(options: EmittingOptions) -> str:

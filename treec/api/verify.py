@@ -11,7 +11,7 @@ from treec.api.rules import Rules
 from treec.checker.boundary import boundary_rows
 from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.checker.space import Row
-from treec.emit.dialect import dialect_named
+from treec.emit.dialect import STANDARD, dialect_named
 from treec.emit.render import render
 from treec.emit.sql import plain_trial
 from treec.engines.connection import connect
@@ -29,6 +29,7 @@ from treec.table.columns import Table, table_of
 
 # Missing has a second spelling, and it is the one that engines get wrong.
 _BLANKS: dict[Type, Outcome] = {Type.NUMBER: nan, Type.TEXT: ""}
+_EMBEDDED = {STANDARD: "sqlite://", "sqlite": "sqlite://", "duckdb": "duckdb://"}
 
 
 class Disagreement(NamedTuple):
@@ -83,12 +84,13 @@ def verify(
     budget: int = DEFAULT_BUDGET,
     **options: Any,
 ) -> Verification:
-    """Run the Python, the JavaScript, and the SQL in SQLite or in `db`. With `plain` and `table`, try real rows."""
+    """Run the Python, the JavaScript, and the SQL in memory or in `db`. With `plain` and `table`, try real rows."""
     sql, table = EmittingOptions.of(options), ReadingOptions.of(options).table
     for_loading = {name: value for name, value in named(options).items() if name not in ("nest", "plain", "table")}
     loaded = load(rules, **for_loading)
     loaded = replace(loaded.with_caveats_told(), ast=runnable(loaded.ast, "verify"))
     if table is None:
+        db = db or _embedded_engine(sql)
         return _on_boundary_rows(loaded, db, sql, boundary_rows(loaded.ast, assume_declared, Budget(budget)))
     if not (db and sql.plain):
         raise TreecError("--table is for trying plain SQL on real rows", hint="give it with --plain and --db")
@@ -98,7 +100,16 @@ def verify(
     return Verification(loaded.ast, trial=PlainTrial(table, *(int(n or 0) for n in counts)), notices=loaded.notices)
 
 
-def _on_boundary_rows(rules: Rules, db: str | None, sql: EmittingOptions, rows: list[Row]) -> Verification:
+def _embedded_engine(sql: EmittingOptions) -> str:
+    """The URL of a database in memory that runs this SQL."""
+    dialect = dialect_named(sql.dialect, sql.plain)
+    if dialect.name not in _EMBEDDED:
+        hint = "give --db URL; only SQLite and DuckDB run without one"
+        raise TreecError(f"SQL for {dialect.engines} needs a database to run in", hint=hint)
+    return _EMBEDDED[dialect.name]
+
+
+def _on_boundary_rows(rules: Rules, db: str, sql: EmittingOptions, rows: list[Row]) -> Verification:
     ast, columns = rules.ast, rules.ast.used_columns
     expected = _explanations(ast, table_of(rows, columns))
     cases = list(zip(rows, expected, strict=True))
@@ -110,7 +121,7 @@ def _on_boundary_rows(rules: Rules, db: str | None, sql: EmittingOptions, rows: 
     results = {"Python": run_python(rules.emit("python"), tried)}
     if (answers := run_javascript(rules.emit("javascript"), tried)) is not None:
         results["JavaScript"] = answers
-    with connect(db or "sqlite://", read_only=False) as engine:
+    with connect(db, read_only=False) as engine:
         dialect = dialect_named(sql.dialect or engine.name, sql.plain)
         name = f"{'plain ' * sql.plain}{dialect.name} SQL on {engine.dialect.engines}"
         settings = {"dialect": dialect.name, "plain": sql.plain, "nest": sql.nest}

@@ -173,7 +173,7 @@ def simplify(rules: str, output: tuple[str, ...], plain: bool, force: bool, **op
 
 @click.command(cls=flags.Command)
 @click.argument("rules")
-@click.option("--db", metavar="URL", help="Run the SQL in this database. Default: SQLite, in memory.")
+@click.option("--db", metavar="URL", help="Run the SQL in this database. Default: SQLite or DuckDB, in memory.")
 @click.option("--table", metavar="NAME", help="With --plain: count the rows of this table that plain SQL misreads.")
 @click.option("-o", "--output", metavar="FILE.csv", help="Save the rows, with the expected answers.")
 @flags.target()

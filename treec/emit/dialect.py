@@ -63,9 +63,9 @@ class Dialect(Notation):
         if any(variant not in self.types[column.type.compared_as] for variant in variants):
             message = f"{self.engines} cannot read `{column.name}` as it is declared"
             raise TreecError(message, hint="convert the column in a view, and declare just its type")
-        forms = self.forms_of(column.type, ["guarded", *variants, *["utc"] * (column.zone == "UTC")])
-        markers = ", ".join([self.markers, *map(self.string, column.lowered_markers)])
-        forms = replace(forms, strays=tuple(stray.replace(self.markers, markers) for stray in forms.strays))
+        variants = variants or ["marked"] * bool(column.markers)
+        words = [*map(self.string, column.lowered_markers)]
+        forms = self.forms_of(column.type, ["guarded", *variants, *["utc"] * (column.zone == "UTC")], words)
         return replace(forms, filled=f"NOT ({forms.blank})") if is_untyped else forms
 
     @cached_property

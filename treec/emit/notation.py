@@ -44,18 +44,25 @@ class Notation:
     types: Mapping[str, Mapping[str, Any]] = field(repr=False)
     # A longer chain of `and` or `or` is written in bracketed groups.
     longest_chain: int | None = None
+    # A column, with its markers of missing made null.
+    unmarked: str = "{c}"
     # Without guards, as a person would write it.
     is_plain: bool = False
 
-    def forms_of(self, kind: Type, variants: Collection[str] = ()) -> Forms:
-        """In the data, {x} is short for the `column` form, and {markers} for the cells that mean missing."""
+    def forms_of(self, kind: Type, variants: Collection[str] = (), words: Collection[str] = ()) -> Forms:
+        """In the data, {x} is short for the `column` form, {u} for `unmarked`, and {markers} for the markers.
+
+        `words` are a column's own markers, as constants.
+        """
         base = self.types[kind.compared_as]
         layers = [base, *(base[variant] for variant in variants if variant in base)]
         given = {role: form for layer in layers for role, form in layer.items() if role in Forms.__annotations__}
-        column = given.get("column", Forms.column)
+        column, markers = given.get("column", Forms.column), ", ".join([self.markers, *words])
 
         def expanded(form: Any) -> Any:
-            return form.replace("{x}", column).replace("{markers}", self.markers) if isinstance(form, str) else form
+            if not isinstance(form, str):
+                return form
+            return form.replace("{x}", column).replace("{u}", self.unmarked).replace("{markers}", markers)
 
         strays = tuple(expanded(form) for layer in layers for form in layer.get("strays", ()))
         return replace(Forms(**{role: expanded(form) for role, form in given.items()}), strays=strays)

@@ -20,18 +20,22 @@ def semantics_of(dialect: Dialect | None) -> Semantics:
 def _forms(dialect: Dialect) -> Iterator[Form]:
     for kind in map(Type, dialect.types):
         guarded = dialect.forms_of(kind, ["guarded"])
-        for variants in (["guarded"], ["guarded", "spelled"], ["guarded", "zoned"], ["guarded", "zoned", "utc"]):
-            forms = dialect.forms_of(kind, variants)
+        for variants in ([], ["spelled"], ["zoned"], ["zoned", "utc"], ["marked"]):
+            forms = dialect.forms_of(kind, ["guarded", *variants], ["{w}"])
             # SQLite compares a boolean as text, so its `column` form is no boolean.
             if forms.true and forms.false and not forms.true.endswith("TRUE"):
                 is_own = forms.column != "{c}"
                 yield from (Form("true", kind, forms.true), Form("false", kind, forms.false)) if is_own else ()
             else:
-                yield Form("column", kind, forms.column, "UTC" if forms.column != guarded.column else None)
+                yield Form(
+                    "column",
+                    kind,
+                    forms.column,
+                    "UTC" if "zoned" in variants and forms.column != guarded.column else None,
+                )
             if kind is not Type.TEXT or forms.literal != "{v}":  # any other guard on text is a plain comparison
                 yield from (Form("blank", kind, forms.blank), Form("filled", kind, forms.filled))
-            strays = (stray.replace(dialect.markers, dialect.markers + ", {w}") for stray in forms.strays)
-            yield from (Form("stop", kind, dialect.stop.replace("{t}", stray)) for stray in strays)
+            yield from (Form("stop", kind, dialect.stop.replace("{t}", stray)) for stray in forms.strays)
     text = dialect.forms_of(Type.TEXT, ["guarded"])
     yield from (Form("trimmed", Type.TEXT, form.trimmed) for form in (text, dialect.forms_of(Type.TEXT)))
     yield from [Form("literal", Type.TEXT, text.literal)] if text.literal != "{v}" else ()

@@ -153,6 +153,7 @@ class EngineTable:
             column,
             type=kind,
             trimmed=kind is Type.TEXT and (column.trimmed or is_padded),
+            markers=(),
             decimal_mark=None,
             date_order=None,
             zone=column.zone if storage is Storage.INSTANT else None,

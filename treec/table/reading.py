@@ -59,7 +59,7 @@ def read_table(
     _settle_markers(reads, sheet, options)
     for cell in (cell for name, cell in named if not name and not any(cell in read.found for read in reads)):
         sheet.notices.append(Notice("unused-missing", f"no column holds `{cell}`, which --missing names"))
-    return Table({read.request.name: read.column for read in reads}, lines)
+    return Table({read.request.name: read.column for read in reads}, lines, sheet.has_lines)
 
 
 def read_batches(
@@ -93,7 +93,7 @@ def _read_alone(batch: Batch, requests: list[Request], sheet: Sheet) -> Table | 
         if column is None or (isinstance(column, Coded) and request.type and request.type.is_ordered):
             return None
         columns[request.name] = _typed(_Read(request, column, set()), sheet, batch.lines).column
-    return Table(columns, batch.lines)
+    return Table(columns, batch.lines, sheet.has_lines)
 
 
 def _requests(
@@ -137,9 +137,13 @@ def _gather(
 def _typed(read: _Read, sheet: Sheet, lines: Array) -> _Read:
     request, column, markers, held = read.request, read.column, read.markers, set[str]()
     if isinstance(column, Coded):
-        column, held = without_missing(column, request)
-        text = TextColumn(column, request, sheet, lines)
-        column = classes_of(text) if request.is_target else text.parsed(request.type or infer_type(text))
+        cells, held = without_missing(column, request, stays_text=request.is_target)
+        text = TextColumn(cells, request, sheet, lines)
+        kind = None if request.is_target else request.type or infer_type(text)
+        if kind is Type.TEXT and held:
+            cells, held = without_missing(column, request, stays_text=True)
+            text = TextColumn(cells, request, sheet, lines)
+        column = text.parsed(kind) if kind else classes_of(text)
         markers = text.markers
         if isinstance(column, Coded) and column.type is Type.TEXT and _is_trimmed(read, sheet):
             column = column.trim()

@@ -33,10 +33,14 @@ def with_sentinels(column: _Column, values: Iterable[Value]) -> _Column:
     return replace(column, values=np.where(is_sentinel, np.nan, column.values), sentinels=sentinels)
 
 
-def without_missing(text: Coded, request: Request) -> tuple[Coded, set[str]]:
-    """A column of text less the cells that are named or declared as missing, which must not bear on its type."""
+def without_missing(text: Coded, request: Request, stays_text: bool) -> tuple[Coded, set[str]]:
+    """A column of text less the cells that are named or declared as missing, which must not bear on its type.
+
+    Among numbers, dates and booleans, a named word matches in any case, as it will once it is declared.
+    """
     named = {*request.missing, *request.missing_anywhere}
-    markers = request.declared.lowered_markers if request.declared else []
+    markers = {cell.lower() for cell in named if could_be_marker(cell) and not stays_text}
+    markers.update(request.declared.lowered_markers if request.declared else ())
     cells = [str(level).strip() for level in text.levels] if named or markers else []
     held = {cell for cell in cells if cell in named or cell.lower() in markers}
     if not held:
@@ -50,6 +54,9 @@ def with_named_missing(
 ) -> tuple[Column, set[str]]:
     """The column with what `--missing` names for it missing, and declared so; and those cells."""
     values = {cell: _value_of(cell, column) for cell in (*request.missing, *request.missing_anywhere)}
+    if column.type is not Type.TEXT:
+        lowered = {cell.lower() for cell in held}
+        held = [cell for cell in values if cell.lower() in lowered]
     values = {c: value for c, value in values.items() if c in request.missing or c in held or _holds(column, value)}
     words = [cell for cell, value in values.items() if value is None and cell.lower() not in MISSING_MARKERS]
     for cell in (cell for cell in words if not could_be_marker(cell) and not request.is_target):

@@ -8,7 +8,9 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
+from treec.rules.spelling import could_be_marker
 from treec.rules.types import Type
+from treec.syntax.sql.constants import text_of
 from treec.syntax.sql.parsing import bare, trees_of, type_name
 from treec.syntax.sql.semantics import Form, Semantics
 
@@ -50,6 +52,8 @@ class Recogniser:
             return self._unify(pattern.this, node, fillings, may_lack_casts)
         if isinstance(pattern, list):
             if isinstance(node, list) and pattern and _hole(pattern[-1]) == "w":  # a column's own words for missing
+                if not all(could_be_marker(text_of(word, self.semantics)) for word in node[len(pattern) - 1 :]):
+                    return False
                 pattern, node = pattern[:-1], node[: len(pattern) - 1]
             if not isinstance(node, list) or len(node) != len(pattern):
                 return False
