@@ -1,6 +1,7 @@
 """The ways in which each engine quietly disagrees, on columns of its own types."""
 
 import csv
+from contextlib import nullcontext
 from datetime import date
 from random import Random
 
@@ -358,3 +359,9 @@ def test_a_word_for_missing_is_never_cast_to_a_value(engine, kind, word, test, c
             assert answers(engine, rules, cells) == expected
     typed = {"boolean": "TRUE", "date": f"CAST('{cell}' AS DATE)", "number": cell}[kind]
     assert answers(engine, rules, [cells[0] if engine.name == "sqlite" else typed, "NULL"]) == ["b", "a"]
+
+
+@pytest.mark.parametrize("kind", ["date", "boolean"])
+def test_a_marker_is_never_taken_for_a_present_value(engine, kind):
+    with nullcontext() if engine.name == "sqlite" else pytest.raises(treec.TreecError):
+        assert answers(engine, f"input x: {kind} if x is missing then a otherwise b", ["'NA'"]) == ["a"]
