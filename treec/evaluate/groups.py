@@ -107,7 +107,7 @@ def _key(rules: RuleSet, dataset: Dataset, name: str) -> Key:
     try:
         column = next((c for c in typed if fold(c.name) == fold(own)), None) or dataset.infer(own)
     except TreecError as error:
-        error.hint = "mend such strata, or leave their rows out with --where"
+        error.hint = "mend such cells, or leave their rows out with --where"
         raise
     if column.type is Type.DATE:
         return replace(Computed.of(RuleSet((), (column,)), column.name), by_month=True)
