@@ -99,7 +99,7 @@ def tally(strata: Sequence[Stratum], target: TargetColumn | None) -> Tally:
     if target and target.event:
         events = Rate(sum(classes[label] for label in target.event), classes.total())
     if target and target.is_answer:
-        right = Rate(sum(c.sums.rows for c in strata if c.actual is not None and c.actual == c.answer), classes.total())
+        right = Rate(sum(s.sums.rows for s in strata if s.actual is not None and s.actual == s.answer), classes.total())
     known = sum(stratum.sums.known for stratum in strata)
     mean = math.fsum(stratum.sums.total for stratum in strata) / known if known else None
     return Tally(sum(stratum.sums.rows for stratum in strata), dict(sorted(classes.items())), events, right, mean)

@@ -55,7 +55,7 @@ def find_target(
     unknown = _unknown_outcomes(missing, name, whole)
     column = Classes(name, rules.outcome_type, rules.outcomes, unknown)
     if classes := _as_answers(rules, dataset, column, event, inputs):
-        given = (*rules.outcomes, *(rules.output.outcomes if rules.output else ()))
+        given = _outcomes_of(rules)
         if others := [label for label in classes if label not in given]:
             message = f"`{name}` has {some_of(others)}, which the rules never give, so those rows count as wrong"
             dataset.sheet.notices.append(_may_be_unknown(message, name, others[0]))
@@ -97,11 +97,16 @@ def _may_be_unknown(message: str, target: str, label: Value) -> Notice:
     return Notice("other-classes", f"{message}; for an outcome that is not known yet, give {flag}", target)
 
 
+def _outcomes_of(rules: RuleSet) -> tuple[Value, ...]:
+    """Those that the rules give, and those that `output` lists."""
+    return (*rules.outcomes, *(rules.output.outcomes if rules.output else ()))
+
+
 def _as_answers(
     rules: RuleSet, dataset: Dataset, column: Classes, event: Sequence[str], inputs: Collection[Input]
 ) -> list[Value]:
     """The classes, if they are the rules' own outcomes; and else none."""
-    name, outcomes = column.name, (*rules.outcomes, *(rules.output.outcomes if rules.output else ()))
+    name, outcomes = column.name, _outcomes_of(rules)
     if not outcomes:
         return []
     try:

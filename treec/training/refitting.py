@@ -94,6 +94,10 @@ class _Refitting:
     def file(self, draft: Draft) -> RuleSet:
         return with_declarations(with_draft(self._file, self._name, draft), self._table, self._task)
 
+    def fitted(self, rules: RuleSet, draft: Draft) -> Fitted:
+        screened = self.screened._replace(notices=[*self.screened.notices, *self.notices])
+        return Fitted(rules, screened, None, Drafts(self._name, self.old, draft))
+
     def search(self, propose: Callable[[_Objective], Iterable[Rule]]) -> RefitSearch[_Objective]:
         claimed = [each for claim in self._file.all_assertions for each in conditions_of(claim.test)]
         return RefitSearch(self.old, propose if self.examples.inputs.columns else lambda _: (), self._allows, claimed)
@@ -145,8 +149,7 @@ def refit_list(table: Table, task: Task, progress: Progress, stands_for: Array |
     for outcome in (outcome for outcome in changed if outcome not in job.examples.classes):
         message = f"no row's `{task.target}` is {spell(outcome)}, so the rules that gave it counted as wrong"
         job.notices.append(Notice("absent-outcome", f"{message}; an `assert` keeps such a rule"))
-    screened = job.screened._replace(notices=[*job.screened.notices, *job.notices])
-    return Fitted(with_distinct_labels(job.file(draft)), screened, None, Drafts(None, job.old, draft))
+    return job.fitted(with_distinct_labels(job.file(draft)), draft)
 
 
 def refit_score(table: Table, task: Task, progress: Progress, stands_for: Array | None) -> Fitted:
@@ -176,9 +179,7 @@ def refit_score(table: Table, task: Task, progress: Progress, stands_for: Array 
     file = job.file(found.draft)
     definitions = file.definitions[: [each.name for each in file.definitions].index(score.name) + 1]
     claims = tuple(claim for claim in file.monotone if claim.target in (each.name for each in definitions))
-    screened = job.screened._replace(notices=[*job.screened.notices, *job.notices])
-    rules = replace(with_answer(file, definitions), monotone=claims)
-    return Fitted(rules, screened, None, Drafts(score.name, job.old, found.draft))
+    return job.fitted(replace(with_answer(file, definitions), monotone=claims), found.draft)
 
 
 def _require_own_scale(start: ScoreObjective, score: Definition, task: Task) -> None:

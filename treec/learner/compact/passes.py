@@ -39,10 +39,10 @@ def search_window(window: Examples, start: LearnedList, demands: Demands, is_dra
 
     A draft has one pass, and is not explored.
     """
-    random, pricing = np.random.default_rng(0), class_pricing(window, window.labels != start.predict(window.inputs))
+    wrong = window.labels != start.predict(window.inputs)
+    random, pricing = np.random.default_rng(0), class_pricing(window, wrong)
     for pass_ in range(passes := 2 + len(window) // constants.PASS_ROWS):
         binned = Binned(window, constants.BINS, _edges(start, window))
-        wrong = window.labels != start.predict(window.inputs)
         evidence = evidence_in(binned, 2 * window.labels + wrong)
         if not pass_ and not is_draft:
             window = replace(window, smoothed=smoothed(binned, evidence.doubts, random))
@@ -60,6 +60,7 @@ def search_window(window: Examples, start: LearnedList, demands: Demands, is_dra
         if is_done or pass_ == passes - 1:
             break
         start = settle(search.result(), window, search.prices, demands)
+        wrong = window.labels != start.predict(window.inputs)
     if demands.otherwise is not None:
         search.try_negation(_explored(search, NO_DEMANDS, random))
     elif demands.least_rows:

@@ -53,7 +53,7 @@ def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Pr
     lost = losses(examples, best.otherwise)
     if not examples.inputs.columns or not lost.any():
         return best
-    if len(examples) > 3 * constants.DRAFT_ROWS:
+    if len(examples) > constants.DRAFTED_ROWS:
         sample = draw(examples, order, examples.labels, constants.WINDOW_ROWS)
         window = _window(sample, np.arange(len(sample)), best, sample.labels != best.otherwise, constants.DRAFT_ROWS)
         best = _settled(search_window(window, best, demands, is_draft=True), sample, demands)

@@ -11,6 +11,7 @@ import numpy as np
 
 from treec.learner.compact.windowing import learn_list
 from treec.learner.examples import Examples
+from treec.learner.objectives import cheapest_class
 from treec.learner.refit import constants
 from treec.learner.refit.draft import Draft, Edit, edited
 from treec.learner.refit.objective import Objective
@@ -101,7 +102,7 @@ class ListObjective(Objective):
     def best_result(self, at: float) -> Result:
         rows, examples = self.rows_of(at), self.examples
         weights = np.bincount(examples.labels[rows], examples.weights[rows], len(examples.classes))
-        return examples.classes[int((weights @ examples.costs).argmin())]
+        return examples.classes[cheapest_class(examples, weights)]
 
     def placed(self, proposal: Rule) -> Iterator[tuple[float, Rule]]:
         rows = self.rows.where(proposal.test)
