@@ -8,8 +8,10 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from treec.evaluate.dataset import Dataset, each_rule_of
-from treec.evaluate.score_fit import has_learned_scale
+from treec.evaluate.score_fit import auc_by_rank, has_learned_scale
 from treec.evaluate.tally import (
     AnswerRange,
     Stratum,
@@ -117,11 +119,8 @@ def auc_of(
     for stratum in strata:
         if stratum.answer is not None and stratum.actual is not None:
             counts[ranks.get(stratum.answer, stratum.answer)][stratum.actual in target.event] += stratum.sums.rows
-    others_below = events = halves = 0
-    for _, (own_others, own_events) in sorted(counts.items(), reverse=is_turned):
-        halves += own_events * (2 * others_below + own_others)
-        others_below, events = others_below + own_others, events + own_events
-    return halves / (2 * others_below * events) if others_below and events else None
+    others, events = np.array([counts[rank] for rank in sorted(counts, reverse=is_turned)], float).reshape(-1, 2).T
+    return auc_by_rank(events, others) if others.any() and events.any() else None
 
 
 def _of_answer(rules: RuleSet, dataset: Dataset, target: TargetColumn) -> Outcomes:

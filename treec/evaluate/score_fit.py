@@ -26,6 +26,11 @@ def has_learned_scale(score: Definition, target: str) -> bool:
     return score.name.rstrip("_") == f"{target}_score" or any(SCALE_COMMENT in line for line in score.above)
 
 
+def auc_by_rank(events: Array, others: Array) -> float:
+    """The chance that an event ranks above another row, given how many of each every rank has, from the lowest up."""
+    return float(events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum()))
+
+
 def rates_of(scores: Array) -> Array:
     """The chance of the event that each score stands for."""
     rates: Array = (1 + np.tanh(scores / POINTS_PER_LOG_ODDS / 2)) / 2
@@ -81,8 +86,7 @@ class ScoreFit:
     @property
     def auc(self) -> float:
         """The chance that an event has a riskier score than another row; a tie counts half."""
-        others = self.weights - self.targets
-        higher = float(self.targets @ (np.cumsum(others) - others / 2) / (self.targets.sum() * others.sum()))
+        higher = auc_by_rank(self.targets, self.weights - self.targets)
         return 1 - higher if self.is_lower_riskier else higher
 
     @property
