@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from math import inf, nextafter
+from itertools import groupby
+from math import inf, isqrt, nextafter
 from typing import TypeAlias
 
 import numpy as np
 
 from treec.evaluate.arithmetic import computed
 from treec.rules.ast import RuleSet
-from treec.rules.lower import All, Formula, In, Match, Subject, lower_rules
+from treec.rules.lower import All, Formula, In, Match, Some, Subject, conjuncts, join, lower_rules
 from treec.rules.statements import DecisionList, Scorecard
 from treec.rules.types import Outcome, Type
 from treec.rules.values import Choices, Ranges
@@ -20,6 +21,8 @@ from treec.table.columns import Array, Coded, Column, Ordered, Table, as_number,
 Coding: TypeAlias = tuple[Array, Sequence[Outcome]]
 
 _CACHE_BYTES = 2**27
+# The least number of rules in a block, and how many times fewer its rows must be, to be worth copying.
+_BLOCK, _FEW_ROWS = 128, 8
 
 
 class Evaluator:
@@ -35,16 +38,34 @@ class Evaluator:
         return self._unpack(self._bits(formula)).view(bool)
 
     def first_to_hold(self, formulas: list[Formula]) -> Array:
-        """For each row, the index of the first formula that holds, or `len(formulas)` if none does."""
-        # One bitset for each binary digit of the index saves unpacking the rows of every rule.
-        digits = np.zeros((len(formulas).bit_length(), len(self._every_row)), np.uint8)
+        """For each row, the index of the first formula that holds, or `len(formulas)` if none does.
+
+        A long list is taken in blocks. Neighbouring rules of a tree lie close together, so few rows can reach a block.
+        """
+        if len(formulas) <= _BLOCK:
+            return self._first_in_block(formulas)
+        first = np.full(len(self._table), len(formulas), np.min_scalar_type(len(formulas)))
+        size = max(_BLOCK, isqrt(len(formulas)))
+        for start in reversed(range(0, len(formulas), size)):
+            block = formulas[start : start + size]
+            rows = np.flatnonzero(self.rows(_hull(block)))
+            if len(rows) * _FEW_ROWS < len(self._table):
+                found = Evaluator(self._table.take(rows))._first_in_block(block)
+            else:
+                found = self._first_in_block(block)[rows]
+            is_decided = found < len(block)
+            first[rows[is_decided]] = found[is_decided].astype(first.dtype) + start
+        return first
+
+    def _first_in_block(self, formulas: list[Formula]) -> Array:
+        # One bitset for each binary digit of the index saves unpacking the rows of every rule. The index of an
+        # undecided row counts up, so a digit flips for it whenever that digit of the count does.
+        digits = list(np.zeros((len(formulas).bit_length(), len(self._every_row)), np.uint8))
         undecided = self._every_row.copy()
-        for index, formula in enumerate([*formulas, All(())]):
-            decided = self._bits(formula) & undecided
-            undecided ^= decided
-            for position, digit in enumerate(digits):
-                if index >> position & 1:
-                    digit |= decided
+        for count, formula in enumerate(formulas, 1):
+            undecided &= ~self._bits(formula)
+            for digit in digits[: (count ^ (count - 1)).bit_length()]:
+                digit ^= undecided
         first = np.zeros(len(self._table), np.min_scalar_type(len(formulas)))
         for digit in digits[::-1]:
             first += first + self._unpack(digit)
@@ -63,6 +84,13 @@ class Evaluator:
                 self._tested.clear()
             bits = self._tested[formula] = np.packbits(holds(_subject(formula.column, self._table), formula.values))
         return bits
+
+
+def _hull(formulas: list[Formula]) -> Formula:
+    """It holds wherever any of them does: for each subject that all of them test, the values that some let pass."""
+    needs = [{part.column: part for part in conjuncts(formula) if isinstance(part, In)} for formula in formulas]
+    shared = (subject for subject in needs[0] if all(subject in need for need in needs))
+    return All(tuple(join(Some, (test for test, _ in groupby(need[each] for need in needs))) for each in shared))
 
 
 def deciding_rules(rules: RuleSet, table: Table) -> Array:
@@ -119,7 +147,8 @@ def holds(column: Column, values: Ranges | Choices) -> Array:
     """A mask of the rows whose value is in the set."""
     if isinstance(column, Coded):
         assert isinstance(values, Choices)
-        return np.array([level in values for level in (None, *column.levels)]).take(column.values)
+        passes = np.array([values.missing != values.inverted, *map(values.listed.__contains__, column.levels)])
+        return (~passes if values.inverted else passes).take(column.values)
     assert isinstance(values, Ranges)
     return _within(column, values)
 
