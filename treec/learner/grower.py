@@ -31,10 +31,6 @@ class BinnedNode:
     feature: int | None = None
     children: list[BinnedNode] = field(default_factory=list)
 
-    @property
-    def entropy(self) -> float:
-        return max(float(information(self.class_weights) / self.class_weights.sum()), 0.0)
-
     def walk(self) -> Iterator[BinnedNode]:
         """Parents before children, in the order that a tree is printed."""
         pending = [self]
@@ -140,7 +136,9 @@ class Histograms:
         self._left = self._left_after_cuts()
         left = np.minimum.reduceat(self._left, self._firsts)
         if not self._by_threshold.all():
-            left = np.where(self._by_threshold, left, np.add.reduceat(information(self._counts.T), self._firsts))
+            by_value, sizes = ~self._by_threshold, self._sizes[~self._by_threshold]
+            counts = self._counts.compress(by_value.repeat(self._sizes), axis=1)
+            left[by_value] = np.add.reduceat(information(counts.T), np.cumsum(sizes) - sizes)
 
         rows, sizes = self._totals.sum(axis=0)[:, None], self._sizes.reshape(-1, self._width)
         gains = np.maximum(information(self._totals.T)[:, None] - left.reshape(sizes.shape), 0) / rows
@@ -162,7 +160,7 @@ class Histograms:
         self._slots, self._by_threshold[:] = moved_to.take(self._slots), True
 
     def _left_after_cuts(self) -> Array:
-        """By slot, what is left to know after a cut that follows it."""
+        """By slot, what is left to know after a cut that follows it; or infinity, where that cannot be the best cut."""
         firsts, sizes, totals = self._firsts, self._sizes, self._totals.repeat(self._width, axis=1)
         first = self._counts.take(firsts, axis=1)
         missing = first * self._has_missing
@@ -170,12 +168,23 @@ class Histograms:
         below = self._counts.copy()
         below[:, firsts[1:]] -= totals[:, :-1]
         np.cumsum(below, axis=1, out=below)
-        below -= (below.take(firsts, axis=1) - first + missing).repeat(sizes, axis=1)
-        above = (totals - missing).repeat(sizes, axis=1) - below
-        left: Array = information(below.T) + information(above.T) + information(missing.T).repeat(sizes)
-        # A cut after the last slot parts nothing, unless it sets the missing apart from a single value.
-        left[(firsts + sizes - 1)[sizes - self._has_missing > 1]] = left[firsts[self._has_missing]] = np.inf
+        cuts = self._cuts_to_try()
+        tried = np.diff(np.searchsorted(cuts, firsts), append=len(cuts))
+        below = below.take(cuts, axis=1) - (below.take(firsts, axis=1) - first + missing).repeat(tried, axis=1)
+        above = (totals - missing).repeat(tried, axis=1) - below
+        left = np.full(sizes.sum(), np.inf)
+        left[cuts] = information(below.T) + information(above.T) + information(missing.T).repeat(tried)
         return left
+
+    def _cuts_to_try(self) -> Array:
+        """The slots that they follow. No cut between rows of one class beats both its neighbours (Fayyad and Irani)."""
+        firsts, has_missing, is_held = self._firsts, self._has_missing, self._counts > 0
+        is_tried = np.append(np.count_nonzero(is_held[:, :-1] | is_held[:, 1:], axis=0) > 1, False)
+        # A cut after the last slot parts nothing, unless it sets the missing apart from a single value.
+        is_tried[firsts + self._sizes - 1] = is_tried[firsts] = False
+        # The first cut wins where all are tied.
+        is_tried[(firsts + has_missing)[self._sizes > has_missing]] = True
+        return np.flatnonzero(is_tried & self._by_threshold.repeat(self._sizes))
 
     def branches(self, chosen: Array, rows: Array, node_of: Array) -> tuple[list[int], list[Array], Array]:
         """For each branch of the chosen splits, its node and its bins; and the branch that each of these rows takes.

@@ -1,6 +1,7 @@
 """Fit a list of rules to rows in memory."""
 
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from treec.learner.id3 import TreeNode, learn_tree, leaves_as_rules
 from treec.notices import Notice
 from treec.progress import Progress
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import Test
-from treec.rules.lower import Formula
+from treec.rules.conditions import Test, all_of
+from treec.rules.lower import Formula, conjuncts
 from treec.rules.statements import Rule
 from treec.table.columns import Array, Table
 from treec.training.annotating import declared, with_distinct_labels
@@ -76,8 +77,10 @@ def fit_rules(table: Table, task: Task, progress: Progress, stands_for: Array | 
     else:
         found = learn_list(examples, options.max_rules or np.inf, progress, otherwise, options.min_rows or 0)
 
+    write = cache(partial(written, screened=screened, task=task))
     learned = [
-        Rule(written(formula, screened, task), examples.classes[label])
+        # The paths of a tree test each column once, and share most of their tests.
+        Rule(all_of(*map(write, conjuncts(formula))) if tree else write(formula), examples.classes[label])
         for formula, label in (*screened.exceptions, *found.rules)
     ]
     listed = (*kept.rules, *learned, Rule(None, examples.classes[found.otherwise]))
