@@ -79,6 +79,15 @@ def test_a_users_template(cli, write):
     assert "'nope' is undefined" in cli(f"build {WEATHER} --template " + write("a.j2", "{{ nope }}"), status=2).err
 
 
+def test_a_template_from_a_pipe_is_read_once(cli):
+    reading, writing = os.pipe()
+    os.write(writing, b"{{ rules.count }} rules")
+    os.close(writing)
+    cli(f"build {SPECS}/audit/mended.rules --template /dev/fd/{reading} -o a.md -o b.md")
+    os.close(reading)
+    assert Path("a.md").read_text() == Path("b.md").read_text() == "5 rules"
+
+
 def test_several_files_to_check(cli, write):
     result = cli(f"check {write('a.rules', 'if x')} {SPECS}/audit/faulty.rules {SPECS}/audit/mended.rules", status=2)
     assert (

@@ -1,7 +1,7 @@
 """The fingerprint covers every part of what is executed, and nothing else."""
 
 from collections import defaultdict
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import product
 from typing import get_args
 
@@ -98,3 +98,12 @@ def test_a_computed_result_is_no_constant(write):
     results = ("a", "b", "'a'", "a + 1", "a + 2")
     files = (write("a.sql", f"CASE WHEN x < 1 THEN {result} END") for result in results)
     assert len({treec.load(file).fingerprint for file in files}) == len(results)
+
+
+def test_equal_conditions_keep_their_own_spellings():
+    text = str(treec.parse("if x > 0 and y > 1 then a\nif x > 0 and y > 2 then b"))
+    rules = treec.parse(text).ast
+    first, second = rules.rules
+    signed = replace(second.test, parts=(replace(second.test.parts[0], value=-0.0), second.test.parts[1]))
+    other = treec.Rules(replace(rules, rules=(first, replace(second, test=signed))))
+    assert "x > -0 and y > 2" in str(other) and other.fingerprint != treec.parse(text).fingerprint

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from treec.api.load import load, load_decision_table
-from treec.api.rules import Rules, options_of
+from treec.api.rules import Renderer, Rules, options_of
 from treec.api.spec import with_spec
 from treec.emit.render import render
 from treec.emit.targets import TARGETS, targets_of
@@ -49,12 +49,12 @@ def build(source: str | None, given: Mapping[str, Any], command: str, progress: 
 
     rules = load(_rules_from(data, options, given, progress), answer=building.answer)
     progress("writing", None)
-    texts = {path: rules.render(target, emitting, command) for path, target in files.items()}
-    printed = [_tree_of(rules, options), "" if files else rules.render(targets[0], emitting)]
+    renderer = Renderer(rules, emitting, command)
+    texts = {path: renderer.render(target) for path, target in files.items()}
+    printed = [_tree_of(rules, options), "" if files else renderer.render(targets[0])]
     writer.write(texts)
-    if emitting.template:
-        (template := InputFile(emitting.template, takes_encoding=False)).read_text()
-        rules = replace(rules, notices=(*rules.notices, *template.notices))
+    if renderer.template:
+        rules = replace(rules, notices=(*rules.notices, *renderer.template.notices))
     summary = rules.summary()
     if "sql" in targets:
         rules = replace(rules, notices=(*rules.notices, *fragile_names(rules.ast), *_trial(rules, emitting, options)))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec
 
 from treec.emit.render import Origin, Program, render
 from treec.emit.targets import TARGETS, target_named, targets_of
+from treec.io.files import InputFile
 from treec.io.outputs import Writer
 from treec.io.reads import recording_reads
 from treec.notices import Notice
@@ -121,17 +122,30 @@ class Rules:
         targets = targets_of(tuple(map(Path, paths)), settings.template is not None)
         refuse_others(options, [*options_of(targets.values()), "force"], "these files")
         with recording_reads():
-            texts = {path: self.render(target, settings) for path, target in targets.items()}
+            renderer = Renderer(self, settings)
+            texts = {path: renderer.render(target) for path, target in targets.items()}
             Writer(BuildingOptions.of(options).force, inputs=self.inputs).write(texts)
 
-    def render(self, target: str, options: EmittingOptions, command: str | None = None) -> str:
-        rules = runnable(self.ast, "compile", in_sql=target == "sql")
-        program = Program(rules, self.origin, self.training, self.notices, command)
-        return TARGETS[target].render(program, replace(options, dialect=options.dialect or self.dialect))
+    def render(self, target: str, options: EmittingOptions) -> str:
+        return Renderer(self, options).render(target)
 
     def with_caveats_told(self) -> Rules:
         told = (Notice("blank", render("caveat.j2", caveat=each).strip(), each.column) for each in self.caveats)
         return replace(self, notices=(*self.notices, *dict.fromkeys(told)))
+
+
+class Renderer:
+    """Writes rules for several targets, which share the work of lowering and signing them."""
+
+    def __init__(self, rules: Rules, options: EmittingOptions, command: str | None = None) -> None:
+        self.template = InputFile(options.template, takes_encoding=False) if options.template else None
+        self._options = replace(options, dialect=options.dialect or rules.dialect)
+        self._program = Program(rules.ast, rules.origin, rules.training, rules.notices, command, self.template)
+
+    def render(self, target: str) -> str:
+        rules = runnable(self._program.rules, "compile", in_sql=target == "sql")
+        program = self._program if rules is self._program.rules else replace(self._program, rules=rules)
+        return TARGETS[target].render(program, self._options)
 
 
 def remembering_inputs(verb: Callable[_Arguments, Rules]) -> Callable[_Arguments, Rules]:

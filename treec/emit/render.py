@@ -21,7 +21,7 @@ from treec.rules.describe import bounds_of, describe
 from treec.rules.expressions import Expression
 from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import Formula, lower_rules
-from treec.rules.phrase import formula_phrase, phrase, terms
+from treec.rules.phrase import formula_phrase, phrase, terms, terms_in
 from treec.rules.spelling import cell_text, quote, spell
 from treec.rules.statements import GAP, DecisionList, Definition, Rule, Scorecard, labels_of
 from treec.rules.statistics import amount, percent, whole_rows, written
@@ -68,6 +68,8 @@ class Program:
     training: Any = None
     notices: Sequence[str] = ()
     command: str | None = None
+    # A user's own.
+    template: InputFile | None = None
 
     @cached_property
     def formulas(self) -> list[Formula]:
@@ -96,11 +98,10 @@ class Program:
         """Fill one of treec's templates."""
         return with_checksum(render(template, **self.variables, **extra))
 
-    @property
+    @cached_property
     def variables(self) -> dict[str, Any]:
         return {
             "rules": self.rules,
-            "decisions": self.decisions,
             "otherwise": self.otherwise,
             "columns": list(self.rules.used_columns.values()),
             "origin": self.origin,
@@ -111,17 +112,17 @@ class Program:
 
 
 def render_rules(program: Program) -> str:
-    return program.render("rules.j2")
+    return program.render("rules.j2", terms_of=terms_in(program.rules))
 
 
-def render_own(program: Program, options: EmittingOptions) -> str:
+def render_own(program: Program, _: EmittingOptions) -> str:
     """Fill a user's own template, in Jinja2's sandbox."""
     from jinja2 import TemplateSyntaxError, meta
 
-    if (path := options.template) is None:
+    if (file := program.template) is None:
         raise TreecError("there is no template to fill", hint="give --template FILE")
-    text, environment = InputFile(path).read_text(), _environment(sandboxed=True)
-    variables = program.variables | {"definitions": program.definitions}
+    text, path, environment = file.read_text(), file.path, _environment(sandboxed=True)
+    variables = program.variables | {"decisions": program.decisions, "definitions": program.definitions}
     try:
         if _is_basic(program.rules) or "definitions" in meta.find_undeclared_variables(environment.parse(text)):
             return with_checksum(environment.from_string(text).render(variables))

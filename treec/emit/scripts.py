@@ -59,6 +59,7 @@ def _variables(program: Program, language: str, literal: Callable[[Outcome], str
     numeric = (step.lines for step in steps if step.kind == "output" and step.definition.type.is_ordered)
     may_be_missing = any(lines[-1].test or None in (line.result for line in lines) for lines in numeric)
     return {
+        "decisions": program.decisions,
         "names": names,
         "steps": steps,
         "tests": tests,

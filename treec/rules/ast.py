@@ -157,7 +157,8 @@ class RuleSet:
 
     @cached_property
     def only_tested_for_missing(self) -> frozenset[str]:
-        compared = {name for c in self.conditions if not isinstance(c, IsMissing) for name in columns_of(c)}
+        compared = {c.column for c in self.conditions if not isinstance(c, IsMissing)}
+        compared |= {c.other for c in self.conditions if isinstance(c, Relation)}
         return frozenset(self.used_columns.keys() - compared - set(self._operands))
 
     @cached_property

@@ -122,6 +122,7 @@ class Not:
 
 Condition: TypeAlias = Compare | Member | Between | IsMissing | Relation | Pattern
 Test: TypeAlias = Condition | And | Or | Not
+_COMPOUNDS = frozenset({And, Or, Not})
 
 
 def all_of(*tests: Test) -> Test:
@@ -142,12 +143,19 @@ def never(column: str, place: Place | None = None) -> Test:
 
 
 def _join(kind: type[And | Or], tests: tuple[Test, ...]) -> Test:
-    parts = tuple(part for test in tests for part in (test.parts if isinstance(test, kind) else (test,)))
-    return parts[0] if len(parts) == 1 else kind(parts)
+    if kind in map(type, tests):
+        tests = tuple(part for test in tests for part in (test.parts if isinstance(test, kind) else (test,)))
+    return tests[0] if len(tests) == 1 else kind(tests)
 
 
 def conditions_of(test: Test) -> Iterator[Condition]:
     """The tests on single columns, in reading order."""
+    if isinstance(test, And) and _COMPOUNDS.isdisjoint(map(type, test.parts)):  # as most rules are
+        return iter(test.parts)  # type: ignore[arg-type]
+    return _nested_conditions(test)
+
+
+def _nested_conditions(test: Test) -> Iterator[Condition]:
     pending = [test]
     while pending:
         test = pending.pop()
@@ -161,7 +169,9 @@ def conditions_of(test: Test) -> Iterator[Condition]:
 
 def columns_of(test: Test | None) -> Iterator[str]:
     for condition in conditions_of(test) if test else ():
-        yield from (condition.column, condition.other) if isinstance(condition, Relation) else (condition.column,)
+        yield condition.column
+        if isinstance(condition, Relation):
+            yield condition.other
 
 
 def mentions(test: Test | None, columns: Collection[str]) -> bool:

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import And, Between, Compare, IsMissing, Member, Not, Or, Pattern, Relation, Test
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Points
+from treec.rules.sharing import once_per_object
 from treec.rules.statements import GAP, DecisionList, Input, Rule, Scorecard, labels_of
 
 
@@ -30,8 +32,9 @@ def _reading(column: Input) -> list[object]:
 
 
 def _decisions(rules: tuple[Rule, ...]) -> list[object]:
+    of_part: Callable[[Test], object] = once_per_object(lambda part: _plain(part, of_part))
     return [
-        (label, rule.test and _plain(rule.test), _result(rule), *filter(None, [rule.because]))
+        (label, rule.test and _plain(rule.test, of_part), _result(rule), *filter(None, [rule.because]))
         for label, rule in zip(labels_of(rules), rules, strict=True)
     ]
 
@@ -63,8 +66,10 @@ def _tagged(node: object) -> dict[str, object]:
     return {"computed": str(node)}
 
 
-def _plain(test: Test) -> list[object]:
+def _plain(test: Test, of_part: Callable[[Test], object]) -> list[object]:
     match test:
+        case And(parts) | Or(parts):
+            return ["and" if isinstance(test, And) else "or", *map(of_part, parts)]
         case Compare(column, op, value):
             return [op, column, value]
         case Member(column, values, negated):
@@ -78,6 +83,4 @@ def _plain(test: Test) -> list[object]:
         case Pattern(column, affix, text):
             return [affix, column, text]
         case Not(part):
-            return ["not", _plain(part)]
-        case And(parts) | Or(parts):
-            return ["and" if isinstance(test, And) else "or", *map(_plain, parts)]
+            return ["not", of_part(part)]

@@ -1,8 +1,12 @@
 """Tests and expressions in the words of the rule language."""
 
+from collections.abc import Callable
+from functools import partial
+
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import And, Between, Compare, IsMissing, Member, Not, Or, Pattern, Relation, Test
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression
+from treec.rules.sharing import once_per_object
 from treec.rules.spelling import BARE_WORD, quote, spell
 from treec.rules.statements import Definition
 from treec.rules.types import Value
@@ -14,8 +18,18 @@ def phrase(test: Test, rules: RuleSet) -> str:
 
 def terms(test: Test, rules: RuleSet) -> list[str]:
     """The test in pieces, between which a line may break."""
-    first, *others = (_term(part, rules) for part in (test.parts if isinstance(test, And | Or) else (test,)))
-    return [first, *(f"{'and' if isinstance(test, And) else 'or'} {term}" for term in others)]
+    return _joined(test, partial(_term, rules=rules))
+
+
+def terms_in(rules: RuleSet) -> Callable[[Test], list[str]]:
+    """The same, for all the tests of a file."""
+    return partial(_joined, term=once_per_object(partial(_term, rules=rules)))
+
+
+def _joined(test: Test, term: Callable[[Test], str]) -> list[str]:
+    first, *others = map(term, test.parts if isinstance(test, And | Or) else (test,))
+    word = "and " if isinstance(test, And) else "or "
+    return [first, *[word + other for other in others]]
 
 
 def _term(test: Test, rules: RuleSet) -> str:

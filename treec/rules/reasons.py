@@ -37,13 +37,14 @@ def contributions(rules: RuleSet) -> list[Contribution]:
     scores = (d for d in rules.definitions if isinstance(d.expression, Scorecard))
     adding = ((score.name, rule) for score in scores for rule in score.rules if rule.points > 0)
     ranked = sorted(adding, key=lambda pair: -pair[1].points)
-    return [Contribution(score, rule, reason_of(rule, rules) or "") for score, rule in ranked]
+    return [Contribution(score, rule, _reason_of(rule, Wording(rules)) or "") for score, rule in ranked]
 
 
 def grounds(rules: RuleSet) -> list[Grounds]:
     """For each rule of the answer."""
+    wording = Wording(rules)
     return [
-        Grounds(_scores_in(names_in([rule]), rules) if rules.definitions else [], reason_of(rule, rules))
+        Grounds(_scores_in(names_in([rule]), rules) if rules.definitions else [], _reason_of(rule, wording))
         for rule in rules.rules
     ]
 
@@ -64,8 +65,8 @@ def explained(rules: RuleSet, label: str, reasons: Sequence[str]) -> RuleSet:
     return replace(rules, definitions=(*rules.definitions, *added))
 
 
-def reason_of(rule: Rule, rules: RuleSet) -> str | None:
-    return rule.because or (Wording(rules)(rule.test) if rule.test else None)
+def _reason_of(rule: Rule, wording: Wording) -> str | None:
+    return rule.because or (wording(rule.test) if rule.test else None)
 
 
 def _scores_in(names: list[str], rules: RuleSet) -> list[str]:

@@ -194,11 +194,11 @@ class Definition(Input):
 
 def names_in(rules: Iterable[Rule]) -> list[str]:
     """The inputs and definitions that some rules test or give."""
-    names: dict[str, None] = {}
+    names: list[str] = []
     for rule in rules:
-        names |= dict.fromkeys(columns_of(rule.test))
-        names |= dict.fromkeys(columns_in(rule.result) if isinstance(rule.result, Expression) else ())
-    return list(names)
+        names += columns_of(rule.test)
+        names += columns_in(rule.result) if isinstance(rule.result, Expression) else ()
+    return list(dict.fromkeys(names))
 
 
 def labels_of(rules: Iterable[Rule]) -> tuple[str, ...]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import And, Between, Compare, IsMissing, Member, Not, Op, Or, Pattern, Relation, Test
+from treec.rules.sharing import once_per_object
 from treec.rules.spelling import spell
 from treec.rules.types import Type, Value, type_of
 
@@ -32,9 +34,13 @@ class Wording:
     value: Callable[[Value], str] = _as_written
     joint: Callable[[str], str] = str
 
+    @cached_property
+    def _part(self) -> Callable[[Test], str]:
+        return once_per_object(lambda part: f"({self(part)})" if isinstance(part, And | Or) else self(part))
+
     def __call__(self, test: Test) -> str:
         if isinstance(test, And | Or):
-            parts = (f"({self(part)})" if isinstance(part, And | Or) else self(part) for part in test.parts)
+            parts = map(self._part, test.parts)
             return f" {self.joint('and' if isinstance(test, And) else 'or')} ".join(parts)
         if isinstance(test, Not):
             return f"it is known to be false that ({self(test.part)})"
