@@ -13,6 +13,10 @@ import treec
 from tests.support import planted
 from tests.support.running import SPECS
 from treec.learner.constants import LONGEST_LIST
+from treec.learner.thresholds import settled
+from treec.rules.types import Type
+from treec.rules.values import Cut, Ranges
+from treec.table.columns import Ordered
 
 
 @pytest.fixture(scope="module")
@@ -215,3 +219,16 @@ def test_keep_brings_the_learners_counts_up_to_date():
     kept = treec.parse("if x > 2 then b  # 9 rows, 50% right\nif x > 1 then a  # mine")
     rules = str(treec.learn([{"x": x, "y": y} for x, y in enumerate("ccaB")], keep=kept))
     assert "# 1 row, 100% right\nif x > 1 then a  # mine" in rules
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_threshold_settles_among_its_nearest_rows_as_it_does_among_all(seed, monkeypatch):
+    """Cuts that start near the best and far from it, in the tail, among ties, and where the gains are all noise."""
+    random = np.random.default_rng(seed)
+    values = random.lognormal(3, 1, 20_000).round(seed % 3)
+    best, start = np.quantile(values, random.choice([0.02, 0.3, 0.7]) + np.array([0, random.choice([0.002, 0.2])]))
+    gains = np.where(values < best, 1.0, -1.0) * np.where(random.random(len(values)) < seed // 4 / 4, -1, 1)
+    arguments = Ranges((Cut(float(start), False),), from_below=True), Ordered("x", Type.NUMBER, values), gains
+    among_all = settled(*arguments, np.ones(len(values)), 2)
+    monkeypatch.setattr("treec.learner.constants.NEAR_ROWS", 1000)
+    assert settled(*arguments, np.ones(len(values)), 2) == among_all

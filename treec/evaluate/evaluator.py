@@ -148,9 +148,20 @@ def holds(column: Column, values: Ranges | Choices) -> Array:
     if isinstance(column, Coded):
         assert isinstance(values, Choices)
         passes = np.array([values.missing != values.inverted, *map(values.listed.__contains__, column.levels)])
-        return (~passes if values.inverted else passes).take(column.values)
+        return _among(column.values, ~passes if values.inverted else passes)
     assert isinstance(values, Ranges)
     return _within(column, values)
+
+
+def _among(codes: Array, passes: Array) -> Array:
+    # Looking a code up costs as much as a dozen comparisons.
+    usual = 2 * np.count_nonzero(passes) > len(passes)
+    if len(others := np.flatnonzero(passes != usual)) > 12:
+        return passes.take(codes)
+    inside = np.full(len(codes), usual)
+    for code in others.tolist():
+        inside ^= codes == code
+    return inside
 
 
 def edges_of(ranges: Ranges) -> list[float]:

@@ -104,5 +104,6 @@ HALF_NEEDED = 1.5  # in doublings of the stakes that need it; gradual, so that a
 
 # Settling
 ROUNDING_SLACK = 5  # a threshold may give up a fifth of a condition's price to be rounder
+NEAR_ROWS, PLAIN_DEVIATIONS = 10_000, 10  # a threshold that the search chose is not so far out, if they back it
 IDLE_MARGIN = 2  # only what fails to pay half its price goes, since the price was set on other rows
 THIN_SIDE = 4  # where one side of a gap was sampled this much more thinly, the gap is mostly its unseen rows

@@ -28,8 +28,9 @@ def settled(ranges: Ranges, column: Ordered, gains: Array, sparseness: Array, sl
         for other in neighbours:
             if other != cut:
                 free &= _is_above(column.values, other) == (other < cut)
-        keeps_below = ranges.from_below != bool(at % 2)
-        moved = _best_cut(column.take(free), gains[free] * (1 if keeps_below else -1), sparseness[free], cut, slack)
+        if_below = gains if ranges.from_below != bool(at % 2) else -gains
+        rows = _within_reach(column.values, if_below, free, cut, slack)
+        moved = _best_cut(column.take(rows), if_below[rows], sparseness[rows], cut, slack)
         if all((other < moved) == (other < cut) and other != moved for other in neighbours if other != cut):
             cuts[at] = moved
     return replace(ranges, cuts=tuple(cuts))
@@ -39,14 +40,27 @@ def _is_above(values: Array, cut: Cut) -> Array:
     return values > as_number(cut.value) if cut.after else values >= as_number(cut.value)
 
 
+def _within_reach(values: Array, gains: Array, free: Array, cut: Cut, slack: float) -> Array:
+    """The `free` rows that a cut may move across: just the nearest, if those plainly belong on their own sides."""
+    if np.count_nonzero(free) > 4 * constants.NEAR_ROWS:
+        ordered = np.sort(values[free])
+        rank = np.count_nonzero(~_is_above(ordered, cut))
+        low, high = ordered.take([rank - constants.NEAR_ROWS, rank + constants.NEAR_ROWS], mode="clip")
+        near = np.flatnonzero(free & (values >= low) & (values <= high))
+        sums, variances = (np.bincount(_is_above(values[near], cut), gains[near] ** power, 2) for power in (1, 2))
+        if (sums * (1, -1) > slack + constants.PLAIN_DEVIATIONS * np.sqrt(variances)).all():
+            return near
+    return np.flatnonzero(free)
+
+
 def _best_cut(column: Ordered, gains: Array, sparseness: Array, current: Cut, slack: float) -> Cut:
     """The cut that has the greatest sum of gains below it."""
     order = np.argsort(column.values)
-    values = column.values[order]
+    values, gains = column.values[order], gains[order]
     gaps = np.flatnonzero(values[1:] != values[:-1])
-    worth = np.cumsum(gains[order])[gaps]
+    worth = np.cumsum(gains)[gaps]
     is_below = ~_is_above(values, current)
-    if not len(gaps) or worth.max() < gains[order][is_below].sum() - constants.SLIGHT:
+    if not len(gaps) or worth.max() < gains[is_below].sum() - constants.SLIGHT:
         return current
     peaks = np.flatnonzero(worth >= worth.max() - constants.SLIGHT)
     peak = peaks[np.abs(gaps[peaks] + 1 - np.count_nonzero(is_below)).argmin()]

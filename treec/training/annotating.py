@@ -3,6 +3,8 @@
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
+
 from treec.evaluate.fit import Fit
 from treec.rules.ast import RuleSet
 from treec.rules.definitions import needs
@@ -81,6 +83,6 @@ def column_summaries(table: Table, target: str, left_out: dict[str, str], is_who
     for name, column in table.columns.items():
         if name != target and name not in left_out:
             kind = f"{column.type}, trimmed" if column.declaration.trimmed else column.type
-            missing = int(column.missing.sum()) if is_whole else None
+            missing = int(np.count_nonzero(column.missing)) if is_whole else None
             summaries.append(ColumnSummary(name, kind, missing, column.conversion, declaration=column.declaration))
     return summaries

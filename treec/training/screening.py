@@ -115,10 +115,10 @@ def _contradiction(pairs: list[Array], examples: Examples, task: Task) -> TreecE
 
 
 def _why_useless(column: Column) -> str | None:
-    if column.missing.all():
+    head = column.take(np.arange(min(100, len(column.values))))  # which rules out most columns
+    if head.missing.all() and column.missing.all():
         return "it is empty"
-    head = column.values[:100]
-    if (head == head[0]).all() and (column.values == head[0]).all():
+    if (head.values == head.values[0]).all() and (column.values == head.values[0]).all():
         return "it has one value"
     return None
 

@@ -39,8 +39,9 @@ def _grouped(rules: list[LearnedRule], inputs: Table) -> list[LearnedRule]:
     evaluator = Evaluator(inputs)
     deciding = evaluator.first_to_hold([rule.formula for rule in rules])
     # By rule, the earlier ones that decide some of its rows.
-    follows = np.array([np.bincount(deciding[evaluator.rows(r.formula)], minlength=len(rules)) > 0 for r in rules])
-    np.fill_diagonal(follows, False)
+    follows = np.zeros((len(rules), len(rules)), bool)
+    for at, rule in enumerate(rules):
+        follows[at, deciding.compress(evaluator.rows(rule.formula) & (deciding < at))] = True
 
     def run_of(label: int, is_left: list[bool]) -> list[int]:
         run, left = [], np.array(is_left)
