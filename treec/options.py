@@ -142,6 +142,8 @@ def _switch() -> Any:
 
 @dataclass(frozen=True)
 class Options:
+    """A group of options."""
+
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
         """This group's share of the options. The others are for `refuse_others` to judge."""
@@ -175,6 +177,8 @@ class ReadingOptions(Options):
 
 @dataclass(frozen=True)
 class LearningOptions(Options):
+    """What to learn, from which rows and columns, and how."""
+
     target: str | None = _option(_one_word)
     ignore: tuple[str, ...] = _option(_words, ())
     only: tuple[str, ...] = _option(_words, ())
@@ -223,6 +227,8 @@ class DecisionTableOptions(Options):
 
 @dataclass(frozen=True)
 class EmittingOptions(Options):
+    """How rules are written out."""
+
     dialect: str | None = _option(_word)
     plain: bool = _switch()
     nest: bool = _switch()
@@ -237,6 +243,8 @@ class EmittingOptions(Options):
 
 @dataclass(frozen=True)
 class BuildingOptions(Options):
+    """How a source is taken, and which files are written."""
+
     # The definition that is taken for the answer.
     answer: str | None = _option(_word)
     # The rule file whose declarations a decision table or SQL takes.

@@ -1,9 +1,9 @@
 """`build`: from any source to all of its outputs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from treec.api.load import load, load_decision_table
 from treec.api.rules import Renderer, Rules, options_of
@@ -22,8 +22,7 @@ from treec.rules.runnable import is_runnable, runnable
 _TRIED_ROWS = 10_000
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(NamedTuple):
     summary: str
     written: tuple[Path, ...]
     # For standard output.

@@ -58,6 +58,8 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True)
 class Fit:
+    """The rows that each rule decides, by their class."""
+
     # Each rule's outcome, and last None, for the gap.
     outcomes: tuple[Outcome, ...]
     # Rows by the index of their deciding rule and by their class, which is None if they have no label.

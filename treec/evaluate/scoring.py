@@ -3,9 +3,8 @@
 import io
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
 from itertools import count
-from typing import IO
+from typing import IO, NamedTuple
 
 import polars as pl
 
@@ -25,8 +24,7 @@ from treec.table.columns import Array, Table
 from treec.table.reading import read_batches
 
 
-@dataclass(frozen=True)
-class Scored:
+class Scored(NamedTuple):
     """A batch of rows and what the rules make of it. A result is a code for each row, and a value for each code."""
 
     rules: RuleSet

@@ -1,6 +1,5 @@
 """What every method gives: a first-match list of conjunctions, with classes known by their index."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +16,7 @@ class LearnedRule(NamedTuple):
     label: int
 
 
-@dataclass(frozen=True)
-class LearnedList:
+class LearnedList(NamedTuple):
     rules: list[LearnedRule]
     otherwise: int
 

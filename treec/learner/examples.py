@@ -23,6 +23,8 @@ class Smoothed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    """Inputs, the class of each row, and what it costs to get that wrong."""
+
     inputs: Table
     classes: tuple[Value, ...]
     # Each row's index into `classes`.

@@ -1,7 +1,6 @@
 """What is known of how rules were learned, for the summary and the report."""
 
 import shlex
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from treec.evaluate.fit import Fit
@@ -15,8 +14,7 @@ from treec.rules.types import Value
 from treec.table.conversion import Conversion
 
 
-@dataclass(frozen=True)
-class ColumnSummary:
+class ColumnSummary(NamedTuple):
     """How a column was read, or why it was left out."""
 
     name: str
@@ -35,8 +33,7 @@ class Band(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True)
-class Scoring:
+class Scoring(NamedTuple):
     """How a learned score fares."""
 
     name: str
@@ -97,8 +94,7 @@ class Refit(NamedTuple):
     held_back: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(NamedTuple):
     source: str
     target: str
     is_target_named: bool

@@ -26,6 +26,8 @@ _RANGES = 4
 
 @dataclass(frozen=True)
 class Task:
+    """What the options ask for, in terms of the table's columns."""
+
     options: LearningOptions
     method: str
     target: str

@@ -1,6 +1,6 @@
 """What the user demands of a list, whatever it costs in worth."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from treec.learner.objectives import cheapest_class
 from treec.table.columns import Array
 
 
-@dataclass(frozen=True)
-class Demands:
+class Demands(NamedTuple):
     most_rules: float = np.inf
     # The class that `otherwise` gives, and no rule.
     otherwise: int | None = None
@@ -35,7 +34,7 @@ class Demands:
         evaluator = Evaluator(examples.inputs)
         while self.least_rows and (is_small := _sizes(found, examples, evaluator) < self.least_rows).any():
             first = int(is_small.argmax())
-            found = replace(found, rules=found.rules[:first] + found.rules[first + 1 :])
+            found = found._replace(rules=found.rules[:first] + found.rules[first + 1 :])
         return found
 
 

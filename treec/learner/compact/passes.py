@@ -66,7 +66,7 @@ def search_window(window: Examples, start: LearnedList, demands: Demands, is_dra
     elif demands.least_rows:
         search.try_each_otherwise(_search_like(search, NO_DEMANDS))
     if demands.least_rows:  # a list that meets a stricter demand meets this one, and has broader rules to start from
-        stricter = replace(demands, least_rows=round(constants.STRICTER * demands.least_rows))
+        stricter = demands._replace(least_rows=round(constants.STRICTER * demands.least_rows))
         search.try_from(_explored(search, stricter, random).state)
     search.explore(random)
     search.drop_columns()

@@ -1,7 +1,6 @@
 """Finish a list on all rows, where the search saw only a sample and only bins."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -70,7 +69,7 @@ def _revised(
 
     def with_rule(index: int, tests: list[In]) -> LearnedList:
         rule = [LearnedRule(join(All, tests), found.rules[index].label)] if tests else []
-        return replace(found, rules=[*found.rules[:index], *rule, *found.rules[index + 1 :]])
+        return found._replace(rules=[*found.rules[:index], *rule, *found.rules[index + 1 :]])
 
     for index, (formula, label) in reversed(list(enumerate(found.rules))):
         matter, price = (deciding >= index) & (later != label), prices[label]

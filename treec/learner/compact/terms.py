@@ -17,6 +17,8 @@ from treec.table.columns import Array
 
 @dataclass(frozen=True, eq=False)
 class Term:
+    """A test of one feature."""
+
     feature: int
     # Which of the feature's bins pass.
     mask: Array

@@ -17,7 +17,7 @@ def tidied(found: LearnedList, inputs: Table) -> LearnedList:
         return _as_flag(test.values, inputs.columns[test.name])
 
     rules = [LearnedRule(rewritten(formula, plainly), label) for formula, label in found.rules]
-    return replace(found, rules=_grouped(rules, inputs))
+    return found._replace(rules=_grouped(rules, inputs))
 
 
 def _as_flag(values: ValueSet, column: Column) -> ValueSet:
