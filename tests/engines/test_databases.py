@@ -13,6 +13,7 @@ from tests.support import planted
 from tests.support.running import ENGINES, SPECS, TABLE, csv_rows, engine_named, execute, url_of
 from treec.emit.dialect import Dialect
 from treec.engines.connection import connect
+from treec.engines.embedded import Duckdb
 from treec.io.reads import recording_reads
 from treec.rules.types import Type
 from treec.training import train
@@ -248,3 +249,13 @@ def test_rows_of_a_database_have_no_lines(rows, options, message, write):
     write("a.csv", f"x,w,y\n{rows}\n")
     with pytest.raises(treec.TreecError, match=message):
         treec.learn("a.csv", db="duckdb://", **options)
+
+
+def test_duckdb_does_not_work_out_the_rules_again_for_each_rate_of_a_sample(small_memory, monkeypatch):
+    queries, query = [], Duckdb.query
+    monkeypatch.setattr(Duckdb, "query", lambda engine, sql: queries.append(sql) or query(engine, sql))
+    with stored("duckdb", planted.labelled(10_000, noise=0.05, **SHAPE)) as source:
+        treec.learn(**source)
+    last_sample = [sql for sql in queries if "row_number" in sql][-1]
+    [(_, plan)] = duckdb.sql(f"EXPLAIN (FORMAT JSON) {last_sample}").fetchall()
+    assert plan.count("isnan") <= last_sample.count("isnan") > 0

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -172,13 +173,13 @@ class EngineDataset:
         tests = [f"treec_key_{at} IS NOT NULL" for at, key in enumerate(keys) if isinstance(key, Classes)]
         tests.append(f"{draw} < {self._rate(keys, rates, default)}")
         fetched = [*(f"treec_{at}" for at in range(len(names))), *(f"treec_key_{at}" for at in range(len(keys)))]
-        groups: list[Group] = []
+        groups, group_of = list[Group](), cache(partial(self._group, keys))
 
         def noting_groups(batch: Sequence[Sequence[Any]]) -> Sequence[Sequence[Any]]:
-            groups.extend(self._group(keys, row[len(names) :]) for row in batch)
+            groups.extend(group_of(tuple(row[len(names) :])) for row in batch)
             return batch
 
-        scan = self._scan(keys, {f"treec_{at}": each for at, each in enumerate(selected)})
+        scan = self._scan(keys, {f"treec_{at}": each for at, each in enumerate(selected)}, self._engine.fence)
         _, batches = self._engine.query(
             f"SELECT {', '.join(fetched)} FROM {scan} WHERE {' AND '.join(tests)} LIMIT {limit}"
         )
@@ -187,12 +188,12 @@ class EngineDataset:
             raise self.table.changed()
         return Sample(LocalDataset(sheet, self._options, keep_blank_rows=True), groups)
 
-    def _scan(self, keys: Sequence[Key], others: Mapping[str, str]) -> str:
+    def _scan(self, keys: Sequence[Key], others: Mapping[str, str], end: str = "") -> str:
         """A subquery that has the keys as `treec_key_0` and so on, and the others by their names."""
         self.scans += 1
         selected = [f"{self._key(key)} AS treec_key_{at}" for at, key in enumerate(keys)]
         selected += [f"{other} AS {name}" for name, other in others.items()]
-        return f"(SELECT {', '.join(selected)} FROM {self.table.relation}) AS s"
+        return f"(SELECT {', '.join(selected)} FROM {self.table.relation}{end}) AS s"
 
     def _key(self, key: Key) -> str:
         if isinstance(key, RuleSet):

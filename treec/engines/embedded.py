@@ -70,6 +70,7 @@ class Sqlite(Engine):
 
 class Duckdb(Engine):
     name = driver = "duckdb"
+    fence = " OFFSET 0"
     storages: ClassVar = {
         r"u?(tiny|small|big|huge)int|u?integer|decimal\(\d+,0\)": Storage.INTEGER,
         r"float|double|decimal\(\d+,\d+\)": Storage.REAL,

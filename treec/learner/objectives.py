@@ -28,7 +28,9 @@ def utilities(examples: Examples) -> Array:
     """By class and row, minus the loss of giving that row that class."""
     if examples.smoothed is not None:
         return examples.smoothed.utilities
-    return np.ascontiguousarray(-examples.costs[examples.labels].T * examples.weights)
+    by_class: Array = (-examples.costs.T).take(examples.labels, axis=1)
+    by_class *= examples.weights
+    return by_class
 
 
 def savings(examples: Examples, rows: Array, label: int, instead_of: Array) -> Array:
