@@ -258,4 +258,4 @@ def test_duckdb_does_not_work_out_the_rules_again_for_each_rate_of_a_sample(smal
         treec.learn(**source)
     last_sample = [sql for sql in queries if "row_number" in sql][-1]
     [(_, plan)] = duckdb.sql(f"EXPLAIN (FORMAT JSON) {last_sample}").fetchall()
-    assert plan.count("isnan") <= last_sample.count("isnan") > 0
+    assert plan.count("ltrim") <= last_sample.count("ltrim") > 1  # each test of a text has one
