@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import Any
 
 from treec.errors import suggest
@@ -19,7 +19,6 @@ from treec.rules.conditions import (
     Pattern,
     Relation,
     Test,
-    columns_of,
     conditions_of,
 )
 from treec.rules.definitions import with_answer
@@ -31,6 +30,7 @@ from treec.rules.types import Type, Value, type_of
 from treec.syntax.definitions import check_monotone, with_typed_lets
 from treec.syntax.mistakes import Mistake
 
+_NESTED = (And, Or, Not)
 _NOUNS = {
     Type.NUMBER: "a number",
     Type.INTEGER: "an integer",
@@ -144,24 +144,22 @@ def _check_declaration(declared: Input, rules: RuleSet) -> None:
 def _check_nesting(test: Test, statement: Placed) -> None:
     level = [test]
     for _ in range(MAX_NESTING + 1):
-        negated = [test.part for test in level if isinstance(test, Not)]
-        level = negated + [part for test in level if isinstance(test, And | Or) for part in test.parts]
-        if not level:
+        if not (level := [test for test in level if isinstance(test, _NESTED)]):
             return
+        level = [part for test in level for part in ((test.part,) if isinstance(test, Not) else test.parts)]
     raise Mistake(f"this test is nested more than {MAX_NESTING} deep", statement.place, "split it into several rules")
 
 
 def _check_condition(condition: Condition, rules: RuleSet) -> None:
-    for name in columns_of(condition):
+    for name in (condition.column, condition.other) if isinstance(condition, Relation) else (condition.column,):
         if not name:
             raise Mistake("a column's name cannot be empty", condition.place)
         if name not in rules.columns:
             hint = suggest(name, rules.columns) or "once one input is declared, all must be"
             raise Mistake(f"`{name}` is not a declared input", condition.place, hint)
     column = rules.columns[condition.column]
-    words = condition.words if isinstance(condition, Compare) and column.type is not Type.TEXT else ()
-    for word, nearest in ((word, suggest(word, rules.columns.keys() - {column.name})) for word in words):
-        if nearest:
+    for word in condition.words if isinstance(condition, Compare) else ():
+        if column.type is not Type.TEXT and (nearest := suggest(word, rules.columns.keys() - {column.name})):
             raise Mistake(f"there is no column `{word}`", condition.place, nearest)
     _check_constants(condition.constants, column, condition)
     if isinstance(condition, Pattern):
@@ -206,7 +204,7 @@ def _check_relation(relation: Relation, left: Input, right: Input) -> None:
 
 
 def _reject_sentinels(values: Iterable[Value], column: Input, node: Placed) -> None:
-    for value in (value for value in values if value in column.sentinels):
+    for value in filter(column.sentinels.__contains__, values):
         message = f"`{spell(value)}` is declared missing, so it is no value of `{column.name}`"
         raise Mistake(message, node.place, f"test for it with `{spell(column.name)} is missing`")
 
@@ -218,7 +216,7 @@ def _require_order(column: Input, condition: Condition) -> None:
             word = condition.words[0]
             hint = f"if `{word}` is a column, declare the inputs or put it in backticks; or else {hint}"
         raise Mistake(f"`{column.name}` is {_NOUNS[column.type]}, which has no order", condition.place, hint)
-    for value in (value for value in condition.constants if column.order and value not in column.order):
+    for value in filterfalse(column.order.__contains__, condition.constants) if column.order else ():
         hint = suggest(str(value), map(str, column.order)) or f"it lists {', '.join(map(spell, column.order))}"
         raise Mistake(f"`{spell(value)}` has no place in the order of `{column.name}`", condition.place, hint)
 

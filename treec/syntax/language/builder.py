@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 from decimal import Decimal
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from lark import Token, Transformer, v_args
 
@@ -22,6 +22,7 @@ from treec.rules.conditions import (
     any_of,
 )
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression, Points
+from treec.rules.source import Place
 from treec.rules.spelling import could_be_marker
 from treec.rules.statements import Assertion, Definition, Input, MatchAny, Monotone, Output, Rule, Scorecard, Statement
 from treec.rules.types import DateOrder, DecimalMark, Outcome, Type, Value
@@ -31,12 +32,14 @@ from treec.syntax.signs import ORDERS
 
 _SIGNS = {"−": "-", "–": "-", "×": "*"}
 FUNCTIONS = ("abs", "min", "max", "coalesce")
+# Each bare word that stood as a value, and whether as an outcome, with the line and column where it first did.
+BareWords: TypeAlias = dict[tuple[str, bool], tuple[int, int]]
 
 
 @v_args(inline=True)
 class Builder(Transformer[Token, Any]):
-    # The bare words that stood as values or as outcomes, and the names that a bare word is to be taken for.
-    bare_values: list[Token]
+    bare_words: BareWords
+    # The names that a bare word is to be taken for.
     columns: Container[str] = ()
 
     def start(self, *statements: Statement) -> list[Statement]:
@@ -154,11 +157,28 @@ class Builder(Transformer[Token, Any]):
     def order(self, name: Token, sign: Token, value: Token) -> Test:
         return self._comparison(name, ORDERS[sign], value)
 
-    def bound(self, token: Token) -> Test:
-        name, sign, digits = token.split()
-        place = place_of(token)
-        value = literals.number(digits, place.line, place.column + len(name) + len(sign) + 2)
-        return Compare(name, ORDERS[sign], value, place=place)
+    def plain(self, token: Token) -> Test:
+        (line, column), parts = place_of(token), []
+        for text in token.rstrip().split(" and "):
+            parts.append(self._plain_term(text, line, column))
+            column += len(text) + len(" and ")
+        return all_of(*parts)
+
+    def _plain_term(self, text: str, line: int, column: int) -> Test:
+        name, sign, rest = text.split(" ", 2)
+        place, start = Place(line, column), column + len(text) - len(rest)
+        if sign in ORDERS:
+            return Compare(name, ORDERS[sign], literals.number(rest, line, start), place=place)
+        if sign == "is" and rest in self.columns:
+            return Relation(name, Op.EQ, rest, place=place)
+        words = tuple(rest.strip("()").split(", "))
+        start += sign == "in"
+        for word in words:
+            self.bare_words.setdefault((word, False), (line, start))
+            start += len(word) + len(", ")
+        if sign == "is":
+            return Compare(name, Op.EQ, rest, words=words, place=place)
+        return Member(name, words, words=words, place=place)
 
     def equality(self, name: Token, sign: Token, value: Token) -> Test:
         return self._equality(name, value, negated=sign.type == "UNEQUAL")
@@ -199,7 +219,8 @@ class Builder(Transformer[Token, Any]):
         if isinstance(result, Points):
             return result
         if result.type == "WORD":
-            self.bare_values.append(result.update("OUTCOME"))
+            self.bare_words.setdefault((word := str(result), True), place_of(result))
+            return word
         return _outcome(result)
 
     def _is_column(self, token: Token) -> bool:
@@ -207,7 +228,7 @@ class Builder(Transformer[Token, Any]):
 
     def _constant(self, token: Token) -> Value:
         if token.type == "WORD":
-            self.bare_values.append(token)
+            self.bare_words.setdefault((str(token), False), place_of(token))
         return literals.constant(token)
 
 

@@ -14,11 +14,11 @@ from treec.rules.ast import RuleSet
 from treec.rules.conditions import Relation, Test
 from treec.rules.definitions import with_each_rule
 from treec.rules.fingerprint import fingerprint
-from treec.rules.source import Source
+from treec.rules.source import Place, Source
 from treec.rules.statements import DecisionList, Definition, Input, MatchAny, Output, Rule, Statement
 from treec.rules.statistics import read_statistics
 from treec.syntax.language.assembly import assemble, names_of
-from treec.syntax.language.builder import Builder
+from treec.syntax.language.builder import BareWords, Builder
 from treec.syntax.language.comments import attach_comments
 from treec.syntax.language.explain import explain_syntax
 from treec.syntax.lending import Declarations
@@ -30,13 +30,13 @@ def read_rules(text: str, name: str = "<rules>") -> RuleSet:
     """Raises `TreecError`, with the place, at the first mistake of syntax or type."""
     source = Source(name, re.sub(r"\r\n?", "\n", text))
     try:
-        statements, comments, bare_values = _parser().parse(source.text)
+        statements, comments, bare_words = _parser().parse(source.text)
         # Only the whole file tells which bare words are columns, so one that has any is read again.
-        if (names := names_of(statements)).intersection(bare_values):
-            statements, comments, bare_values = _parser().parse(source.text, names)
+        if (names := names_of(statements)).intersection(word for word, _ in bare_words):
+            statements, comments, bare_words = _parser().parse(source.text, names)
         statements, opening, closing = attach_comments(statements, comments, source.text)
         rules = replace(assemble(statements), opening_comments=opening, closing_comments=closing, source=source)
-        _reject_columns_as_values(bare_values, rules)
+        _reject_columns_as_values(bare_words, rules)
     except Mistake as mistake:
         raise mistake.within(source) from None
     return _with_statistics(typecheck(rules))
@@ -103,15 +103,15 @@ class _RulesParser:
         self._comments.append(comment)
         return comment
 
-    def parse(self, text: str, columns: Container[str] = ()) -> tuple[list[Statement], list[Token], list[Token]]:
+    def parse(self, text: str, columns: Container[str] = ()) -> tuple[list[Statement], list[Token], BareWords]:
         """The statements, the comments, and the bare words that stand as values in tests."""
         with self._in_use:
-            self._comments, self._builder.bare_values, self._builder.columns = [], [], columns
+            self._comments, self._builder.bare_words, self._builder.columns = [], {}, columns
             try:
                 statements: list[Statement] = self._lark.parse(text)  # type: ignore[assignment]
             except (UnexpectedCharacters, UnexpectedToken) as error:
                 raise explain_syntax(error, text) from None
-            return statements, self._comments, self._builder.bare_values
+            return statements, self._comments, self._builder.bare_words
 
 
 _parser = cache(_RulesParser)
@@ -131,15 +131,15 @@ def _with_statistics(rules: RuleSet) -> RuleSet:
     return with_each_rule(rules, counted)
 
 
-def _reject_columns_as_values(bare_values: list[Token], rules: RuleSet) -> None:
+def _reject_columns_as_values(bare_words: BareWords, rules: RuleSet) -> None:
     # A file that computes nothing has always been free to give a column's name as its outcome.
     computes = rules.definitions or any(isinstance(condition, Relation) for condition in rules.conditions)
     lists = (rules.output, *(definition.expression for definition in rules.definitions))
     listed = {outcome for each in lists if isinstance(each, Output | DecisionList) for outcome in each.outcomes}
-    for word in (word for word in bare_values if word in rules.columns):
-        if word.type == "OUTCOME" and computes and word not in listed:
+    for (word, is_outcome), place in bare_words.items():
+        if word in rules.columns and is_outcome and computes and word not in listed:
             hint = f'write "{word}" for the text; to give a computed value, make it a `let` and choose it with --answer'
-            raise Mistake.at(word, f"`{word}` is a column, and an outcome is a constant", hint)
-        if word.type == "WORD":
+            raise Mistake(f"`{word}` is a column, and an outcome is a constant", Place(*place), hint)
+        if word in rules.columns and not is_outcome:
             hint = f'write "{word}" for the text; to compare two columns, write x is `{word}`, with the backticks'
-            raise Mistake.at(word, f"`{word}` is an input, so it cannot be a value", hint)
+            raise Mistake(f"`{word}` is an input, so it cannot be a value", Place(*place), hint)
