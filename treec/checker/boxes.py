@@ -2,18 +2,21 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import accumulate
+from operator import and_
 from typing import TypeAlias
 
 from treec.checker.axis import Axis, lowest
-from treec.checker.index import Rules, members
+from treec.checker.index import Rules, members, selected
 from treec.checker.rule_list import RuleList
 from treec.checker.space import Box, Point, Region, Space
 
 Search: TypeAlias = Callable[[Region], Point | None]
-# Given a box and one of its axes, a function from a mask to cells of it that the box must not take in: 0 if none.
-Obstacles: TypeAlias = Callable[[Box, int], Callable[[int], int]]
+# Each axis of a box, with a function from a mask to cells of it that the box must not take in: 0 if none. The box may
+# grow along an axis in its turn, or lose it.
+Obstacles: TypeAlias = Callable[[Box], Iterator[tuple[int, Callable[[int], int]]]]
 _MOST_HOLES = 3
 
 
@@ -57,18 +60,26 @@ def found_by(search: Search) -> Obstacles:
             known[axis].append(point)
         return 1 << point[axis]
 
-    return lambda box, axis: partial(blocked_in, box, axis)
+    return lambda box: ((axis, partial(blocked_in, box, axis)) for axis in list(box))
 
 
 def regions_of(rules: RuleList, avoided: Rules, within: Box) -> Obstacles:
     """The regions of some rules, and all that is not `within` a box. This takes no search."""
 
-    def obstacles(box: Box, axis: int) -> Callable[[int], int]:
-        others, blocked = {at: mask for at, mask in box.items() if at != axis}, ~within.get(axis, -1)
-        for rule in members(rules.near(others, avoided)):
-            region = rules.regions[rule]
-            blocked |= region.projection(axis, others) if region.choices else region.box.get(axis, -1)
-        return (blocked & ~box[axis]).__and__
+    def obstacles(box: Box) -> Iterator[tuple[int, Callable[[int], int]]]:
+        # The rules that meet the box on the axes that have had their turn, and on the last few.
+        earlier = rules.active & avoided
+        later = list(accumulate((rules.index[at].meeting(box[at]) for at in reversed(box)), and_, initial=earlier))
+        for axis, rest in zip(list(box), later[-2::-1], strict=True):
+            blocked = ~within.get(axis, -1)
+            for region in selected(rules.regions, earlier & rest):
+                if region.choices:
+                    blocked |= region.projection(axis, {at: mask for at, mask in box.items() if at != axis})
+                else:
+                    blocked |= region.box.get(axis, -1)
+            yield axis, (blocked & ~box[axis]).__and__
+            if axis in box:
+                earlier &= rules.index[axis].meeting(box[axis])
 
     return obstacles
 
@@ -77,11 +88,11 @@ def widest_box(space: Space, start: Box, obstacles: Obstacles) -> Box:
     """A box around one that is clear of the obstacles: it is clear too, and cannot grow on any side."""
     box = dict(start)
     # Whole columns first, since each that goes is a condition fewer.
-    for at in start:
-        if not obstacles(box, at)(space.axes[at].everything):
+    for at, blocked_in in obstacles(box):
+        if not blocked_in(space.axes[at].everything):
             del box[at]
-    for at in box:
-        box[at] = _widest_mask(space.axes[at], box[at], obstacles(box, at))
+    for at, blocked_in in obstacles(box):
+        box[at] = _widest_mask(space.axes[at], box[at], blocked_in)
     return {at: mask for at, mask in box.items() if mask != space.axes[at].everything}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice, starmap
@@ -24,8 +24,8 @@ from treec.rules.ast import RuleSet
 from treec.rules.conditions import Test, always
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
-from treec.rules.lower import ALWAYS, All, Formula, In, Pair, Some, conjuncts, memberships
-from treec.rules.phrase import phrase
+from treec.rules.lower import ALWAYS, All, Formula, In, Pair, Some, memberships
+from treec.rules.phrase import terms_in
 from treec.rules.statements import Input
 from treec.rules.types import Outcome, Type
 from treec.rules.values import Choices, Cut, Ranges
@@ -68,30 +68,21 @@ class Change:
         return self if is_finite else replace(self, possible=True)
 
 
-def formula_of(piece: Piece) -> Formula:
-    space, box = piece.space, piece.box
-
-    def other_cells(at: int, mask: int) -> int:
-        """It would be idle to allow a missing value that the box rules out."""
-        return (space.axes[at].present | box.get(at, space.axes[at].everything)) & ~mask
-
-    exits = (space.formula({at: other_cells(at, mask) for at, mask in each.items()}) for each in piece.exceptions)
-    return All((*conjuncts(space.formula(box)), *(Some(conjuncts(each)) for each in exits)))
-
-
-def change_in(piece: Piece, aligned: Alignment, row: Row | None) -> Change:
-    """With its two answers still to be filled in."""
-    space, box, names = piece.space, piece.box, RuleSet((), tuple(aligned.columns.values()))
+def describer(aligned: Alignment) -> Callable[[Piece, Row | None], Change]:
+    """From a piece and its example to a change, whose two answers are still to be filled in."""
+    terms = terms_in(RuleSet((), tuple(aligned.columns.values())))
 
     def told(test: Test | None) -> str:
-        return phrase(test or always(next(iter(aligned.columns), "anything")), names)
+        return " ".join(terms(test or always(next(iter(aligned.columns), "anything"))))
 
-    bounds = describe(space.formula(box)) if box else None
-    test = describe(formula_of(piece)) if piece.exceptions else bounds
-    exceptions = tuple(describe(space.formula(each)) for each in piece.exceptions)
-    where = told(bounds)
-    change = Change(told(test) if exceptions else where, None, None, row, test, possible=row is None)
-    return replace(change, bounds=bounds, exceptions=exceptions, where=where, unless=tuple(map(told, exceptions)))
+    def change_in(piece: Piece, row: Row | None) -> Change:
+        bounds = piece.space.test(piece.box) if piece.box else None
+        test = describe(piece.formula) if piece.exceptions else bounds
+        exceptions, where = tuple(map(piece.space.test, piece.exceptions)), told(bounds)
+        change = Change(told(test) if exceptions else where, None, None, row, test, possible=row is None)
+        return replace(change, bounds=bounds, exceptions=exceptions, where=where, unless=tuple(map(told, exceptions)))
+
+    return change_in
 
 
 class VaryingChanges:
@@ -188,7 +179,7 @@ class VaryingChanges:
         """Boxes, each inside one of the ways, that cover them all `within` some rows; and at most one for `once`."""
         rows = space.region(All((within, self._aligned.promised if self._keep_promises else ALWAYS)))
         rules = RuleList(space, [Region({})], [None], self._budget)
-        find, cover = rules.any_point, Cover(rules, rows)
+        find, cover, change_in = rules.any_point, Cover(rules, rows), describer(self._aligned)
 
         def pieces(formula: Formula, axes: list[int]) -> Iterator[Piece]:
             way = space.region(formula)
@@ -200,8 +191,8 @@ class VaryingChanges:
         searches = [*starmap(pieces, ways), islice(chain.from_iterable(starmap(pieces, once)), 1)]
         for piece in cover.pieces(searches, self._batch):
             example = ordinary(space, piece.region & rows, find)
-            own, example = valid.instead_of(space, example, All((formula_of(piece), within)))
-            change = replace(change_in(piece, self._aligned, own.row(example)), varies=True)
+            own, example = valid.instead_of(example, piece, within)
+            change = replace(change_in(piece, own.row(example)), varies=True)
             yield change, own, example if isinstance(example, Replayed) else None
 
 

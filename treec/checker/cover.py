@@ -7,6 +7,7 @@ from functools import cached_property
 
 from treec.checker.rule_list import RuleList
 from treec.checker.space import Box, Point, Region, Space, intersection
+from treec.rules.lower import All, Formula, Some, conjuncts
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,17 @@ class Piece:
     @cached_property
     def region(self) -> Region:
         return Region(self.box) & outside_all(self.space, self.exceptions)
+
+    @property
+    def formula(self) -> Formula:
+        space, box = self.space, self.box
+
+        def other_cells(at: int, mask: int) -> int:
+            """It would be idle to allow a missing value that the box rules out."""
+            return (space.axes[at].present | box.get(at, space.axes[at].everything)) & ~mask
+
+        exits = (space.formula({at: other_cells(at, mask) for at, mask in each.items()}) for each in self.exceptions)
+        return All((*conjuncts(space.formula(box)), *(Some(conjuncts(each)) for each in exits)))
 
 
 def outside_all(space: Space, boxes: Sequence[Box]) -> Region:

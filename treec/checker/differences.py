@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import starmap
 
 from treec.checker.alignment import Alignment
 from treec.checker.boxes import box_at, found_by, ordinary, regions_of, widest_box
-from treec.checker.changes import Change, change_in, formula_of
+from treec.checker.changes import Change, describer
 from treec.checker.cover import Cover, Piece, outside_all
 from treec.checker.examples import ValidExamples
 from treec.checker.index import Rules, before, members
@@ -36,12 +37,12 @@ def differences(
     distinct = [space.region(formula) for formula in numbers]
     both = RuleList(space, [distinct[n] for n in twins], map(answer_of, results), budget)
     computed = {name for name, c in aligned.columns.items() if isinstance(c, Definition)} - aligned.derivations.keys()
-    valid = ValidExamples(aligned, list(numbers), budget)
+    valid, change_in = ValidExamples(aligned, list(numbers), budget), describer(aligned)
     for piece in _Search(both, len(old) + 1, promised).pieces(twins, batch):
         was, now = (results[rule] for rule in piece.origin[1:])
         example = ordinary(space, piece.region & promised, both.any_point) or piece.point
-        own, found = valid.instead_of(space, example, formula_of(piece))
-        change = change_in(piece, aligned, own.row(found))
+        own, found = valid.instead_of(example, piece)
+        change = change_in(piece, own.row(found))
         is_computed = mentions(change.test, computed) or isinstance(was, Expression) or isinstance(now, Expression)
         yield replace(change, old=was, new=now, possible=change.possible or is_computed)
 
@@ -97,12 +98,13 @@ class _Search:
         rest = outside_all(space, exceptions)
         searched = found_by(lambda part: found.point if (found := stranger_in(part & rest)) else None)
 
-        def obstacles(around: Box, axis: int) -> Callable[[int], int]:
+        def with_nearest(axis: int, blocked_in: Callable[[int], int]) -> tuple[int, Callable[[int], int]]:
             """The search finds one cell at a time, and a text may have thousands."""
             was, now = (surprises_along(both, point, axis, both.agreeing(rule), side, rest) for side, rule in sides)
-            return lambda mask: (was | now) & mask or searched(around, axis)(mask)
+            return axis, lambda mask: (was | now) & mask or blocked_in(mask)
 
-        return _reduced(space, widest_box(space, dict(sorted(box.items())), obstacles), exceptions)
+        widest = widest_box(space, dict(sorted(box.items())), lambda around: starmap(with_nearest, searched(around)))
+        return _reduced(space, widest, exceptions)
 
 
 def _reduced(space: Space, box: Box, exceptions: list[Box]) -> tuple[Box, list[Box]]:

@@ -22,7 +22,6 @@ from treec.checker.survey import Survey
 from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN
 from treec.rules.conditions import Test, mentions
-from treec.rules.describe import describe
 from treec.rules.expressions import Expression
 from treec.rules.phrase import phrase
 from treec.rules.source import Place, Placed
@@ -136,7 +135,7 @@ class Checker:
                 possible = bool(self._computed) or example is None
                 yield Finding("gap", message, place, example, possible=possible, about=About(is_overflow=True))
                 return
-            test = describe(self._space.formula(box)) if box else None
+            test = self._space.test(box) if box else None
             when = phrase(test, self._rules) if test else None
             message = f"no rule decides when {when}" if when else "no rule decides any row"
             if example and None in example.values():

@@ -23,8 +23,8 @@ def before(rule: int) -> Rules:
 
 def members(rules: Rules) -> Iterator[int]:
     while rules:
-        yield (rule := lowest(rules))
-        rules ^= 1 << rule
+        yield (bit := rules & -rules).bit_length() - 1
+        rules ^= bit
 
 
 def set_of(rules: Iterable[int]) -> Rules:
@@ -62,13 +62,14 @@ class AxisIndex:
     def __init__(self, axis: Axis, masks: Iterable[tuple[int, int]], rules: Rules) -> None:
         """Some of the rules have a mask, and the others allow every cell."""
         flips = [0] * (len(axis.examples) + 1)
-        bounded = 0
+        having: defaultdict[int, Rules] = defaultdict(int)
         for rule, mask in masks:
-            bounded |= (bit := 1 << rule)
+            having[mask] |= 1 << rule
+        having[axis.everything] |= rules & ~reduce(or_, having.values(), 0)
+        for mask, alike in having.items():
             for start, end in runs(mask):
-                flips[start] ^= bit
-                flips[end] ^= bit
-        flips[0] ^= rules & ~bounded
+                flips[start] ^= alike
+                flips[end] ^= alike
         # By cell.
         self.allowing: list[Rules] = list(accumulate(flips[:-1], xor))
         # A segment tree: each level joins the cells of the one below in twos.

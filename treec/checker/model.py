@@ -11,6 +11,7 @@ from treec.checker.axis import lowest
 from treec.checker.boxes import box_at, found_by, regions_of, widest_box
 from treec.checker.derived import derivations
 from treec.checker.index import EVERY, Rules, before, members
+from treec.checker.local_search import LocalSearch
 from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection
@@ -39,6 +40,7 @@ class Model:
         answers = [answer_of(rule.result) for rule in rules.rules]
         regions = [self.region(rule.test) for rule in rules.rules]
         self.list = RuleList(self.space, [*regions, Region({})], [*answers, GAP], budget)
+        self._search = LocalSearch(self.list)
         # By rule: points that have told against a change to it, and are likely to again.
         self._shown: defaultdict[int, list[Point]] = defaultdict(list)
         self._alike = list(map(self.list.agreeing, range(len(regions) + 1)))
@@ -122,7 +124,7 @@ class Model:
         for point in (point for point in self._shown[rule] if point in region):
             if (first := self.list.first(point, among)) is not None and not expected >> first & 1:
                 return Hit(point, first)
-        if hit := self.list.surprise(region, expected, among, past=rule):
+        if hit := self._search.surprise(region, expected, among, rule):
             self._shown[rule].append(hit.point)
         return hit
 

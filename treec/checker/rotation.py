@@ -1,55 +1,20 @@
 """What a point shows besides the answer to the question that it was found for. This affects speed alone.
 
 A point that gets far down a list misses many rules by one condition. It shows that each such condition is needed, if
-the rule's answer is not the point's own. And a step along that axis may bring it into the rule, which is then shown to
-be live, and gives a new point to go on from. The literature on unsatisfiable cores calls this model rotation.
+the rule's answer is not the point's own. And a step along one axis may give a point that answers another question, and
+from which to go on. The literature on unsatisfiable cores calls this model rotation.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from operator import and_, or_
+from operator import and_, getitem, or_
 
 from treec.checker.axis import lowest
 from treec.checker.boxes import box_at
 from treec.checker.index import AxisIndex, Rules, before, members, set_of
 from treec.checker.rule_list import Hit, RuleList
 from treec.checker.space import Point, Region
-
-
-class LiveRules:
-    """By rule, `alike` has the rules that could stand in for it."""
-
-    def __init__(self, rules: RuleList, alike: Sequence[Rules]) -> None:
-        self._list, self._alike = rules, alike
-        # By rule: points that it decides.
-        self.points: defaultdict[int, list[Point]] = defaultdict(list)
-        # None of these is both live and redundant: the gap, the dead rules, and those shown to change an answer.
-        self.settled = 1 << len(rules.regions) - 1
-
-    def rotate(self, start: Hit) -> None:
-        self.points[start.rule].append(start.point)
-        pending = [(start, -1)]
-        while pending:
-            hit, came_by = pending.pop()
-            if wanted := before(hit.rule + 1) & ~self.settled:
-                for axis, line in _lines(self._list, hit.point, self._list.active, wanted):
-                    if axis != came_by:
-                        pending += ((found, axis) for found in self._along(hit.point, axis, line))
-
-    def _along(self, point: Point, axis: int, line: Rules) -> Iterator[Hit]:
-        """The points that show something new, of those that differ from this one on the axis alone."""
-        rules = self._list
-        allowing = rules.index[axis].allowing
-        for rule, own in _deciders(rules, point, axis, line & before((line & ~self.settled).bit_length())):
-            if not self.settled >> rule & 1:
-                moved = _moved(point, axis, own)
-                heir = rules.first_of(moved, line & allowing[moved[axis]] & ~before(rule + 1))
-                is_needed = heir is not None and not self._alike[rule] >> heir & 1
-                if is_needed or rule not in self.points:
-                    self.points[rule].append(moved)
-                    yield Hit(moved, rule)
-                self.settled |= is_needed << rule
 
 
 class NeededParts:
@@ -69,16 +34,19 @@ class NeededParts:
                     layers[axis, seen[axis]].append((rule, mask))
                     self._layers_of[rule].append((axis, seen[axis]))
         self._plain = set_of(self._layers_of)
-        self._indexes = [(a, AxisIndex(rules.space.axes[a], masks, self._plain)) for (a, _), masks in layers.items()]
-        self._needed = dict.fromkeys(layers, 0)
+        self._numbers = {layer: at for at, layer in enumerate(layers)}
+        self._axes = [axis for axis, _ in layers]
+        self._allowing = [AxisIndex(rules.space.axes[a], each, self._plain).allowing for (a, _), each in layers.items()]
+        self._needed = [0] * len(layers)
 
     def note(self, hit: Hit) -> None:
         passed = self._plain & before(hit.rule) & ~self._alike[hit.rule]
-        missed = _all_but_each([index.allowing[hit.point[axis]] for axis, index in self._indexes], passed)
-        self._needed = dict(zip(self._needed, map(or_, self._needed.values(), missed), strict=True))
+        allowing = list(map(getitem, self._allowing, map(hit.point.__getitem__, self._axes)))
+        self._needed = list(map(or_, self._needed, _all_but_each(allowing, passed)))
 
     def has(self, rule: int, part: int) -> bool:
-        return rule in self._layers_of and bool(self._needed[self._layers_of[rule][part]] >> rule & 1)
+        layers = self._layers_of.get(rule)
+        return bool(layers and self._needed[self._numbers[layers[part]]] >> rule & 1)
 
 
 def sole_holders(rules: RuleList, region: Region, start: Point, among: Rules, known: Rules) -> Rules:

@@ -93,24 +93,35 @@ class RuleList:
         """Of rules whose boxes are known to hold the point."""
         if rules & self._choices.indexed:
             rules &= self._choices.allowing(point)
-        return next((at for at in members(rules) if not self.regions[at].choices or point in self.regions[at]), None)
+        while rules:
+            region = self.regions[at := lowest(rules)]
+            if not region.choices or point in region:
+                return at
+            rules ^= 1 << at
+        return None
 
     def surprise(self, region: Region, expected: Rules, among: Rules = EVERY, past: int = 0) -> Hit | None:
         """A point of the region whose first rule is not an expected one. Rules not `among` those given are left out.
 
         It is quicker if told that no rule before `past` can hold at such a point.
         """
+        suspects, near = self.suspects(region, expected, among)
+        return self.caught(region, suspects, near, past) if suspects else None
+
+    def suspects(self, region: Region, expected: Rules, among: Rules) -> tuple[Rules, Rules]:
+        """The unexpected rules that may be first at a point of the region, and all the rules that bear on that."""
         near = self.near(region.box, among)
         if not near & ~expected:
-            return None
+            return 0, 0
         # No row gets past a rule that covers the region, and no rule after the last suspect matters.
         if (cover := self.covering(region, near)) is not None:
             near &= before(cover + 1)
-        if not (suspects := near & ~expected):
-            return None
-        last = suspects.bit_length() - 1
-        near &= before(last + 1)
-        for suspect in dict.fromkeys([*islice(members(suspects), 2), last]):
+        suspects = near & ~expected
+        return suspects, near & before(suspects.bit_length())
+
+    def caught(self, region: Region, suspects: Rules, near: Rules, past: int) -> Hit | None:
+        """A point of the region at which one of the suspects is the first of the rules that are `near`."""
+        for suspect in dict.fromkeys([*islice(members(suspects), 2), suspects.bit_length() - 1]):
             overlap = region & self.regions[suspect]
             if (corner := self.space.corner(overlap.box)) in overlap:
                 first = self.first(corner, near)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cache, reduce
 from operator import and_, or_
 from typing import Any, TypeAlias
 
@@ -15,8 +15,11 @@ from treec.checker.axis import Axis, lowest
 from treec.checker.derived import Derivation, Sum, computed, formulas_in, sources_of
 from treec.checker.subjects import Patterns, subjects_of, text_with
 from treec.rules.blanks import NAN
+from treec.rules.conditions import Test, all_of
+from treec.rules.describe import describe
 from treec.rules.expressions import Expression
 from treec.rules.lower import All, Formula, In, Match, Pair, Subject, columns_behind, join, memberships
+from treec.rules.sharing import once_per_object
 from treec.rules.statements import Input
 from treec.rules.types import Outcome, Type
 from treec.rules.values import Choices, Cut
@@ -49,10 +52,12 @@ class Region:
         for axis, mask in self.box.items():
             if not mask >> point[axis] & 1:
                 return False
-        return all(any(point in region for region in choice) for choice in self.choices)
+        return not self.choices or all(any(point in region for region in choice) for choice in self.choices)
 
     def box_around(self, point: Point) -> Box:
         """The part of the region that one of its points lies in, as far as that is a box."""
+        if not self.choices:
+            return self.box
         taken = (next(region for region in choice if point in region) for choice in self.choices)
         return intersection([Region(self.box), *(Region(region.box_around(point)) for region in taken)]).box
 
@@ -107,6 +112,7 @@ class Space:
             Axis(column, sets, keep_promises or subject in derivations or not isinstance(subject, str))
             for subject, (column, sets) in subjects.items()
         ]
+        self._region_of = once_per_object(self._bounded)
         self.derivations = {self.axis_of[name]: d for name, d in derivations.items() if name in subjects}
         # Whether some axes follow from others, so that not every point is that of a row.
         self.is_tied = len(self.inputs) < len(self.axes)
@@ -124,6 +130,8 @@ class Space:
         # By the axis of their column.
         self.patterns = {at: Patterns(axes) for at, axes in matches.items()}
         self._valued = [at for at, subject in enumerate(subjects) if not isinstance(subject, Match)]
+        # The boxes of one check or diff share most of their bounds.
+        self._bound = cache(lambda axis, mask: describe(self._membership(axis, mask)))
         self.wants_rows = self.allows_infinity = False
         optional = (at for at in self.inputs if self.axes[at].first_value)
         self.all_present = Region({at: self.axes[at].present for at in optional})
@@ -134,9 +142,12 @@ class Space:
 
     def region(self, formula: Formula) -> Region:
         if isinstance(formula, In):
-            axis = self.axis_of[formula.column]
-            return Region({axis: self.axes[axis].mask(formula.values)})
+            return self._region_of(formula)
         return (intersection if isinstance(formula, All) else union)([self.region(part) for part in formula.parts])
+
+    def _bounded(self, test: In) -> Region:
+        axis = self.axis_of[test.column]
+        return Region({axis: self.axes[axis].mask(test.values)})
 
     def outside(self, region: Region) -> Region:
         if region.opposite is None:
@@ -147,6 +158,10 @@ class Space:
 
     def formula(self, box: Box) -> Formula:
         return join(All, [self._membership(axis, box[axis]) for axis in sorted(box)])
+
+    def test(self, box: Box) -> Test:
+        """The box, which must have a bound, in the rule language."""
+        return all_of(*(self._bound(axis, box[axis]) for axis in sorted(box)))
 
     def _membership(self, axis: int, mask: int) -> In:
         subject, values = self.subjects[axis], self.axes[axis].values(mask)

@@ -22,7 +22,6 @@ from treec.checker.times import with_times_of_day
 from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN
 from treec.rules.conditions import And, Compare, IsMissing, Member, Op, Or, Test, all_of, columns_of, conditions_of
-from treec.rules.describe import describe
 from treec.rules.phrase import phrase
 from treec.rules.source import Place
 from treec.rules.statements import GAP, Rule
@@ -172,7 +171,7 @@ class SqlChecker(Checker):
         is_fraction = all(isinstance(value, float) and not value.is_integer() for value in axis.examples[start:end])
         if ranges < 1 + is_fraction or (is_fraction and self._seems_whole(axis.name)):
             return None
-        test = describe(self._space.formula({at: (1 << end) - (1 << start)}))
+        test = self._space.test({at: (1 << end) - (1 << start)})
         assert test is not None
         when, sides = phrase(test, self._rules), " and ".join(self._name(each, True) for each in (below, above))
         message = f"the result is NULL for {when}, which falls between {sides}"

@@ -5,8 +5,7 @@ from functools import cached_property
 
 from treec.checker.index import Rules, before, members, selected, set_of
 from treec.checker.model import MOST_BOXES, Model, parts_of
-from treec.checker.rotation import LiveRules, NeededParts, sole_holders
-from treec.checker.rule_list import Hit
+from treec.checker.rotation import NeededParts, sole_holders
 from treec.checker.space import Box, Point, Region, overlap
 from treec.rules.conditions import Condition
 from treec.rules.statements import GAP
@@ -22,20 +21,11 @@ class Survey(Model):
 
     @cached_property
     def dead(self) -> set[int]:
-        known, dead = self._known, set()
-        # The later the rule, the more its point shows of other rules.
-        for rule in (rule for rule in reversed(self.written) if rule not in known.points):
-            if (point := self.reaching(rule, self.list.regions[rule])) is None:
-                dead.add(rule)
-                known.settled |= 1 << rule
-            else:
-                known.rotate(Hit(point, rule))
-        return dead
+        return set(self.written) - self._points.keys()
 
     @cached_property
     def redundant(self) -> set[int]:
-        live = (rule for rule in reversed(self.written) if rule not in self.dead)
-        return {rule for rule in live if not self._known.settled >> rule & 1 and self.is_redundant(rule)}
+        return set(filter(self.is_redundant, self._points))
 
     def needless(self) -> Iterator[tuple[int, Condition]]:
         """Each condition that can go from a rule that cannot."""
@@ -65,8 +55,8 @@ class Survey(Model):
 
     def reaching(self, rule: int, region: Region) -> Point | None:
         """In a short list a fresh point is worth its cost, since it looks more ordinary."""
-        known = self._known.points.get(rule, ()) if self._is_long else ()
-        return next((point for point in known if point in region), None) or super().reaching(rule, region)
+        point = self._points.get(rule) if self._is_long else None
+        return point if point and point in region else super().reaching(rule, region)
 
     @property
     def _is_long(self) -> bool:
@@ -85,8 +75,14 @@ class Survey(Model):
         return not hit and not self._would_conflict(rule, gained)
 
     @cached_property
-    def _known(self) -> LiveRules:
-        return LiveRules(self.list, self._alike)
+    def _points(self) -> dict[int, Point]:
+        """For each rule that is not dead, a point that it decides."""
+        points, gap = {}, 1 << len(self.rules.rules)
+        for at in reversed(self.written):
+            if hit := self._search.surprise(self.list.regions[at], before(at), before(at) | gap, at):
+                points[at] = hit.point
+                self._shown[at].append(hit.point)
+        return points
 
     @cached_property
     def _live(self) -> Rules:
@@ -95,11 +91,7 @@ class Survey(Model):
     @cached_property
     def _parts(self) -> NeededParts:
         regions = [list(map(self.region, parts_of(rule.test))) for rule in self.rules.rules]
-        parts = NeededParts(self.list, self._alike, regions)
-        for rule, points in self._known.points.items():
-            for point in points:
-                parts.note(Hit(point, rule))
-        return parts
+        return NeededParts(self.list, self._alike, regions)
 
     @cached_property
     def _leftovers(self) -> list[Box] | None:

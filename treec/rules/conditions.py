@@ -175,7 +175,7 @@ def columns_of(test: Test | None) -> Iterator[str]:
 
 
 def mentions(test: Test | None, columns: Collection[str]) -> bool:
-    return any(name in columns for name in columns_of(test))
+    return bool(columns) and any(name in columns for name in columns_of(test))
 
 
 def size_of(test: Test) -> int:
