@@ -1,8 +1,10 @@
 """What the checker makes of two columns, patterns, lets, scores and earlier outputs."""
 
+import gc
 import math
 import subprocess
 import sys
+import weakref
 
 import pytest
 
@@ -276,3 +278,18 @@ def test_the_budget_holds():
 def test_plain_rules_do_without_z3():
     program = "import sys, treec; treec.check(treec.parse('if a > 1 or b > 1 then x')); sys.exit('z3' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_z3s_contexts_go_without_the_collector(monkeypatch):
+    """Each takes some 20 MB, and the command seldom collects."""
+    import z3
+
+    made, start = [], z3.Context.__init__
+    monkeypatch.setattr(z3.Context, "__init__", lambda context: made.append(weakref.ref(context)) or start(context))
+    rules = treec.parse("let c = a + b if c > 1 and a > `b` then x if c > 2 and a > `b` then y")
+    gc.disable()
+    try:
+        assert not any(treec.check(rules).ok for _ in range(3))
+        assert [context() is None for context in made] == [True, True, False]
+    finally:
+        gc.enable()

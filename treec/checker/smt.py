@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any
+from weakref import proxy
 
 from treec.checker.solver import Budget, Solver
 from treec.checker.space import Point, Space
@@ -36,14 +37,17 @@ _session = lru_cache(1)(_Session)
 
 
 class TheorySolver(Solver):
+    """Nothing that it holds refers back to it: in a cycle, it would keep Z3's context until the collector came."""
+
     # Z3 pays for every variable in every question.
     _SLACK = 1000
 
     def __init__(self, space: Space, budget: Budget) -> None:
         super().__init__(space, budget)
         self._wants_rows = space.wants_rows
+        solver = proxy(self)
         self._theory = Theory(
-            space, self._script, lambda axis, cell: _term(self._at_least(axis, cell)), space.wants_rows
+            space, self._script, lambda axis, cell: _term(solver._at_least(axis, cell)), space.wants_rows
         )
         self._compared = sorted({axis for each in compared_axes(space) for axis in each})
         self._has_lets = any(isinstance(each, Expression) for each in space.derivations.values())
@@ -53,14 +57,15 @@ class TheorySolver(Solver):
 
         self._session = _session(self._budget)
         context = self._session.context
-        self._z3, self._script = z3.SimpleSolver(ctx=context), SmtScript()
-        self._flag = cache(lambda name: z3.Not(self._flag(name[5:-1])) if "(" in name else z3.Bool(name, context))
-        self._declaration = cache(lambda variable: self._flag(_term(variable)).decl())
+        script, boolean = SmtScript(), cache(lambda name: z3.Bool(name, context))
+        self._z3, self._script = z3.SimpleSolver(ctx=context), script
+        self._flag = cache(lambda name: z3.Not(boolean(name[5:-1])) if "(" in name else boolean(name))
+        self._declaration = cache(lambda variable: boolean(_term(variable)).decl())
         self._number = cache(lambda name, is_real: (z3.Real if is_real else z3.Int)(name, context).decl())
         # The commonest calls go to Z3's C functions, since its Python objects cost more than a small search.
         self._api, self._context = z3, context.ref()
         self._script.declare("Bool", _term(1))
-        return lambda clause: self._script.state(f"(or false {' '.join(map(_term, clause))})")
+        return lambda clause: script.state(f"(or false {' '.join(map(_term, clause))})")
 
     def _new(self) -> int:
         variable = super()._new()
