@@ -1,4 +1,7 @@
+import gc
+import os
 import shlex
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -6,6 +9,13 @@ import pytest
 
 from tests.support.running import ENGINES, engine_named
 from treec.cli.main import run
+
+# As the command sets them. The workers are started after this, so it comes before their NumPy.
+gc.set_threshold(200_000, 50, 50)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Without bytecode, each of the many processes that the tests start would compile treec anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 class Result(NamedTuple):

@@ -1,7 +1,11 @@
-"""The examples in the manual are run, page by page. In a command's output, `...` stands for anything."""
+"""The examples in the manual are run, page by page. In a command's output, `...` stands for anything.
+
+The README's commands all run in a shell. Elsewhere, what needs nothing of a shell runs in this process.
+"""
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,33 +16,46 @@ import pytest
 import treec
 from tests.support.running import ROOT, SPECS
 from treec.checker.findings import SEVERITIES
-from treec.cli.main import treec_command
+from treec.cli.main import run, treec_command
 
 PAGES = [ROOT / "README.md", SPECS / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NEEDS_NO_SHELL = re.compile(r'treec (?:[\w ./:%=,-]|"[^"$`\\]*")*')
 
 
-def run_session(text):
+def in_shell(command):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    result = subprocess.run(command, shell=True, capture_output=True, text=True, env=environment)
+    return result.returncode, result.stdout, result.stderr
+
+
+def in_this_process(command, capture):
+    capture.readouterr()
+    return run(shlex.split(command)[1:]), *(stream.decode() for stream in capture.readouterr())
+
+
+def run_session(text, is_readme, capture):
     for command, expected in re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", text, re.MULTILINE):
         if command.startswith("cd "):
             os.chdir(command[3:])
             continue
-        result = subprocess.run(command, shell=True, capture_output=True, text=True, env=environment)
-        assert result.returncode < 2 and "Traceback" not in result.stderr, result.stderr
+        is_apart = is_readme or not NEEDS_NO_SHELL.fullmatch(command)
+        status, out, err = in_shell(command) if is_apart else in_this_process(command, capture)
+        assert status < 2 and "Traceback" not in err, err
         pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", expected)))
-        assert re.fullmatch(pattern, result.stdout, re.DOTALL), f"$ {command}\n{result.stdout}"
+        assert re.fullmatch(pattern, out, re.DOTALL), f"$ {command}\n{out}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_examples_and_links(page, cli, write):
+def test_examples_and_links(page, cli, write, capsysbinary, monkeypatch):
     shutil.copytree(SPECS, "specs")
-    text = page.read_text(encoding="utf-8")
+    monkeypatch.syspath_prepend(Path.cwd())
+    text, is_readme = page.read_text(encoding="utf-8"), page == ROOT / "README.md"
     for language, body in BLOCK.findall(text):
         if language == "console":
-            run_session(body)
+            run_session(body, is_readme, capsysbinary)
         elif language == "python":
-            subprocess.run([sys.executable, "-c", body], check=True, capture_output=True)
+            exec(body, {"__name__": "__main__"})
         elif language == "rules":
             assert treec.check(treec.parse(body)).ok
         elif language == "yaml":

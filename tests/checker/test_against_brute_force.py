@@ -37,9 +37,10 @@ def answer(rules, row):
 
 
 def predicate(when, rules):
+    """Of a cleaned row."""
     declarations = "".join(f"input {name}: {column.type}\n" for name, column in rules.columns.items())
     test = treec.parse(f"{declarations}if {when} then a").ast.rules[0].test
-    return lambda row: truth(test, cleaned(rules, row)) is True
+    return lambda row: truth(test, row) is True
 
 
 def without(test, condition):
@@ -62,7 +63,7 @@ def expected_findings(rules, rows):
     answers, live = [answer(rules, row) for row in rows], {deciding(rules, row) for row in rows}
 
     def changes_nothing(variant):
-        if [answer(variant, row) for row in rows] != answers:
+        if any(answer(variant, row) != given for row, given in zip(rows, answers, strict=True)):
             return False
         is_same_list = rules.match_any and len(variant.rules) == len(rules.rules)
         return not is_same_list or all(clashes(variant, row) <= clashes(rules, row) for row in rows)
@@ -204,8 +205,10 @@ def test_diff(seeds, rivals, monkeypatch):
         shared = replace(old, inputs=tuple(replace(a, sentinels={*a.sentinels} & {*b.sentinels}) for a, b in pairs))
         changes = [(predicate(change.when, shared), (change.old, change.new)) for change in difference]
         assert difference.complete
-        rows = [*every_row(old, new, promises=promises), *every_row(new, old, promises=promises)]
-        holding = [[at for at, (test, _) in enumerate(changes) if test(row)] for row in rows]
+        both = [*every_row(old, new, promises=promises), *every_row(new, old, promises=promises)]
+        rows = list({frozenset(row.items()): row for row in both}.values())
+        clean_rows = [cleaned(shared, row) for row in rows]
+        holding = [[at for at, (test, _) in enumerate(changes) if test(row)] for row in clean_rows]
         for row, held in zip(rows, holding, strict=True):
             answers = explain(old, row)[0], explain(new, row)[0]
             assert {changes[at][1] for at in held} == ({answers} if answers[0] != answers[1] else set())
@@ -215,7 +218,7 @@ def test_diff(seeds, rivals, monkeypatch):
             assert (explain(old, change.example)[0], explain(new, change.example)[0]) == (change.old, change.new)
             if change.unless:
                 bounds, *exceptions = (predicate(text, shared) for text in (change.where, *change.unless))
-                for row, held in zip(rows, holding, strict=True):
+                for row, held in zip(clean_rows, holding, strict=True):
                     assert (bounds(row) and not any(test(row) for test in exceptions)) == (at in held)
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -21,11 +22,15 @@ from treec.emit.literals import javascript_literal
 from treec.rules.types import Type
 
 
+@cache
+def case(seed, infinite):
+    random = Random(seed)
+    rules = random_policy(random)
+    return rules, random_rows(random, rules.ast, infinite=infinite)
+
+
 def cases(count, infinite=True):
-    for seed in range(count):
-        random = Random(seed)
-        rules = random_policy(random)
-        yield rules, random_rows(random, rules.ast, infinite=infinite)
+    return [case(seed, infinite) for seed in range(count)]
 
 
 def comparable(value):

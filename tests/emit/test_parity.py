@@ -4,6 +4,7 @@ import math
 import re
 import shutil
 from decimal import Decimal
+from functools import cache
 from random import Random
 
 import pytest
@@ -19,12 +20,16 @@ from treec.rules.spelling import cell_text
 from treec.rules.types import Type
 
 
-def cases(count, start=0):
-    for seed in range(start, start + count):
-        random = Random(seed)
-        ast = awkward_rules(random)
-        rows = boundary_rows(ast, random)
-        yield treec.Rules(ast), rows, [reference.explain(ast, row) for row in rows]
+@cache
+def case(seed):
+    random = Random(seed)
+    ast = awkward_rules(random)
+    rows = boundary_rows(ast, random)
+    return treec.Rules(ast), rows, [reference.explain(ast, row) for row in rows]
+
+
+def cases(count):
+    return map(case, range(count))
 
 
 def test_python():

@@ -19,26 +19,27 @@ AFFIXES = {"starts with": str.startswith, "ends with": str.endswith, "contains":
 
 def truth(test, row, columns=None):
     """True, False, or None for unknown."""
-    if isinstance(test, Not):
+    kind = type(test)
+    if kind is Not:
         inner = truth(test.part, row, columns)
         return None if inner is None else not inner
-    if isinstance(test, And | Or):
-        decisive = isinstance(test, Or)
+    if kind is And or kind is Or:
+        decisive = kind is Or
         parts = [truth(part, row, columns) for part in test.parts]
         return decisive if decisive in parts else None if None in parts else not decisive
     value = row[test.column]
-    if isinstance(test, IsMissing):
+    if kind is IsMissing:
         return (value is None) != test.negated
     if value is None:
         return None
-    if isinstance(test, Member):
+    if kind is Member:
         return (value in test.constants) != test.negated
-    if isinstance(test, Pattern):
+    if kind is Pattern:
         return AFFIXES[test.affix](value, test.text)
     order = columns[test.column].order if columns else ()
-    if isinstance(test, Between):
+    if kind is Between:
         return compared(value, ">=", test.low, order) and compared(value, "<=", test.high, order)
-    other = row[test.other] if isinstance(test, Relation) else test.value
+    other = row[test.other] if kind is Relation else test.value
     return None if other is None else compared(value, test.op, other, order)
 
 
@@ -68,13 +69,13 @@ def computed(expression, row):
 
 
 def cleaned(rules, row):
-    def clean(name, value):
-        if isinstance(value, str) and name in rules.columns and rules.columns[name].trimmed:
+    clean = {}
+    for name, value in row.items():
+        column = rules.columns.get(name)
+        if column and column.trimmed and isinstance(value, str):
             value = value.strip(" ")
-        is_sentinel = name in rules.columns and value in rules.columns[name].sentinels
-        return None if value == "" or value != value or is_sentinel else value
-
-    return {name: clean(name, value) for name, value in row.items()}
+        clean[name] = None if value == "" or value != value or (column and value in column.sentinels) else value
+    return clean
 
 
 def holding(listed, rules, row):
@@ -97,7 +98,11 @@ def with_definitions(rules, row):
 
 
 def deciding(rules, row):
-    return next(iter(holding(rules.rules, rules, with_definitions(rules, row))), None)
+    row = with_definitions(rules, row)
+    for at, rule in enumerate(rules.rules):
+        if rule.test is None or truth(rule.test, row, rules.columns):
+            return at
+    return None
 
 
 def explain(rules, row):
