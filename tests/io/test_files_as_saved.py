@@ -18,7 +18,7 @@ import pytest
 
 import treec
 from tests.support.running import csv_rows, python_module
-from treec.io import delimited
+from treec.io import delimited_rows
 
 HEADER = ["amount", "day", "member", "town", "band"]
 # Each column decides a class of its own, so the rules need them all.
@@ -255,19 +255,19 @@ def test_predict_scores_a_row_of_missing_inputs_and_tells_of_near_misses(cli, wr
     ],
 )
 def test_types_are_inferred_from_all_rows(cells, kind, write, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(delimited_rows, "_BLOCK_BYTES", 64)
     text = "x,y\n" + "".join(f"{cell},{at % 2}\n" for at, cell in enumerate([cells[-1]] * 25 + cells))
     assert treec.learn(write("a.csv", text)).training.columns[0].type == kind
 
 
 def test_day_first_may_show_only_on_the_last_line(write, monkeypatch):
     text = "d,y\n" + "01/02/2024,a\n" * 300 + "13/03/2024,b\n"
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 256)
+    monkeypatch.setattr(delimited_rows, "_BLOCK_BYTES", 256)
     assert treec.parse("if d is 2024-02-01 then a otherwise b").predict(write("a.csv", text)) == ["a"] * 300 + ["b"]
 
 
 def test_records_that_run_across_blocks_keep_their_lines(write, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 40)
+    monkeypatch.setattr(delimited_rows, "_BLOCK_BYTES", 40)
     text = "x,note,y\n" + '1,"two\nlines",a\n2,5" disk,b\n3,"plain",c\n' * 50
     assert treec.parse('if note is "5\\" disk" then 1 otherwise 0').predict(write("a.csv", text)) == [0, 1, 0] * 50
     with pytest.raises(treec.TreecError, match=r"a\.csv:202: this row has 2 cells"):

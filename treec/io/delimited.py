@@ -1,26 +1,16 @@
-"""CSV and its kin.
-
-The file is read in blocks. Polars parses a block that has one well-formed record on every line. It is lax about
-anything else, so other blocks go through the `csv` module, record by record, where a fault can be given its line.
-"""
+"""CSV and its kin: the separator, the quoting and the header, as the first lines show them."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from itertools import islice
 
-import numpy as np
-import polars as pl
-
-from treec.errors import TreecError, counted
+from treec.errors import TreecError
+from treec.io.delimited_rows import DelimitedRows, Dialect
 from treec.io.files import InputFile
 from treec.io.header import find_header, first_filled, given_names, repeats_names, require_names, titles_notice
 from treec.io.orange import as_declared, orange_header
-from treec.io.sheet import Batch, Sheet, check_width
+from treec.io.sheet import Sheet, check_width
 from treec.limits import MAX_LINE_CHARACTERS
 from treec.notices import Notice
 from treec.options import ReadingOptions
@@ -28,21 +18,8 @@ from treec.options import ReadingOptions
 # Where two fit equally well, the earlier wins: a comma is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|,"
 _HEAD_LINES = 200
-_BLOCK_CHARACTERS = 2**22
-
-
-class _Dialect(NamedTuple):
-    separator: str
-    # Whether a quote after spaces opens a quoted cell. Under a separator of spaces, a run of them is one.
-    skips_spaces: bool = False
-
-    def reader(self, lines: Iterable[str]) -> Any:
-        if self.separator == " ":
-            lines = (line.rstrip(" \r\n") + "\n" for line in lines)
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.skips_spaces)
-
-
-_SPACES = _Dialect(" ", skips_spaces=True)
+_HEAD_CHARACTERS = 2**22
+_SPACES = Dialect(" ", skips_spaces=True)
 
 
 def read_delimited(file: InputFile, options: ReadingOptions) -> Sheet:
@@ -73,12 +50,13 @@ def read_delimited(file: InputFile, options: ReadingOptions) -> Sheet:
         headers = given_names(rows[top:], options, file.name, lines[top])
         first = top + repeats_names(rows[top], headers)
 
-    layout = _Layout(file, options.encoding, dialect, headers, lines[first])
+    row_bytes = sum(map(len, head[lines[first] - 1 :])) // max(sum(map(any, rows[first:])), 1)
+    batches = DelimitedRows(file, options.encoding, dialect, headers, lines[first], row_bytes)
     notices = titles_notice(rows, top, lines[top])
     if dialect.skips_spaces and dialect != _SPACES:
         message = "quotes after a space were read as quotes; other CSV readers, and databases, keep them as text"
         notices.append(Notice("padded-quotes", message))
-    sheet = Sheet(file.name, headers, layout.batches, lines[top], dialect.separator, notices)
+    sheet = Sheet(file.name, headers, batches, lines[top], dialect.separator, notices)
     return as_declared(sheet, orange) if orange else sheet
 
 
@@ -88,14 +66,14 @@ def _head(file: InputFile, encoding: str | None) -> list[str]:
     with file.text(encoding) as stream:
         for line in islice(file.lines(stream), _HEAD_LINES):
             head.append(line)
-            if (size := size + len(line)) >= _BLOCK_CHARACTERS:
+            if (size := size + len(line)) >= _HEAD_CHARACTERS:
                 break
     return head
 
 
 def _separator(head: list[str]) -> str:
     """The one that gives most rows one width. Text is full of spaces, so they count only where nothing else does."""
-    fits = {separator: _fit(head, _Dialect(separator)) for separator in _SEPARATORS}
+    fits = {separator: _fit(head, Dialect(separator)) for separator in _SEPARATORS}
     best = max(fits, key=fits.__getitem__)
     filled = [line for line in head if line.strip()]
     if fits[best][0] and best in filled[0]:
@@ -107,100 +85,13 @@ def _separator(head: list[str]) -> str:
     return best if fits[best][0] else ","
 
 
-def _dialect(head: list[str], separator: str) -> _Dialect:
+def _dialect(head: list[str], separator: str) -> Dialect:
     has_padded_quotes = re.search(f'{re.escape(separator)} +"', re.sub(r'"[^"]*"', '"', "".join(head)))
-    return _Dialect(separator, separator == " " or bool(has_padded_quotes))
+    return Dialect(separator, separator == " " or bool(has_padded_quotes))
 
 
-def _fit(head: list[str], dialect: _Dialect) -> tuple[int, int]:
+def _fit(head: list[str], dialect: Dialect) -> tuple[int, int]:
     """How many rows have the commonest number of cells, and that number."""
     widths = Counter(len(row) for row in dialect.reader(head) if row)
     rows, width = max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
     return (rows, width) if rows >= min(widths[1], 3) and 4 * rows >= widths[1] else (0, 0)
-
-
-@dataclass(frozen=True)
-class _Layout:
-    file: InputFile
-    encoding: str | None
-    dialect: _Dialect
-    headers: Sequence[str]
-    first_line: int
-
-    def batches(self) -> Iterator[Batch]:
-        line = self.first_line
-        with self.file.text(self.encoding) as stream:
-            rest = self.file.lines(stream)
-            for _ in islice(rest, line - 1):
-                pass
-            # Small blocks reuse memory, but each costs a fixed amount for every column.
-            while block := stream.read(_BLOCK_CHARACTERS * min(1 + len(self.headers) // 100, 8)):
-                block += next(rest, "")
-                cells = self._regular(block)
-                if cells is None:
-                    batch, line = self._irregular(io.StringIO(block, newline="").readlines(), rest, line)
-                else:
-                    batch, line = Batch(cells, np.arange(line, line + cells.height)), line + cells.height
-                yield batch
-
-    def _regular(self, block: str) -> pl.DataFrame | None:
-        """The block's cells, if each line is one record with as many cells as the header."""
-        width, separator = len(self.headers), self.dialect.separator
-        if width == 1 or self.dialect.skips_spaces or not separator.isascii():
-            return None
-        # Under a header of ours, polars cannot take the first cell for a byte order mark or for compressed data.
-        names = list(map(str, range(width)))
-        data = "".join([separator.join(names), "\n", block, "\n" * (block[-1] != "\n")]).encode()
-        octets = np.frombuffer(data, np.uint8)
-        if b"\r" in data and (octets[np.flatnonzero(octets == ord("\r")) + 1] != ord("\n")).any():
-            return None
-        quoted = b'"' in data
-        if quoted:
-            mark = f"\\x{ord(separator):02x}"
-            cell = f'(?:"(?:[^"\\n]|"")*"|[^"{mark}\\n]*)'
-            if not pl.Series([block]).str.contains(f"\\A(?:{cell}(?:{mark}|\\r?\\n))*{cell}\\z")[0]:
-                return None
-        try:
-            cells = pl.read_csv(data, separator=separator, schema=dict.fromkeys(names, pl.String))
-        except pl.exceptions.PolarsError:
-            return None
-        # Polars refuses a long row but pads a short one, which leaves its last cell null.
-        if cells[:, -1].has_nulls():
-            within = cells.select(pl.all().str.count_matches(separator, literal=True).sum()) if quoted else None
-            between = np.count_nonzero(octets == ord(separator)) - (0 if within is None else sum(within.row(0)))
-            if between != (width - 1) * (cells.height + 1):
-                return None
-        return cells.select(pl.all().replace("", None)) if quoted and b'""' in data else cells
-
-    def _irregular(self, block: list[str], rest: Iterable[str], first_line: int) -> tuple[Batch, int]:
-        """The block's records, the last of which may run on into `rest`, and the line after them."""
-        width = len(self.headers)
-        named = max(at for at, header in enumerate(self.headers, 1) if header.strip())
-        ran_out: list[bool] = []
-        lines_to_end = chain(block, rest, iter(lambda: ran_out.append(True), None))
-        reader = self.dialect.reader(lines_to_end)
-        rows, lines = [], []
-        while reader.line_num < len(block):
-            line = first_line + reader.line_num
-            try:
-                row = next(reader)
-            except csv.Error:
-                ran_out.append(True)
-            if ran_out:
-                hint = 'a quote within a quoted cell is written twice, as in "5"" disk"'
-                raise TreecError("a quote opens here and never closes", source=self.file.name, line=line, hint=hint)
-            if len(row) != width:
-                if not "".join(row).strip(" \t\x1a"):
-                    continue
-                if len(row) < named or "".join(row[width:]).strip():
-                    raise self._ragged(len(row), line)
-                row = (row + [""] * width)[:width]
-            rows.append(row)
-            lines.append(line)
-        return Batch.of_rows(rows, lines, width), first_line + reader.line_num
-
-    def _ragged(self, cells: int, line: int) -> TreecError:
-        message = f"this row has {counted(cells, 'cell')}, but the header has {len(self.headers)}"
-        too_many = f"a cell that holds `{self.dialect.separator}` needs double quotes around it"
-        hint = too_many if cells > len(self.headers) else "give every row a cell for each column, even if it is empty"
-        return TreecError(message, source=self.file.name, line=line, hint=hint)

@@ -1,5 +1,6 @@
 """Files to read: a path or standard input, gzipped or not, as bytes or as text."""
 
+import codecs
 import gzip
 import io
 import re
@@ -75,8 +76,38 @@ class InputFile:
     def lines(self, stream: TextIO) -> Iterator[str]:
         while line := stream.readline(MAX_LINE_CHARACTERS):
             if len(line) == MAX_LINE_CHARACTERS:
-                raise TreecError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters", source=self.name)
+                raise self._long_line()
             yield line
+
+    @contextmanager
+    def utf8(self, encoding: str | None, size: int) -> Iterator[Iterator[bytes]]:
+        """The text in chunks of UTF-8, not yet validated. Only the last is shorter than `size`."""
+        with self.text(encoding) as stream:
+            if (codec := codecs.lookup(stream.encoding).name) not in ("utf-8", "utf-8-sig"):
+                yield iter(lambda: stream.read(size).encode(), b"")
+                return
+            if codec == "utf-8-sig" and stream.buffer.read(3) != codecs.BOM_UTF8:
+                stream.buffer.seek(0)
+            yield iter(lambda: stream.buffer.read(size), b"")
+
+    def whole_lines(self, chunks: Iterator[bytes], size: int, prefix: bytes) -> Iterator[bytes]:
+        """Those chunks, cut at the ends of lines, each after the prefix."""
+        rest = b""
+        for chunk in chunks:
+            # A return at the very end may be half of a line's end.
+            end = len(chunk) if len(chunk) < size else chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+            if end:
+                yield prefix + rest + memoryview(chunk)[:end]
+            rest = chunk[end:] if end else rest + chunk
+            if len(rest) >= MAX_LINE_CHARACTERS and len(rest.decode(errors="ignore")) >= MAX_LINE_CHARACTERS:
+                raise self._long_line()
+        if rest:
+            yield prefix + rest
+
+    @property
+    def size(self) -> int:
+        """In bytes, as it is stored."""
+        return self.path.stat().st_size if self._piped is None else len(self._piped)
 
     def read_text(self, limit: int | None = None, encoding: str | None = None) -> str:
         if limit is None:
@@ -90,14 +121,16 @@ class InputFile:
     def blocks(self, encoding: str | None = None) -> Iterator[str]:
         """The text, in blocks of whole lines. A small gzipped file can hold more of it than memory can."""
         with self.text(encoding) as stream:
-            size = self.path.stat().st_size if self._piped is None else len(self._piped)
-            room = max(MAX_LINE_CHARACTERS, MAX_EXPANSION * size)
+            room = max(MAX_LINE_CHARACTERS, MAX_EXPANSION * self.size)
             lines = self.lines(stream) if self.is_gzipped else stream
             while block := stream.read(_BLOCK_CHARACTERS) + next(lines, ""):
                 if self.is_gzipped and (room := room - len(block)) < 0:
                     message = f"unzipped, this is over the limit of {MAX_EXPANSION} times its size"
                     raise TreecError(message, source=self.name, hint="unzip it first")
                 yield block
+
+    def _long_line(self) -> TreecError:
+        return TreecError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters", source=self.name)
 
     @cached_property
     def _piped(self) -> bytes | None:

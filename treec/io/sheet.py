@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -45,6 +47,19 @@ class Batch:
             if not blank.any():
                 return self
         return Batch(self.cells.filter(~blank), self.lines[~blank])
+
+
+class Parser(ABC):
+    """A sheet's batches, where they are parsed from text each time, so that it pays to say what is wanted of them."""
+
+    likely_rows: int
+
+    @abstractmethod
+    def __call__(self, numbers: Collection[int] = (), rows: int | None = None) -> Iterator[Batch]:
+        """A column among `numbers` may come as floats, in a batch where all its cells are plain numbers and no codes.
+
+        The caller may take columns out of `numbers` on the way. A batch need not have more than `rows`.
+        """
 
 
 def read_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
@@ -97,23 +112,33 @@ class Sheet:
                 hint = f"give each column its own name; {NO_HEADER_HINT}" if self.header_line else "rename one"
                 raise self.error(f"{times} columns are named `{name}`", self.header_line, hint)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [header.strip() for header in self.headers]
 
     def error(self, message: str, line: int | None = None, hint: str | None = None) -> TreecError:
         return TreecError(message, source=self.source, line=line if self.has_lines else None, hint=hint)
 
-    def rows(self, keep_blank: bool = False) -> Iterator[Batch]:
-        """In batches, none of them empty."""
-        batches = self.batches() if keep_blank else map(Batch.without_blank_rows, self.batches())
+    @property
+    def likely_rows(self) -> int:
+        """Zero, unless they are yet to be parsed."""
+        return self.batches.likely_rows if isinstance(self.batches, Parser) else 0
+
+    def rows(self, keep_blank: bool = False, numbers: Collection[int] = (), most: int | None = None) -> Iterator[Batch]:
+        """In batches, none of them empty. `numbers` and `most` are for a `Parser`."""
+        batches = self.batches(numbers, most) if isinstance(self.batches, Parser) else self.batches()
+        batches = batches if keep_blank else map(Batch.without_blank_rows, batches)
         return (batch for batch in batches if len(batch.lines))
+
+    def head(self, most: int, keep_blank: bool = False) -> Batch | None:
+        first = next(self.rows(keep_blank, most=most), None)
+        return first and Batch(first.cells.head(most), first.lines[:most])
 
     def text_rows(self, most: int | None = None) -> tuple[list[tuple[str, ...]], list[int]]:
         """The first rows that are not blank, with empty text for an empty cell, and their lines."""
         rows: list[tuple[str, ...]] = []
         lines: list[int] = []
-        for batch in self.rows():
+        for batch in self.rows(most=most):
             rows += batch.cells[:most].select(pl.all().cast(pl.String).fill_null("")).rows()
             lines += batch.lines[:most].tolist()
             if most is not None:

@@ -12,8 +12,8 @@ from treec.notices import Notice
 from treec.rules.spelling import LARGEST_EXACT_INTEGER, could_be_marker
 from treec.rules.types import Type
 from treec.table.columns import Array, Coded
-from treec.table.dates import plain_dates, read_dates
-from treec.table.numbers import has_leading_zero, plain_numbers, read_numbers
+from treec.table.dates import plain_dates
+from treec.table.numbers import has_leading_zero, plain_numbers
 from treec.table.parsing import TextColumn, fitting
 
 _LOOKS = {
@@ -30,7 +30,7 @@ def infer_type(text: TextColumn, reports: bool = True) -> Type:
     sample = text.word_list[:: len(text.word_list) // 1000 + 1]
     kinds = [kind for kind, look in _LOOKS.items() if 5 * sum(map(bool, map(look.fullmatch, sample))) > len(sample)]
     for kind in kinds if kinds and not _are_codes(text.words) else ():
-        fits = fitting(read_dates(text.words)) if kind is Type.DATE else fitting(read_numbers(text.words).readings)
+        fits = fitting(text.as_dates) if kind is Type.DATE else fitting(text.as_numbers.readings)
         if fits.all():
             return kind
         if reports and _report_strays(text, kind, fits):

@@ -8,6 +8,7 @@ import polars as pl
 from treec.rules.spelling import PLAIN_NUMBER
 from treec.rules.types import DecimalMark
 
+COMMA_NUMBER = r"[+-]?[0-9]+(?:,[0-9]+)?(?:[eE][+-]?[0-9]+)?"
 _CURRENCY = r"(?:US|R|C|A)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Kč"
 _PARTS = (
     rf"^(?<open>\()?(?<sign>[-−–+])?(?<before>{_CURRENCY})?\s?(?<inner_sign>[-−–])?"
@@ -29,6 +30,12 @@ def plain_numbers(cells: pl.Series) -> pl.Series:
     """Null where a cell is not a number as programs write them."""
     numbers = cells.cast(pl.Float64, strict=False)
     return numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
+
+
+def comma_numbers(cells: pl.Series) -> pl.Series:
+    """Null where a cell is not a number as programs write them with a decimal comma."""
+    numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers.set(~cells.str.contains(f"^{COMMA_NUMBER}$"), None)
 
 
 def has_leading_zero(cells: pl.Series) -> bool:

@@ -17,7 +17,7 @@ from treec.rules.types import DateOrder, DecimalMark, Type
 from treec.table.columns import Array, Coded, Column, Ordered
 from treec.table.conversion import Conversion
 from treec.table.dates import plain_dates, read_dates
-from treec.table.numbers import plain_numbers, read_numbers
+from treec.table.numbers import Numbers, plain_numbers, read_numbers
 from treec.table.request import Request
 from treec.table.zones import UTC, days_in, moments_of, zone_of
 
@@ -81,6 +81,14 @@ class TextColumn:
         return pl.Series(self.word_list, dtype=pl.String)
 
     @cached_property
+    def as_numbers(self) -> Numbers:
+        return read_numbers(self.words)
+
+    @cached_property
+    def as_dates(self) -> dict[DateOrder, pl.Series]:
+        return read_dates(self.words)
+
+    @cached_property
     def real_numbers(self) -> set[str]:
         return set(self.sheet.real_numbers(self.sheet.names[self.request.position]))
 
@@ -94,7 +102,7 @@ class TextColumn:
         return self.column.relabelled([BOOLEANS.get(word.lower()) for word in self.stripped], Type.BOOLEAN)
 
     def _numbers(self) -> Ordered:
-        readings, units = read_numbers(self.words)
+        readings, units = dict(self.as_numbers.readings), self.as_numbers.units
         is_real = self.words.is_in([str(cell) for cell in self.real_numbers] or [""])
         readings[DecimalMark.COMMA] = readings[DecimalMark.POINT].zip_with(is_real, readings[DecimalMark.COMMA])
         mark = self._choose(readings, Type.NUMBER, self.request.decimal_mark, self.request.likely_mark)
@@ -116,7 +124,7 @@ class TextColumn:
         return replace(column, conversion=conversion, decimal_mark=mark if matters else None)
 
     def _dates(self) -> Ordered:
-        readings, zone = read_dates(self.words), self.request.zone
+        readings, zone = self.as_dates, self.request.zone
         order = self._choose(readings, Type.DATE, self.request.date_order, self.request.likely_order)
         days = readings[order]
         matters = not readings[DateOrder.DAY_FIRST].equals(readings[DateOrder.MONTH_FIRST])

@@ -24,6 +24,10 @@ from treec.table.parsing import TextColumn
 from treec.table.request import Request, request_for
 from treec.table.sentinels import with_named_missing, with_sentinels, without_missing
 
+_HEAD_ROWS = 200
+# From so many rows on, it pays to look at the first ones to tell a parser which columns are numbers.
+_MANY_ROWS = 5000
+
 
 @dataclass
 class _Read:
@@ -92,6 +96,8 @@ def _read_alone(batch: Batch, requests: list[Request], sheet: Sheet) -> Table | 
         column = collector.finish()
         if column is None or (isinstance(column, Coded) and request.type and request.type.is_ordered):
             return None
+        if column.decimal_mark is not request.decimal_mark and column.decimal_mark:  # a later cell may tell otherwise
+            return None
         columns[request.name] = _typed(_Read(request, column, set()), sheet, batch.lines).column
     return Table(columns, batch.lines, sheet.has_lines)
 
@@ -105,25 +111,29 @@ def _requests(
 
 def likely_mark(sheet: Sheet) -> DecimalMark | None:
     """The decimal mark that the sheet's first rows point to."""
-    head = next(sheet.batches(), None)
-    texts = [] if head is None else [column for column in head.cells.slice(0, 200) if not column.dtype.is_numeric()]
-    cells = [cell for column in texts for cell in column.to_list() if cell]
-    return decimal_mark(pl.Series(cells, dtype=pl.String), sheet.separator) if texts else DecimalMark.POINT
+    head = sheet.head(_HEAD_ROWS, keep_blank=True)
+    texts = [] if head is None else [column for column in head.cells if not column.dtype.is_numeric()]
+    cells = [column if column.dtype == pl.String else column.cast(pl.String) for column in texts]
+    return decimal_mark(pl.concat(cells, rechunk=True).drop_nulls(), sheet.separator) if cells else DecimalMark.POINT
 
 
 def _gather(
     sheet: Sheet, requests: list[Request], keep_blank_rows: bool = False, as_text: bool = False
 ) -> tuple[list[_Read], Array]:
-    collectors = [Collector(request, as_text) for request in requests]
+    collectors = [Collector(request, as_text, sheet.likely_rows) for request in requests]
+    numbers = set() if as_text or sheet.likely_rows < _MANY_ROWS else _likely_numbers(sheet, requests)
     lines = [np.empty(0, np.int64)]
-    threads = pl.thread_pool_size()
+    # A parser that converts the numbers keeps a core busy, and threads that wait for one only pass the lock around.
+    threads = max(pl.thread_pool_size() - bool(numbers), 1)
 
     def feed(batch: Batch, share: int) -> None:
         for collector in collectors[share::threads]:
             collector.add(batch.cells.to_series(collector.request.position))
+            if not collector.has_bare_numbers:
+                numbers.discard(collector.request.position)
 
     with ThreadPoolExecutor(threads) as pool:
-        for batch in read_ahead(sheet.rows(keep_blank_rows)):
+        for batch in read_ahead(sheet.rows(keep_blank_rows, numbers)):
             _reject_nameless_values(sheet, batch)
             list(pool.map(partial(feed, batch), range(threads)))
             lines.append(batch.lines)
@@ -132,6 +142,16 @@ def _gather(
     again = iter(_gather(sheet, misjudged, keep_blank_rows, as_text=True)[0] if misjudged else ())
     reads = [_Read(each.request, column, each.markers) if column else next(again) for each, column in finished]
     return reads, np.concatenate(lines)
+
+
+def _likely_numbers(sheet: Sheet, requests: list[Request]) -> set[int]:
+    """The columns that start with numbers as programs write them, and are wanted in no other way."""
+    if (head := sheet.head(_HEAD_ROWS)) is None:
+        return set()
+    pairs = zip(head.cells.cast(pl.Float64, strict=False), head.cells, strict=True)
+    numbers = {at for at, (values, cells) in enumerate(pairs) if 0 < values.count() == cells.count()}
+    others = {each.position for each in requests if not (each.may_be_number and each.has_decimal_point)}
+    return numbers.intersection(each.position for each in requests) - others
 
 
 def _typed(read: _Read, sheet: Sheet, lines: Array) -> _Read:

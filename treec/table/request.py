@@ -36,6 +36,10 @@ class Request:
         return self.zone is None and self.declared is None
 
     @property
+    def may_be_number(self) -> bool:
+        return not self.is_target and (self.type is None or self.type.compared_as is Type.NUMBER)
+
+    @property
     def has_decimal_point(self) -> bool:
         return (self.decimal_mark or self.likely_mark) is DecimalMark.POINT
 

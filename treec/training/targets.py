@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from treec.errors import TreecError, counted
-from treec.io.sheet import Batch, Sheet
+from treec.io.sheet import Sheet
 from treec.learner.binning import Binned
 from treec.learner.compact.windowing import learn_list
 from treec.learner.grower import TreeSettings, grow
@@ -41,10 +41,10 @@ class IsNumber(Exception):
 
 def starts_continuous(sheet: Sheet, task: Task, reading: ReadingOptions) -> bool:
     """Whether the first rows show a continuous target, which saves reading every one of its values as a class."""
-    first = next(sheet.rows(), None) if _may_be_number(task) else None
+    first = sheet.head(_HEAD) if _may_be_number(task) else None
     if first is None:
         return False
-    head = replace(sheet, batches=lambda: iter([Batch(first.cells[:_HEAD], first.lines[:_HEAD])]), notices=[])
+    head = replace(sheet, batches=lambda: iter([first]), notices=[])
     with suppress(TreecError):  # the whole table will tell it better
         target = task.classes_in(read_table(head, {task.target: None}, reading, task.target))
         return target.type is not Type.DATE and _is_continuous(target)
