@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from tests.bench import checker, databases, learner, projects, readers, refit, scores, scoring
+from tests.bench import checker, databases, growth, learner, projects, readers, refit, scores, scoring
 
 SUITES = {
     "quality": learner.quality,
@@ -32,6 +32,7 @@ SUITES = {
     "readers": readers.readers,
     "interfaces": scoring.interfaces,
     "databases": databases.databases,
+    "growth": growth.growth,
 }
 SEEDED = [name for name, suite in SUITES.items() if "seed" in signature(suite).parameters]
 NEED_DATA = [name for name, suite in SUITES.items() if "folder" in signature(suite).parameters]
