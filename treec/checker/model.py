@@ -107,6 +107,11 @@ class Model:
             return False
         return not (new.box or new.choices) or self._is_indifferent(rule, intersection((within, old, outside(new))))
 
+    def may_take_in(self, rule: int, other: int) -> bool:
+        """Whether the rule can hold for the rows of another too, and change no answer."""
+        regions = self.list.regions
+        return self._gains_nothing(rule, regions[other] & self.space.outside(regions[rule]))
+
     def _is_needed(self, rule: int, part: int) -> bool:
         """Whether that is known already."""
         return False

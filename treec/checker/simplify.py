@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard, cast
 
 from treec.checker.derived import view_of
-from treec.checker.model import Model, without_each
+from treec.checker.model import Model, parts_of, without_each
 from treec.checker.reasons import has_reasons
 from treec.checker.solver import Budget
+from treec.checker.space import Region, union
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import And, Not, Or, Test, all_of, any_of, conditions_of, size_of
+from treec.rules.conditions import And, Compare, Member, Not, Op, Or, Test, all_of, any_of, conditions_of, size_of
 from treec.rules.describe import describe
 from treec.rules.lower import lower
 from treec.rules.reasons import grounds
+from treec.rules.sharing import once_per_object
 from treec.rules.statements import DecisionList, Definition, Rule, names_in
+from treec.rules.types import Value
 
 # Joining rules saves conditions, but past this a reader would rather have two rules.
 _LONGEST_JOINED = 12
@@ -82,7 +85,9 @@ class _Editor:
         self._edits, self._limits = 0, limits
         # What need not be tried again while the tests stay as they are.
         self._tidied: dict[int, Test] = {}
-        self._unjoinable: dict[tuple[int, int], tuple[Test, Test]] = {}
+        self._either = _Joiner(rules).either
+        # By rule: values to add to its list. To write the list anew for each would take the square of its length.
+        self._taken_in: dict[int, list[Value]] = {}
         if limits.keeps_reasons:
             self._model.tell_apart(map(self._grounds, rules.rules))
 
@@ -170,21 +175,32 @@ class _Editor:
                 )
                 if not any(self._join(other, at, test) for other in reversed(alike[-_JOIN_REACH:])):
                     alike.append(at)
+        for at in list(self._taken_in):
+            self._test_of(at)
 
     def _join(self, first: int, second: int, second_test: Test) -> bool:
-        first_test = self._rules[first].test
-        assert first_test is not None
-        if self._unjoinable.get((first, second)) == (first_test, second_test):
-            return False
-        if (joined := _either(first_test, second_test, self._original)) is None:
-            self._unjoinable[first, second] = first_test, second_test
-        if joined is None or not self._may({first: joined}, second):
-            return False
-        if not self._model.is_same(first, self._model.list.regions[first], self._model.region(joined)):
-            return False
-        self._set(first, joined)
+        model, first_test = self._model, self._rules[first].test
+        # Without a `because`, the words of the test are its reason.
+        may_grow = not self._limits.keeps_reasons or self._rules[first].because
+        if may_grow and _is_list(first_test) and _is_list(second_test) and first_test.column == second_test.column:
+            if not model.may_take_in(first, second):
+                return False
+            self._taken_in.setdefault(first, []).extend(second_test.constants)
+            model.list.replace(first, Region(union([model.list.regions[at] for at in (first, second)]).box))
+        else:
+            joined = self._either(self._test_of(first), second_test)
+            if joined is None or not (self._may({first: joined}, second) and model.may_take_in(first, second)):
+                return False
+            self._set(first, joined)
         self._drop(second)
         return True
+
+    def _test_of(self, at: int) -> Test:
+        """With the values that its list has taken in."""
+        if (values := self._taken_in.pop(at, None)) and _is_list(test := self._rules[at].test):
+            longer = describe(lower(Member(test.column, (*test.constants, *values)), self._original.columns))
+            self._rules[at] = replace(self._rules[at], test=longer)
+        return cast(Test, self._rules[at].test)
 
     def _tests(self) -> Iterator[tuple[int, Test]]:
         return iter([(at, rule.test) for at, rule in self._rules.items() if rule.test is not None])
@@ -237,19 +253,48 @@ def _with_distinct_labels(rules: RuleSet) -> RuleSet:
     )
 
 
-def _either(first: Test, second: Test, rules: RuleSet) -> Test | None:
-    """With the shared conditions taken out in front; None unless that is shorter and still easy to read."""
-    first_parts, second_parts = (test.parts if isinstance(test, And) else (test,) for test in (first, second))
-    shared = set(first_parts).intersection(second_parts)
-    rests = [[part for part in parts if part not in shared] for parts in (first_parts, second_parts)]
-    if not all(rests) or not (shared or len(first_parts) == len(second_parts) == 1):
-        return None
-    choice = any_of(*(all_of(*rest) for rest in rests))
-    if len({condition.column for condition in conditions_of(choice)}) == 1:
-        choice = min(choice, describe(lower(choice, rules.columns)), key=size_of)
-    joined = all_of(*(part for part in first_parts if part in shared), choice)
-    size, sizes = size_of(joined), (size_of(first), size_of(second))
-    return joined if size < sum(sizes) and size <= max(_LONGEST_JOINED, *sizes) and _depth(joined) <= 3 else None
+def _is_list(test: Test | None) -> TypeGuard[Compare | Member]:
+    return (isinstance(test, Compare) and test.op is Op.EQ) or (isinstance(test, Member) and not test.negated)
+
+
+class _Joiner:
+    """Each test meets many others, and again in every round, so it is taken apart once."""
+
+    def __init__(self, rules: RuleSet) -> None:
+        self._columns = rules.columns
+        numbers: dict[Test, int] = {}
+        self._parts = once_per_object(
+            lambda test: [
+                _Part(numbers.setdefault(part, len(numbers)), part, size_of(part), {c.column for c in conditions_of(part)})
+                for part in parts_of(test)
+            ]
+        )
+
+    def either(self, first: Test, second: Test) -> Test | None:
+        """With the shared conditions taken out in front; None unless that is shorter and still easy to read."""
+        sides = self._parts(first), self._parts(second)
+        shared = {part.number for part in sides[0]}.intersection([part.number for part in sides[1]])
+        rests = [[part for part in parts if part.number not in shared] for parts in sides]
+        if not all(rests) or not (shared or len(sides[0]) == len(sides[1]) == 1):
+            return None
+        sizes = [sum([part.size for part in parts]) for parts in sides]
+        is_of_one_column = len(set.union(*(part.columns for rest in rests for part in rest))) == 1
+        size, most = sizes[0] + sum([part.size for part in rests[1]]), min(sum(sizes) - 1, max(_LONGEST_JOINED, *sizes))
+        if size > most and not is_of_one_column:
+            return None
+        choice = any_of(*(all_of(*(part.test for part in rest)) for rest in rests))
+        if is_of_one_column:
+            choice = min(choice, describe(lower(choice, self._columns)), key=size_of)
+        joined = all_of(*(part.test for part in sides[0] if part.number in shared), choice)
+        return joined if size_of(joined) <= most and _depth(joined) <= 3 else None
+
+
+class _Part(NamedTuple):
+    # The same for equal parts.
+    number: int
+    test: Test
+    size: int
+    columns: set[str]
 
 
 def _depth(test: Test) -> int:

@@ -21,7 +21,7 @@ class Solvers:
         """One solver serves questions of like size and keeps what it learns, until it is mostly clutter."""
         key = self._space.wants_rows if self._space.is_tied else rules.bit_length() // 5
         if key not in self._by_size or self._by_size[key].is_cluttered(rules):
-            self._by_size[key] = self._new()
+            self._by_size[key] = self.new()
         return self._by_size[key]
 
     def past(self, rule: int, size: int, active: Rules) -> tuple[Solver, Rules]:
@@ -33,7 +33,7 @@ class Solvers:
             return self.for_size(size), 0
         solver, start = self._ahead.get(self._space.wants_rows, (None, 0))
         if solver is None or start > rule or solver.is_cluttered(rule // 4):
-            solver, start = self._new(), 0
+            solver, start = self.new(), 0
         # It stays some way behind, since the next questions may go up the list.
         end = max(start, rule * 3 // 4)
         for at in members(active & before(end) & ~before(start)):
@@ -45,7 +45,7 @@ class Solvers:
         """The rule has changed."""
         self._ahead = {key: (solver, end) for key, (solver, end) in self._ahead.items() if end <= rule}
 
-    def _new(self) -> Solver:
+    def new(self) -> Solver:
         if not self._space.is_tied:
             return Solver(self._space, self._budget)
         from treec.checker.smt import TheorySolver

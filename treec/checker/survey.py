@@ -12,6 +12,8 @@ from treec.rules.statements import GAP
 
 # In a list of no more rules than this, each question may as well go to the solver.
 _SHORT = 200
+# A solver with more variables than this for each rule in question is mostly idle.
+_SPARE = 20
 
 
 class Survey(Model):
@@ -49,6 +51,10 @@ class Survey(Model):
             if (point := solver.find(inside + literals)) is None:
                 core = solver.core()
                 left = set_of(at for at, literal in zip(members(others), literals, strict=True) if literal in core)
+                # A solver must give a value to every variable that it has, so the few that are left get their own.
+                if solver.size > _SPARE * left.bit_count() and not self.space.is_tied:
+                    solver = rules.solvers.new()
+                    inside = solver.within(region)
             else:
                 needed = sole_holders(rules, region, point, left, needed | spared)
         return list(members(left))
