@@ -156,6 +156,48 @@ def test_a_long_list(seed, monkeypatch):
     assert [answer(shorter, row) for row in rows] == [given.get(at, "gap") for at in range(len(rows))]
 
 
+def affix_rules(random, verb, declaration):
+    def text():
+        return "".join(random.choices("ao ", [4, 3, 1], k=random.randint(1, 3)))
+
+    def test():
+        pattern, listed = f's {verb} "{text()}"', text().strip() or "a"
+        return random.choice([pattern, pattern, pattern, f"not {pattern}", f's is "{listed}"', "p is true", "p is q"])
+
+    tests = (random.choice([" and ", " or "]).join(test() for _ in range(random.randint(1, 2))) for _ in range(5))
+    lines = [f"input s: {declaration}", "input p: boolean, required", "input q: boolean, required", "output y: u, v"]
+    lines += [f"if {test} then {random.choice('uv')}" for test in tests]
+    return treec.parse("\n".join([*lines, *["otherwise u"] * random.randrange(2)]))
+
+
+@pytest.mark.parametrize("verb", ["starts with", "ends with"])
+def test_affixes_as_cells(verb, monkeypatch):
+    monkeypatch.setattr("treec.checker.affixes._FEW", 0)
+    stems = ["".join(signs) for size in range(4) for signs in product("ao ", repeat=size)]
+    texts = [None, *stems, *(f"{stem}x" if verb == "starts with" else f"x{stem}" for stem in stems)]
+    declarations = ["text", "text, trimmed", "text, required", "text, missing in (aoao)", "text in (a, ao, oa, ooo)"]
+    every = [{"s": text, "p": p, "q": q} for text in texts for p in (False, True) for q in (False, True)]
+    for seed in range(20):
+        random = Random(seed)
+        old, new = (affix_rules(random, verb, declarations[seed % 5]) for _ in range(2))
+        rules, findings = old.ast, treec.check(old).findings
+        rows = [row for row in (cleaned(rules, row) for row in every) if keeps_promises(rules.columns["s"], row["s"])]
+        assert {(f.code, f.place) for f in findings if f.code != "gap"} == expected_findings(rules, rows), str(old)
+        gaps = [predicate(f.when, rules) if f.when else lambda row: True for f in findings if f.code == "gap"]
+        assert all(any(gap(row) for gap in gaps) == (deciding(rules, row) is None) for row in rows), str(old)
+        for finding in (finding for finding in findings if finding.example):
+            assert_example_shows(finding, rules, rows)
+
+        difference, shorter = treec.diff(old, new), treec.simplify(old).ast
+        changes = [(predicate(change.when, rules), (change.old, change.new)) for change in difference]
+        for change in difference:
+            assert (explain(rules, change.example)[0], explain(new.ast, change.example)[0]) == (change.old, change.new)
+        for row in every:
+            was, now = explain(rules, row)[0], explain(new.ast, row)[0]
+            assert {each for test, each in changes if test(row)} == ({(was, now)} if was != now else set()), seed
+            assert answer(shorter, row) == answer(rules, row)
+
+
 def assert_example_shows(finding, rules, rows):
     row = finding.example
     assert cleaned(rules, row) == row

@@ -35,6 +35,8 @@ of a row. So Z3 takes the SAT solver's place (`smt`), with the same clauses and 
     output         the first formula that holds
     let            only what is true of doubles: when it is missing, its sign, that rounding keeps order (`arithmetic`)
 
+Many prefixes of one column need no axes: they are cells of that column (`affixes`).
+
 Every row is a model of the theory, so to find no point is a proof. Without a `let` the converse holds too.
 
 **Whole rows.** A finding is definite only with a row of inputs that gives its point when every axis is computed from

@@ -34,8 +34,10 @@ class Piece:
             """It would be idle to allow a missing value that the box rules out."""
             return (space.axes[at].present | box.get(at, space.axes[at].everything)) & ~mask
 
-        exits = (space.formula({at: other_cells(at, mask) for at, mask in each.items()}) for each in self.exceptions)
-        return All((*conjuncts(space.formula(box)), *(Some(conjuncts(each)) for each in exits)))
+        exits = (
+            tuple(space.formula({at: other_cells(at, each[at])}) for at in sorted(each)) for each in self.exceptions
+        )
+        return All((*conjuncts(space.formula(box)), *map(Some, exits)))
 
 
 def outside_all(space: Space, boxes: Sequence[Box]) -> Region:

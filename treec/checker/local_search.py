@@ -41,9 +41,12 @@ class LocalSearch:
         return hit
 
     def _walk(self, region: Region, suspects: Rules, near: Rules) -> Hit | None:
-        if (box := _box_in(region, {})) is None or (point := self._start_in(box)) is None:
-            return None
         rules, tabu = self._list, deque[int]((), _TABU)
+        if (box := _box_in(region, {})) is None:
+            return None
+        # Where rules seldom overlap, to start in a suspect is to be done.
+        if (point := self._start_in(_box_in(rules.regions[suspects.bit_length() - 1], box) or box)) is None:
+            return None
         allowing = rules.allowing(point)
         holding = reduce(and_, allowing, near)
         # Where the rules are few, so are the ways round them, and the solver is quick.

@@ -7,21 +7,19 @@ from dataclasses import replace
 from typing import NamedTuple, TypeGuard, cast
 
 from treec.checker.derived import view_of
-from treec.checker.model import Model, parts_of, without_each
+from treec.checker.joining import Joiner
+from treec.checker.model import Model, without_each
 from treec.checker.reasons import has_reasons
 from treec.checker.solver import Budget
 from treec.checker.space import Region, union
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import And, Compare, Member, Not, Op, Or, Test, all_of, any_of, conditions_of, size_of
+from treec.rules.conditions import Compare, Member, Op, Test, size_of
 from treec.rules.describe import describe
 from treec.rules.lower import lower
 from treec.rules.reasons import grounds
-from treec.rules.sharing import once_per_object
 from treec.rules.statements import DecisionList, Definition, Rule, names_in
 from treec.rules.types import Value
 
-# Joining rules saves conditions, but past this a reader would rather have two rules.
-_LONGEST_JOINED = 12
 _JOIN_REACH = 20
 
 
@@ -85,7 +83,7 @@ class _Editor:
         self._edits, self._limits = 0, limits
         # What need not be tried again while the tests stay as they are.
         self._tidied: dict[int, Test] = {}
-        self._either = _Joiner(rules).either
+        self._either = Joiner(rules).either
         # By rule: values to add to its list. To write the list anew for each would take the square of its length.
         self._taken_in: dict[int, list[Value]] = {}
         if limits.keeps_reasons:
@@ -255,49 +253,3 @@ def _with_distinct_labels(rules: RuleSet) -> RuleSet:
 
 def _is_list(test: Test | None) -> TypeGuard[Compare | Member]:
     return (isinstance(test, Compare) and test.op is Op.EQ) or (isinstance(test, Member) and not test.negated)
-
-
-class _Joiner:
-    """Each test meets many others, and again in every round, so it is taken apart once."""
-
-    def __init__(self, rules: RuleSet) -> None:
-        self._columns = rules.columns
-        numbers: dict[Test, int] = {}
-        self._parts = once_per_object(
-            lambda test: [
-                _Part(numbers.setdefault(part, len(numbers)), part, size_of(part), {c.column for c in conditions_of(part)})
-                for part in parts_of(test)
-            ]
-        )
-
-    def either(self, first: Test, second: Test) -> Test | None:
-        """With the shared conditions taken out in front; None unless that is shorter and still easy to read."""
-        sides = self._parts(first), self._parts(second)
-        shared = {part.number for part in sides[0]}.intersection([part.number for part in sides[1]])
-        rests = [[part for part in parts if part.number not in shared] for parts in sides]
-        if not all(rests) or not (shared or len(sides[0]) == len(sides[1]) == 1):
-            return None
-        sizes = [sum([part.size for part in parts]) for parts in sides]
-        is_of_one_column = len(set.union(*(part.columns for rest in rests for part in rest))) == 1
-        size, most = sizes[0] + sum([part.size for part in rests[1]]), min(sum(sizes) - 1, max(_LONGEST_JOINED, *sizes))
-        if size > most and not is_of_one_column:
-            return None
-        choice = any_of(*(all_of(*(part.test for part in rest)) for rest in rests))
-        if is_of_one_column:
-            choice = min(choice, describe(lower(choice, self._columns)), key=size_of)
-        joined = all_of(*(part.test for part in sides[0] if part.number in shared), choice)
-        return joined if size_of(joined) <= most and _depth(joined) <= 3 else None
-
-
-class _Part(NamedTuple):
-    # The same for equal parts.
-    number: int
-    test: Test
-    size: int
-    columns: set[str]
-
-
-def _depth(test: Test) -> int:
-    if isinstance(test, And | Or):
-        return 1 + max(map(_depth, test.parts))
-    return 1 + _depth(test.part) if isinstance(test, Not) else 0

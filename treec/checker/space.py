@@ -11,6 +11,7 @@ from functools import cache, reduce
 from operator import and_, or_
 from typing import Any, TypeAlias
 
+from treec.checker.affixes import AffixAxis, affixes_in
 from treec.checker.axis import Axis, lowest
 from treec.checker.derived import Derivation, Sum, computed, formulas_in, sources_of
 from treec.checker.subjects import Patterns, subjects_of, text_with
@@ -105,11 +106,16 @@ class Space:
         """The coarsest grid in which each of the `formulas`, and each of their parts, is a set of whole cells."""
         tests = [test for formula in formulas for test in memberships(formula)]
         subjects = subjects_of(columns, tests, derivations)
+        affixes = affixes_in(subjects, derivations)
+        subjects = {s: each for s, each in subjects.items() if not (isinstance(s, Match) and s.column in affixes)}
         self.subjects = list(subjects)
         self.axis_of = {subject: at for at, subject in enumerate(subjects)}
+        self.axis_of |= {match: self.axis_of[name] for name, matches in affixes.items() for match in matches}
         self.inputs = [at for at, s in enumerate(subjects) if isinstance(s, str) and s not in derivations]
         self.axes = [
-            Axis(column, sets, keep_promises or subject in derivations or not isinstance(subject, str))
+            AffixAxis(column, sets, keep_promises, affixes[subject])
+            if isinstance(subject, str) and subject in affixes
+            else Axis(column, sets, keep_promises or subject in derivations or not isinstance(subject, str))
             for subject, (column, sets) in subjects.items()
         ]
         self._region_of = once_per_object(self._bounded)
@@ -146,8 +152,10 @@ class Space:
         return (intersection if isinstance(formula, All) else union)([self.region(part) for part in formula.parts])
 
     def _bounded(self, test: In) -> Region:
-        axis = self.axis_of[test.column]
-        return Region({axis: self.axes[axis].mask(test.values)})
+        axis = self.axes[at := self.axis_of[test.column]]
+        if isinstance(axis, AffixAxis) and isinstance(test.column, Match):
+            return Region({at: axis.mask_of(test.column, test.values)})
+        return Region({at: axis.mask(test.values)})
 
     def outside(self, region: Region) -> Region:
         if region.opposite is None:
@@ -163,8 +171,10 @@ class Space:
         """The box, which must have a bound, in the rule language."""
         return all_of(*(self._bound(axis, box[axis]) for axis in sorted(box)))
 
-    def _membership(self, axis: int, mask: int) -> In:
-        subject, values = self.subjects[axis], self.axes[axis].values(mask)
+    def _membership(self, axis: int, mask: int) -> Formula:
+        if isinstance(cells := self.axes[axis], AffixAxis):
+            return cells.formula(mask)
+        subject, values = self.subjects[axis], cells.values(mask)
         if isinstance(subject, Pair) and self.axes[self.axis_of[subject.left]].type is Type.TEXT:
             assert not isinstance(values, Choices)
             cuts = (Cut(0.0, False), Cut(0.0, True)) if values.cuts else ()
