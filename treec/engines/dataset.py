@@ -118,7 +118,8 @@ class EngineDataset:
         return found
 
     def quantiles(self, key: Computed, parts: int) -> list[Quantile]:
-        values = f"SELECT treec_key_0 AS v, count(*) AS n FROM {self._scan([key], {})} GROUP BY treec_key_0"
+        scan = self._scan([key], {}, self._engine.totals_fence)
+        values = f"SELECT treec_key_0 AS v, count(*) AS n FROM {scan} GROUP BY treec_key_0"
         running = "sum(n) OVER (ORDER BY v ROWS UNBOUNDED PRECEDING) AS up_to, sum(n) OVER () AS total"
         ranked = f"SELECT v, n, {running} FROM ({values}) AS g WHERE v IS NOT NULL"
         is_kept = f"up_to = n OR up_to * {parts} % total < n * {parts}"
@@ -143,7 +144,8 @@ class EngineDataset:
         selected = ", ".join([*grouped, "count(*)", *(f"sum({each})" for each in (*named, *sums))])
         limit = _MOST_VALUES * max(1, sum(len(key.rules) + 1 for key in keys if isinstance(key, RuleSet)))
         limit = _MOST_SCORES * len(keys) if any(isinstance(key, Computed) for key in keys) else limit
-        scan = self._scan(keys, {**named, **terms}) + f" GROUP BY {', '.join(grouped)}" * bool(keys)
+        scan = self._scan(keys, {**named, **terms}, self._engine.totals_fence)
+        scan += f" GROUP BY {', '.join(grouped)}" * bool(keys)
         rows = self._engine.rows(f"SELECT {selected} FROM {scan} LIMIT {limit}")
         if len(rows) == limit:
             raise self._too_many_groups(keys)
@@ -179,7 +181,7 @@ class EngineDataset:
             groups.extend(group_of(tuple(row[len(names) :])) for row in batch)
             return batch
 
-        scan = self._scan(keys, {f"treec_{at}": each for at, each in enumerate(selected)}, self._engine.fence)
+        scan = self._scan(keys, {f"treec_{at}": each for at, each in enumerate(selected)}, self._engine.sample_fence)
         _, batches = self._engine.query(
             f"SELECT {', '.join(fetched)} FROM {scan} WHERE {' AND '.join(tests)} LIMIT {limit}"
         )
@@ -188,12 +190,12 @@ class EngineDataset:
             raise self.table.changed()
         return Sample(LocalDataset(sheet, self._options, keep_blank_rows=True), groups)
 
-    def _scan(self, keys: Sequence[Key], others: Mapping[str, str], end: str = "") -> str:
+    def _scan(self, keys: Sequence[Key], others: Mapping[str, str], fence: str) -> str:
         """A subquery that has the keys as `treec_key_0` and so on, and the others by their names."""
         self.scans += 1
         selected = [f"{self._key(key)} AS treec_key_{at}" for at, key in enumerate(keys)]
         selected += [f"{other} AS {name}" for name, other in others.items()]
-        return f"(SELECT {', '.join(selected)} FROM {self.table.relation}{end}) AS s"
+        return f"(SELECT {', '.join(selected)} FROM {self.table.relation}{fence}) AS s"
 
     def _key(self, key: Key) -> str:
         if isinstance(key, RuleSet):

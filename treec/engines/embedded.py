@@ -39,6 +39,7 @@ _SQLITE_TYPES = {Storage.INTEGER: "integer", Storage.REAL: "real", Storage.STRIN
 
 class Sqlite(Engine):
     name, driver, has_nan = "sqlite", "sqlite3", False
+    totals_fence = " LIMIT -1 OFFSET 0"
     # It has no regular expressions, but a comparison with a cast holds only for a plain number.
     from_text: ClassVar = {
         Type.NUMBER: "CASE WHEN CAST({c} AS NUMERIC) = {c} THEN CAST({c} AS REAL) END",
@@ -70,7 +71,7 @@ class Sqlite(Engine):
 
 class Duckdb(Engine):
     name = driver = "duckdb"
-    fence = " OFFSET 0"
+    sample_fence = " OFFSET 0"
     storages: ClassVar = {
         r"u?(tiny|small|big|huge)int|u?integer|decimal\(\d+,0\)": Storage.INTEGER,
         r"float|double|decimal\(\d+,\d+\)": Storage.REAL,

@@ -55,8 +55,9 @@ class Engine:
     uniform = "(row_number() OVER () * 2654435761 % 4294967296) / 4294967296e0"
     # A window function must be there, and a draw there keeps Spark from copying the rules into the outer filter.
     draws_in_subquery = True
-    # Ends a subquery, so that its columns are not worked out again wherever the outer filter names them.
-    fence = ""
+    # What ends a subquery so that its columns are not worked out again wherever the outer query names them.
+    # That is worth less than a parallel scan, which it can rule out.
+    sample_fence = totals_fence = ""
     column_types: ClassVar[Mapping[Type, str]] = {
         Type.NUMBER: "DOUBLE PRECISION",
         Type.TEXT: "TEXT",

@@ -37,7 +37,9 @@ def count_scores(
         f"holds_{at}": f"1 - {dataset.table.deciding_rule(replace(lets, rules=(Rule(rule.test, None),)))}"
         for at, rule in enumerate(score.rules)
     }
-    sums = [sum_ for holds in terms for sum_ in (holds, f"{holds} * w", f"{holds} * w * y")]
+    # Engines work out equal sums once, so a factor of 1 is left out.
+    by_w, by_y = " * w" * bool(weight), "" if isinstance(target, Classes) else " * y"
+    sums = [sum_ for holds in terms for sum_ in (holds, holds + by_w, holds + by_w + by_y)]
     terms["w"] = dataset.table.number(weight) if weight else "1"
     terms["y"] = "1" if isinstance(target, Classes) else dataset.table.number(target.name)
     error = "(y - treec_key_1)"
