@@ -193,8 +193,8 @@ def test_affixes_as_cells(verb, monkeypatch):
         for change in difference:
             assert (explain(rules, change.example)[0], explain(new.ast, change.example)[0]) == (change.old, change.new)
         for row in every:
-            was, now = explain(rules, row)[0], explain(new.ast, row)[0]
-            assert {each for test, each in changes if test(row)} == ({(was, now)} if was != now else set()), seed
+            clean, was, now = cleaned(rules, row), explain(rules, row)[0], explain(new.ast, row)[0]
+            assert {each for test, each in changes if test(clean)} == ({(was, now)} if was != now else set()), seed
             assert answer(shorter, row) == answer(rules, row)
 
 
