@@ -1,5 +1,9 @@
 """Reading and typing: each format beside the same table as CSV, and CSV beside polars."""
 
+import json
+from pathlib import Path
+from random import Random
+
 import openpyxl
 import polars as pl
 
@@ -28,6 +32,12 @@ def readers():
     _build_beside_csv("200,000 JSON lines", "a.jsonl")
     table.write_json("a.json")
     _build_beside_csv("a JSON list of 200,000", "a.json")
+    Path("a.json").write_text(json.dumps(mappings, indent=2))
+    _build_beside_csv("the same, indented", "a.json")
+    random = Random(0)
+    rows = ({key: value for key, value in each.items() if key == "y" or random.random() < 0.9} for each in mappings)
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    _build_beside_csv("JSON lines that each lack some keys", "a.jsonl")
 
     table.head(50_000).write_csv("a.csv")
     _write_workbook(table.head(50_000), "a.xlsx")

@@ -5,16 +5,19 @@ from datetime import date
 from random import Random
 
 import treec
-from treec.io import files, frames, json_rows, records
+from treec.io import frames, json_blocks, json_rows, records
 from treec.io.sources import open_sheet
 from treec.options import ReadingOptions
 from treec.table.reading import read_table
 
 NUMBERS = ["1", "-0", "1.10", "2e3", "1" * 30]
 TEXTS = ["a", "", " é ", "a,b", 'a,"b":1', "}", "},{", "null", "1.5", "\\", "\n\0", "😀", '"', "x^"]
+TEXTS += ["a,", "a, ", ":", '\\"', "\\\\", "x" * 70]
 ODD = [
-    '"a,"',
-    '"a, "',
+    "1,",
+    "1}]",
+    "1},{",
+    "\f1",
     "[1]",
     "{}",
     '"\\ud800"',
@@ -32,20 +35,24 @@ ODD = [
 
 def random_lines(random):
     gap, end, oddness = random.choice(["", " "]), random.choice(["\n", "\r\n"]), random.choice([0, 0, 0.03])
-    keys = random.sample(["k0", "k1", "é", "a:b", 'q"', " k0", ""], random.randint(1, 4))
+    indent, variety = random.choice(["", "", " ", f"{end}\t"]), random.choice([0, 0.3])
+    keys = random.sample(["k0", "k1", "é", "a:b", 'q"', " k0", "", "{"], random.randint(1, 4))
     is_escaped = random.random() < 0.5
     others = [*NUMBERS, "null", "NaN", "true", *(json.dumps(text, ensure_ascii=is_escaped) for text in TEXTS)]
     values = {key: random.choice([NUMBERS, others]) for key in keys}
 
     def line():
-        held = random.sample(keys, random.randint(0, len(keys))) if random.random() < 2 * oddness else keys
+        held = random.sample(keys, random.randint(not oddness, len(keys))) if random.random() < variety else keys
         cells = (random.choice(ODD if random.random() < oddness else values[key]) for key in held)
-        members = (f"{json.dumps(k, ensure_ascii=is_escaped)}:{gap}{v}" for k, v in zip(held, cells, strict=True))
-        return "{" + f",{gap}".join(members) + "}" + end * (random.random() < oddness)
+        spelled = (json.dumps(key, ensure_ascii=is_escaped != (random.random() < variety)) for key in held)
+        members = (f"{indent}{key}:{gap}{cell}" for key, cell in zip(spelled, cells, strict=True))
+        return "{" + f",{gap}".join(members) + indent + "}" + end * (random.random() < variety)
 
-    if random.random() < 0.2:
-        return "[" + f",{gap}".join(line() for _ in range(random.randint(1, 8))) + "]" + end
-    return end.join(line() for _ in range(random.randint(1, 8))) + end * random.randint(0, 2)
+    lines = [line() for _ in range(random.randint(1, 8))]
+    if random.random() < 0.4:
+        forms = ["[%s]", "[%s]", ' {"rows": [%s] }', *["[%s,]", "[%s", "[%s]]", '{"a":[%s]', "%s"] * bool(oddness)]
+        return random.choice(forms) % f",{gap}{indent}".join(lines) + end
+    return end.join(lines) + end * random.randint(0, 2)
 
 
 def cells_in(name):
@@ -58,7 +65,7 @@ def cells_in(name):
 
 
 def test_json_lines_give_the_same_cells_lines_and_errors(write, monkeypatch):
-    regular, taken = json_rows._regular_lines, []
+    regular, taken = json_rows.read_flat_rows, []
 
     def fast(*arguments):
         taken.append(regular(*arguments))
@@ -67,10 +74,10 @@ def test_json_lines_give_the_same_cells_lines_and_errors(write, monkeypatch):
     for seed in range(200):
         random = Random(seed)
         name = write("a.jsonl", random_lines(random).encode())
-        monkeypatch.setattr(files, "_BLOCK_CHARACTERS", random.choice([60, 1000]))
-        monkeypatch.setattr(json_rows, "_regular_lines", lambda *arguments: None)
+        monkeypatch.setattr(json_blocks, "_BLOCK_BYTES", random.choice([60, 1000]))
+        monkeypatch.setattr(json_rows, "read_flat_rows", lambda *arguments: None)
         plainly = cells_in(name)
-        monkeypatch.setattr(json_rows, "_regular_lines", fast)
+        monkeypatch.setattr(json_rows, "read_flat_rows", fast)
         assert cells_in(name) == plainly, seed
     assert sum(map(bool, taken)) > 100 and not all(taken)
 
@@ -91,6 +98,9 @@ def test_mappings_give_the_same_table_as_their_text(monkeypatch):
         [1, 2.5],
         [2**53 + 1, 0.5],
         [2**70, 1],
+        [2**63, -1],
+        [10**400, 0.5],
+        [1, float("nan")],
         ["a", "\ud800"],
         [True, False],
         TEXTS,
@@ -98,12 +108,14 @@ def test_mappings_give_the_same_table_as_their_text(monkeypatch):
         [3, "NA", [1]],
     ]
     monkeypatch.setattr(records, "_CACHED_ROWS", 3)
-    for seed in range(40):
+    for seed in range(60):
         random = Random(seed)
         columns = {f"k{at}": [None, *random.choice(kinds)] for at in range(3)}
-        rows = [{k: random.choice(v) for k, v in columns.items() if random.random() < 0.9} for _ in range(8)]
+        share = random.choice([0.9, 1])
+        rows = [{k: random.choice(v) for k, v in columns.items() if random.random() < share} for _ in range(8)]
         with monkeypatch.context() as plain:
             plain.setattr(records, "_DENSE", 0)
+            plain.setattr(records, "_have_same_keys", lambda rows: False)
             plain.setattr(frames, "_DTYPES", {})
             plainly = table_in(rows)
         assert table_in(rows) == plainly, seed

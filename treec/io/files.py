@@ -23,6 +23,7 @@ from treec.notices import Notice
 STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "<stdin>"
 _ENCODING_SAMPLE = 2 * 2**20
 _BLOCK_CHARACTERS = 2**22
+_LARGEST_REUSED_BYTES = 31 * 2**20
 
 
 class InputFile:
@@ -82,6 +83,8 @@ class InputFile:
     @contextmanager
     def utf8(self, encoding: str | None, size: int) -> Iterator[Iterator[bytes]]:
         """The text in chunks of UTF-8, not yet validated. Only the last is shorter than `size`."""
+        # Until it has once freed a piece this large, glibc gives each chunk's memory back, and every page faults anew.
+        bytes(_LARGEST_REUSED_BYTES)
         with self.text(encoding) as stream:
             if (codec := codecs.lookup(stream.encoding).name) not in ("utf-8", "utf-8-sig"):
                 yield iter(lambda: stream.read(size).encode(), b"")
@@ -109,19 +112,24 @@ class InputFile:
         """In bytes, as it is stored."""
         return self.path.stat().st_size if self._piped is None else len(self._piped)
 
+    @property
+    def most_text(self) -> int:
+        """How much of it may be held at once."""
+        return max(MAX_LINE_CHARACTERS, MAX_EXPANSION * self.size)
+
     def read_text(self, limit: int | None = None, encoding: str | None = None) -> str:
         if limit is None:
-            return "".join(self.blocks(encoding))
+            return "".join(self._blocks(encoding))
         with self.text(encoding) as stream:
             text = stream.read(limit + 1)
         if len(text) > limit:
             raise TreecError(f"this file is over the limit of {limit:,} characters", source=self.name)
         return text
 
-    def blocks(self, encoding: str | None = None) -> Iterator[str]:
+    def _blocks(self, encoding: str | None = None) -> Iterator[str]:
         """The text, in blocks of whole lines. A small gzipped file can hold more of it than memory can."""
         with self.text(encoding) as stream:
-            room = max(MAX_LINE_CHARACTERS, MAX_EXPANSION * self.size)
+            room = self.most_text
             lines = self.lines(stream) if self.is_gzipped else stream
             while block := stream.read(_BLOCK_CHARACTERS) + next(lines, ""):
                 if self.is_gzipped and (room := room - len(block)) < 0:

@@ -1,5 +1,6 @@
 """Tables whose columns already have types: polars and pandas frames, and Parquet."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -69,12 +70,14 @@ def _declared(kinds: Mapping[str, pl.DataType]) -> dict[str, Input]:
 def as_cells(column: pl.Series) -> pl.Series:
     """A typed column as a `Batch` holds it."""
     if column.dtype.is_float():
-        return column.cast(pl.Float64).fill_nan(None)
+        column = column.cast(pl.Float64)
+        return column.fill_nan(None) if math.isnan(column.sum()) else column
     if column.dtype.is_integer():
         return column
     if _opaque_dtype(column.dtype):
         return pl.Series([None if value is None else str(value) for value in column.to_list()], dtype=pl.String)
-    return column.cast(pl.String).replace("", None)
+    texts = column.cast(pl.String)
+    return texts.replace("", None) if (texts == "").any() else texts
 
 
 def cells_of(values: Sequence[Any]) -> pl.Series:
@@ -87,11 +90,11 @@ def cells_of(values: Sequence[Any]) -> pl.Series:
 def series_of(values: Sequence[Any], kinds: set[type]) -> pl.Series | None:
     """The values, which are of these `kinds`, if one type of polars holds them all exactly."""
     dtype = _DTYPES.get(frozenset(kinds - {type(None)}))
-    limit = LARGEST_EXACT_INTEGER if float in kinds else 2**63
-    if dtype is None or (int in kinds and not max(map(abs, filter(None, values)), default=0) < limit):
-        return None
-    with suppress(UnicodeEncodeError):
-        return pl.Series(values, dtype=dtype)
+    # An integer may be too large, and a text may hold half of a surrogate pair.
+    with suppress(OverflowError, TypeError, UnicodeEncodeError):
+        series = None if dtype is None else pl.Series(values, dtype=dtype)
+        is_rounded = series is not None and {int, float} <= kinds and (series.abs() >= LARGEST_EXACT_INTEGER).any()
+        return None if is_rounded else series
     return None
 
 

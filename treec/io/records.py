@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import chain, compress
-from operator import is_
+from operator import countOf, is_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ _NESTED = (dict, list, tuple, set)
 # With up to this many cells for each value, every key is looked up in every row.
 _DENSE = 4
 # So few stay in the processor's cache while their values are made into columns.
-_CACHED_ROWS = 2048
+_CACHED_ROWS = 4096
 
 
 class _Field(NamedTuple):
@@ -58,14 +58,15 @@ def records_sheet(
     lines = range(1, len(rows) + 1) if lines is None else lines
     if names is None and rows and isinstance(rows[0], list | tuple):
         names, rows, lines = rows[0], rows[1:], lines[1:]
-    is_dense = False
+    are_dense = are_alike = False
     if names is None:
         mappings = [row for row in rows if type(row) is dict or isinstance(row, Mapping)]
-        names = _keys_in_order(mappings)
-        is_dense = len(mappings) == len(rows) and len(rows) * len(names) <= _DENSE * sum(map(len, rows))
+        are_alike = bool(mappings) and _have_same_keys(mappings)
+        names = list(mappings[0]) if are_alike else keys_in_order(Counter(filter(None, map(tuple, mappings))))
+        are_dense = len(mappings) == len(rows) and (are_alike or is_dense(len(rows), len(names), sum(map(len, rows))))
     check_width(len(names), source)
     headers = ["" if name is None else str(name) for name in names]
-    fields = _dense_fields(rows, names) if is_dense else _fields(source, rows, lines, names, headers)
+    fields = _dense_fields(rows, names, are_alike) if are_dense else _fields(source, rows, lines, names, headers)
     if not names:
         raise TreecError("there are no rows here", source=source)
     if nested := [field for field in fields if any(issubclass(kind, _NESTED) for kind in field.kinds)]:
@@ -74,13 +75,22 @@ def records_sheet(
     return _sheet(source, headers, fields, lines)
 
 
-def _dense_fields(rows: Sequence[Mapping[Any, Any]], keys: Sequence[Any]) -> list[_Field]:
+def is_dense(rows: int, keys: int, values: int) -> bool:
+    return rows * keys <= _DENSE * values
+
+
+def _have_same_keys(rows: Sequence[Mapping[Any, Any]]) -> bool:
+    """In the same order."""
+    return countOf(map(list, rows), list(rows[0])) == len(rows)
+
+
+def _dense_fields(rows: Sequence[Mapping[Any, Any]], keys: Sequence[Any], are_alike: bool) -> list[_Field]:
     kinds: list[set[type]] = [set() for _ in keys]
     parts: list[list[pl.Series | None]] = [[] for _ in keys]
     for start in range(0, len(rows), _CACHED_ROWS):
         flat: list[Any] = []
         for row in rows[start : start + _CACHED_ROWS]:
-            flat += map(row.get, keys)
+            flat += row.values() if are_alike else map(row.get, keys)
         for at in range(len(keys)):
             held = set(map(type, values := flat[at :: len(keys)]))
             kinds[at] |= held
@@ -99,7 +109,7 @@ def _joined(parts: list[pl.Series | None]) -> pl.Series | None:
     dtypes = {part.dtype for part in series} - {pl.Null()}
     if len(series) < len(parts) or len(dtypes) != 1:
         return None
-    return as_cells(pl.concat([part.cast(*dtypes) for part in series]))
+    return as_cells(pl.concat([part if part.dtype in dtypes else part.cast(*dtypes) for part in series], rechunk=True))
 
 
 def _fields(
@@ -122,9 +132,8 @@ def _first_row(fields: list[_Field], is_sought: Callable[[Any], bool]) -> int:
     return min(row for field in fields for row in compress(field.rows, map(is_sought, field.values())))
 
 
-def _keys_in_order(rows: Iterable[Mapping[Any, Any]]) -> list[Any]:
+def keys_in_order(shapes: Counter[tuple[Any, ...]]) -> list[Any]:
     """All keys, as the fullest row orders them. Rows may lack any, so the last is one that no other ever follows."""
-    shapes = Counter(filter(None, map(tuple, rows)))
     if not shapes:
         return []
     fullest_first = sorted(shapes, key=len, reverse=True)
@@ -160,7 +169,7 @@ def _sheet(source: str, headers: list[str], fields: list[_Field], lines: Sequenc
         except UnicodeEncodeError as error:
             line = lines[_first_row(fields, partial(is_, error.object))]
             raise TreecError("a cell holds half of a surrogate pair, not text", source=source, line=line) from None
-        return Batch(cells, np.fromiter(lines[start:stop], np.int64))
+        return Batch(cells, np.fromiter(lines[start:stop], np.int64, stop - start))
 
     named = {header.strip(): field for header, field in zip(headers, fields, strict=True)}
     rare = _rare_keys({name: len(field.rows) for name, field in named.items()}, len(lines))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -22,6 +22,9 @@ from treec.rules.spelling import fold
 from treec.rules.statements import Input
 
 _Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+# Each thread holds a block and its copies.
+_MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,18 @@ def read_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
+
+
+def in_parallel(function: Callable[[_Item], _Result], items: Iterator[_Item]) -> Iterator[_Result]:
+    """Like `map`, on several threads. Unlike a pool's own, it takes only a few items ahead."""
+    threads = min(pl.thread_pool_size(), _MOST_THREADS)
+    coming: deque[Future[_Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            coming.append(pool.submit(function, item))
+            if len(coming) > threads:
+                yield coming.popleft().result()
+        yield from (each.result() for each in coming)
 
 
 def is_blank(cells: pl.Series) -> NDArray[np.bool_]:

@@ -103,6 +103,9 @@ class TextColumn:
 
     def _numbers(self) -> Ordered:
         readings, units = dict(self.as_numbers.readings), self.as_numbers.units
+        is_plain = readings[DecimalMark.POINT].equals(plain_numbers(self.words))
+        if is_plain and self.request.has_decimal_point and not readings[DecimalMark.POINT].has_nulls():
+            return self._ordered(Type.NUMBER, readings[DecimalMark.POINT])
         is_real = self.words.is_in([str(cell) for cell in self.real_numbers] or [""])
         readings[DecimalMark.COMMA] = readings[DecimalMark.POINT].zip_with(is_real, readings[DecimalMark.COMMA])
         mark = self._choose(readings, Type.NUMBER, self.request.decimal_mark, self.request.likely_mark)
