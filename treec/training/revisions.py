@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from treec.evaluate.dataset import Dataset
-from treec.evaluate.measure import moves
+from treec.evaluate.evaluator import Evaluator, with_definitions
+from treec.evaluate.measure import moves, prepared
 from treec.learner.refit.draft import Draft, edited
+from treec.learner.refit.holders import Holders
 from treec.notices import Notice
 from treec.rules.ast import RuleSet
 from treec.rules.definitions import answer_name, answering
 from treec.rules.expressions import Points
 from treec.rules.fingerprint import fingerprint
+from treec.rules.lower import lower_rules
 from treec.rules.statements import Definition, Rule, Scorecard, labels_of
 from treec.rules.types import Outcome
 from treec.training.fitting import Drafts
@@ -67,17 +72,13 @@ def revised(old: RuleSet, new: RuleSet, drafts: Drafts, dataset: Dataset) -> tup
     def moved(before: RuleSet, name: str | None) -> int:
         return sum(rows for (was, now), rows in counts(before, name).items() if was != now)
 
-    name = drafts.score or answer_name(old) or "prediction"
-    revisions = [
-        Revision(
-            name,
-            label,
-            was,
-            now,
-            moved(with_draft(new, drafts.score, edited(drafts.new, {at: drafts.old.get(at)})), drafts.score),
-        )
-        for at, label, was, now in _changes(drafts, new)
-    ]
+    name, changes = drafts.score or answer_name(old) or "prediction", list(_changes(drafts, new))
+    if dataset.is_local and not drafts.score:
+        each_moves = _moved_in_memory(new, drafts, dataset, [at for at, *_ in changes])
+    else:
+        undoings = (edited(drafts.new, {at: drafts.old.get(at)}) for at, *_ in changes)
+        each_moves = (moved(with_draft(new, drafts.score, draft), drafts.score) for draft in undoings)
+    revisions = [Revision(name, *change[1:], rows) for change, rows in zip(changes, each_moves, strict=True)]
     by_name = {name: moved(old, drafts.score)}
     for output in _outputs_after(drafts.score, old):
         by_name[output] = moved(old, output)
@@ -90,6 +91,21 @@ def revised(old: RuleSet, new: RuleSet, drafts: Drafts, dataset: Dataset) -> tup
     rows = counts(old, drafts.score).total()
     refit = Refit(source, fingerprint(old), old, rows, by_name, revisions)
     return _with_orphaned_comments(new, drafts), refit, _stale_words(revisions)
+
+
+def _moved_in_memory(new: RuleSet, drafts: Drafts, dataset: Dataset, positions: list[float]) -> Iterator[int]:
+    """The rows whose answer would change if a list's old rule were back at each position, with no pass for each."""
+    olds = {at: drafts.old[at] for at in positions if at in drafts.old}
+    both = prepared(replace(new, rules=(*drafts.new.values(), *olds.values())), dataset)
+    table = with_definitions(both, dataset.read(both.used_columns.values()))
+    held = list(map(np.flatnonzero, map(Evaluator(table).rows, lower_rules(both))))
+    holders = Holders(dict(zip(drafts.new, held, strict=False)), len(table))
+    held_before = dict(zip(olds, held[len(drafts.new) :], strict=True))
+    answers = np.array([*(rule.outcome for rule in drafts.new.values()), None, None], object)
+    for at in positions:
+        rows, deciding = holders.redecided({at: held_before.get(at, np.empty(0, np.intp))})
+        answers[-1] = olds.get(at, _GAP).outcome
+        yield int(np.count_nonzero(answers[holders.first[rows]] != answers[deciding]))
 
 
 def _changes(drafts: Drafts, new: RuleSet) -> Iterator[tuple[float, str, Rule | None, Rule | None]]:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treec.learner.refit.draft import Rows
+from treec.learner.refit.draft import Rows, is_below
+from treec.learner.refit.objective import Gains
 from treec.learner.thresholds import cut_between, settled
 from treec.rules.conditions import Between, Compare, IsMissing, Op, Test, conditions_of
 from treec.rules.types import Type, Value
 from treec.rules.values import Cut, Ranges
-from treec.table.columns import Array, Ordered, as_number
+from treec.table.columns import Array, Ordered
 
 
 class Bound(NamedTuple):
@@ -50,16 +51,16 @@ class Bound(NamedTuple):
         return Cut(float(order.index(self.value)) if order else self.value, self.cuts_after)
 
     def rows_below(self, rows: Rows) -> int:
-        return int(np.count_nonzero(_is_below(rows.ranked.columns[self.column].values, self.cut(rows))))
+        return rows.count_below(self.column, self.cut(rows))
 
     def moved_to(self, value: Value) -> Test:
         if isinstance(self.condition, Compare):
             return replace(self.condition, value=value)
         return replace(self.condition, high=value) if self.is_upper else replace(self.condition, low=value)
 
-    def as_if(self, is_below: bool) -> Test:
+    def as_if(self, lies_below: bool) -> Test:
         """The condition, if every value that is present lay on that side of the threshold."""
-        passes, condition = is_below == self.is_upper, self.condition
+        passes, condition = lies_below == self.is_upper, self.condition
         if isinstance(condition, Compare) or not passes:
             return IsMissing(self.column, negated=passes)
         return (
@@ -75,32 +76,28 @@ def bounds_in(at: float, test: Test) -> Iterator[Bound]:
             yield Bound(at, condition, condition.op, condition.value)
 
 
-def _is_below(values: Array, cut: Cut) -> Array:
-    return values <= as_number(cut.value) if cut.after else values < as_number(cut.value)
-
-
-def best_values(bounds: list[Bound], rows: Rows, gains: Array, slack: Callable[[Array], float]) -> list[list[Value]]:
+def best_values(bounds: list[Bound], rows: Rows, by_row: Gains, slack: Callable[[Array], float]) -> list[list[Value]]:
     """For bounds that move together, given what each row gains by lying below them: the best values, and round ones."""
     whole, order = rows.ranked.columns[bounds[0].column], rows.columns[bounds[0].column].order
     assert isinstance(whole, Ordered)
-    matters = np.flatnonzero((gains != 0) & ~whole.missing)
-    start, column, gains = bounds[0].cut(rows), whole.take(matters), gains[matters]
+    matters = ~np.isnan(whole.values[by_row.rows])
+    start, column, gains = bounds[0].cut(rows), whole.take(by_row.rows[matters]), by_row.amounts[matters]
 
     def cut_within(slack: float) -> Cut:
         return settled(Ranges((start,), from_below=True), column, gains, np.ones(len(gains)), slack).cuts[0]
 
     def values_at(cut: Cut) -> list[Value]:
-        is_below = _is_below(column.values, cut)
-        if (is_below == _is_below(column.values, start)).all():
+        below = is_below(column.values, cut)
+        if (below == is_below(column.values, start)).all():
             return [bound.value for bound in bounds]
-        low, high = float(column.values[is_below].max()), float(column.values[~is_below].min())
+        low, high = float(column.values[below].max()), float(column.values[~below].min())
         if order:
             return [order[int(low if bound.cuts_after else high)] for bound in bounds]
         return [_threshold(column, cut, low, high, bound.cuts_after) for bound in bounds]
 
     if (best := values_at(cut := cut_within(0))) == [bound.value for bound in bounds]:
         return [best, best]
-    return [best, values_at(cut_within(slack(np.where(_is_below(column.values, cut), gains, -gains))))]
+    return [best, values_at(cut_within(slack(np.where(is_below(column.values, cut), gains, -gains))))]
 
 
 def _threshold(column: Ordered, cut: Cut, low: float, high: float, after: bool) -> Value:

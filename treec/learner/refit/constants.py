@@ -21,5 +21,6 @@ MOST_ERROR = 0.35  # a higher error rate counts as this in a list's slack, which
 STILL_GOOD = 0.9  # an edit that keeps this share of its surplus, after another was made, was about something else
 MOST_PASSES = 4  # each has new proposals; only a world that has changed throughout needs more than two
 MOST_ROUNDS = 50  # in a pass; only a backstop
+LONG_LIST = 100  # rules; among more, the edits to undo are many, and seldom bear on each other
 MOST_ROWS = 200_000  # more would show only changes too small to matter
 FEWEST_WRONG = 8  # rows of one answer; fewer could pay for no new rule

@@ -1,15 +1,19 @@
 """Rules while they are refitted, and edits to them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
-from treec.evaluate.evaluator import Evaluator
+import numpy as np
+
+from treec.evaluate.evaluator import Evaluator, values_of
 from treec.rules.conditions import And, Condition, Not, Or, Test, all_of, any_of
 from treec.rules.lower import ALWAYS, Formula, lower
+from treec.rules.sharing import once_per_object
 from treec.rules.statements import Input, Rule
-from treec.table.columns import Array, Table
+from treec.rules.values import Cut
+from treec.table.columns import Array, Table, as_number
 
 # Rules by position, in order. An old rule's is its index, and a new rule's lies between two. The last has no test: it
 # is a list's `otherwise`, or a score's base.
@@ -42,6 +46,10 @@ class Rows:
         """`ranked` has each ordered text as its place in the order."""
         self.table, self.ranked, self.columns, self.evaluator = table, ranked, columns, Evaluator(table)
         self.formula = lru_cache(_CACHED_TESTS)(self._formula)
+        # For the rules of drafts, each of which keeps most of those of the last.
+        self.held_by: Callable[[Rule], Array] = once_per_object(self.holding)
+        self.values_of = cache(lambda name: values_of(table.columns[name], table.columns[name].type))
+        self.count_below = cache(lambda name, cut: int(np.count_nonzero(is_below(ranked.columns[name].values, cut))))
 
     def _formula(self, test: Test | None) -> Formula:
         return ALWAYS if test is None else lower(test, self.columns)
@@ -49,3 +57,11 @@ class Rows:
     def where(self, test: Test | None) -> Array:
         """A mask."""
         return self.evaluator.rows(self.formula(test))
+
+    def holding(self, rule: Rule | None) -> Array:
+        """The indices of the rows that a rule holds on."""
+        return np.flatnonzero(self.where(rule.test)) if rule else np.empty(0, np.intp)
+
+
+def is_below(values: Array, cut: Cut) -> Array:
+    return values <= as_number(cut.value) if cut.after else values < as_number(cut.value)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treec.evaluate.evaluator import values_of
 from treec.learner.refit import constants
 from treec.learner.refit.bounds import Bound, best_values, bounds_in
 from treec.learner.refit.draft import Draft, Edit, substituted
@@ -20,6 +19,7 @@ from treec.rules.expressions import Points
 from treec.rules.lower import complement, lower
 from treec.rules.statements import Rule
 from treec.rules.types import Type, Value
+from treec.table.columns import Array
 
 _OPPOSITES = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT}
 
@@ -45,12 +45,13 @@ class Editor:
     def candidates(self) -> Iterator[Candidate]:
         yield from self._thresholds()
         narrowings = self._narrowing_tests()
+        fails = np.array([~self._rows.where(test) for test in narrowings]).T.copy()
         for at, test in self._tests.items():
             yield Candidate({at: None}, self._drop_cost(at not in self._old or self._old[at].test != test))
             for condition in dict.fromkeys(conditions_of(test)):
                 yield from self._without(at, condition)
                 yield from self._relisted(at, condition)
-            yield from self._narrowed(at, narrowings)
+            yield from self._narrowed(at, narrowings, fails)
         yield from self._results()
         yield from self._new_rules()
 
@@ -91,7 +92,7 @@ class Editor:
             self._objective.gains(self._with((b.at, b.condition, b.as_if(is_below)) for b in bounds))
             for is_below in (True, False)
         )
-        best, round_ = best_values(bounds, self._rows, as_below - as_above, self._objective.slack)
+        best, round_ = best_values(bounds, self._rows, as_below.less(as_above), self._objective.slack)
         cost = self._cost(places * constants.THRESHOLD, not any(map(self._is_old, bounds)))
         yield Candidate(to(round_), cost, to(best))
         for value in (value for each in self._claimed if each.column == bounds[0].column for value in each.constants):
@@ -121,8 +122,8 @@ class Editor:
             self._objective.gains(self._with([(at, condition, IsMissing(column.name, is_listed != listing.negated))]))
             for is_listed in (True, False)
         )
-        codes, values = values_of(column, column.type)
-        by_value = zip(values, np.bincount(codes, as_listed - as_unlisted, len(values)).tolist(), strict=True)
+        (codes, values), (rows, amounts) = self._rows.values_of(column.name), as_listed.less(as_unlisted)
+        by_value = zip(values, np.bincount(codes[rows], amounts, len(values)).tolist(), strict=True)
         gains = {value: -gain if value in listing.constants else gain for value, gain in by_value if value is not None}
         if not gains or gains[best := max(gains, key=gains.__getitem__)] <= 0:
             return
@@ -147,13 +148,12 @@ class Editor:
         has_missing = self._rows.table.columns[condition.column].missing.any()
         return [plain, *[describe(complement(lower(condition, columns)))] * bool(has_missing)]
 
-    def _narrowed(self, at: float, tests: list[Test]) -> Iterator[Candidate]:
-        """With the one more condition that gains most."""
+    def _narrowed(self, at: float, tests: list[Test], fails: Array) -> Iterator[Candidate]:
+        """With the one more condition that gains most. `fails` is by row and test."""
         if not tests:
             return
-        gains = self._objective.gains({at: None})
-        rows = np.flatnonzero(gains)
-        best = max(tests, key=lambda test: gains[rows] @ ~self._rows.where(test)[rows])
+        rows, gains = self._objective.gains({at: None})
+        best = tests[np.einsum("r,rt->t", gains, fails[rows]).argmax()]
         rule = replace(self._draft[at], test=all_of(self._tests[at], best))
         yield Candidate({at: rule}, self._cost(_cost_of_adding(best)))
 

@@ -13,8 +13,9 @@ from treec.learner.compact.windowing import learn_list
 from treec.learner.examples import Examples
 from treec.learner.objectives import cheapest_class
 from treec.learner.refit import constants
-from treec.learner.refit.draft import Draft, Edit, edited
-from treec.learner.refit.objective import Objective
+from treec.learner.refit.draft import Edit
+from treec.learner.refit.holders import Holders
+from treec.learner.refit.objective import Gains, Objective
 from treec.progress import silent
 from treec.rules.conditions import Test, all_of
 from treec.rules.lower import Formula
@@ -38,85 +39,62 @@ class ListObjective(Objective):
         classes = self.examples.classes
         return classes.index(rule.result) if rule and rule.result in classes else len(classes)
 
-    def _losses(self, answers: Array | int) -> Array:
-        losses: Array = self._costs[self.examples.labels, answers] * self.examples.weights
+    def _losses(self, answers: Array | int, rows: Array | slice = slice(None)) -> Array:
+        losses: Array = self._costs[self.examples.labels[rows], answers] * self.examples.weights[rows]
         return losses
 
-    def _deciding(self, draft: Draft) -> Array:
-        return self.rows.evaluator.first_to_hold([self.rows.formula(rule.test) for rule in draft.values()])
-
-    def _answers(self, draft: Draft, deciding: Array) -> Array:
-        answers: Array = np.array([*map(self._label, (*draft.values(), None))])[deciding]
-        return answers
+    @cached_property
+    def _holders(self) -> Holders:
+        return Holders({at: self.rows.held_by(rule) for at, rule in self.draft.items()}, len(self.examples))
 
     @cached_property
-    def _first(self) -> Array:
-        return self._deciding(self.draft)
-
-    @cached_property
-    def _positions(self) -> Array:
-        """That of each row's deciding rule."""
-        positions: Array = np.array(list(self.draft))[self._first]
-        return positions
+    def _labels(self) -> Array:
+        """That of each rule, and last that of the gap."""
+        return np.array([*map(self._label, (*self.draft.values(), None))])
 
     @cached_property
     def answers(self) -> Array:
         """Each row's, as an index into the classes."""
-        return self._answers(self.draft, self._first)
+        answers: Array = self._labels[self._holders.first]
+        return answers
 
     @cached_property
     def losses(self) -> Array:
         return self._losses(self.answers)
 
-    @cached_property
-    def _fallbacks(self) -> Array:
-        """What each row would lose if its deciding rule did not hold."""
-        second = np.full(len(self._first), len(self.draft))
-        for index, rule in reversed(list(enumerate(self.draft.values()))):
-            second[self.rows.where(rule.test) & (self._first < index)] = index
-        return self._losses(self._answers(self.draft, second))
-
-    def gains(self, edit: Edit) -> Array:
-        if len(edit) == 1:  # far quicker than deciding every row again
-            ((at, rule),) = edit.items()
-            losses = np.where(self._positions == at, self._fallbacks, self.losses)
-            if rule is not None:
-                taken = np.flatnonzero(self.rows.where(rule.test) & (self._positions >= at))
-                losses[taken] = (
-                    self._costs[self.examples.labels[taken], self._label(rule)] * self.examples.weights[taken]
-                )
-        else:
-            draft = edited(self.draft, edit)
-            losses = self._losses(self._answers(draft, self._deciding(draft)))
-        gains: Array = self.losses - losses
-        return gains
+    def gains(self, edit: Edit) -> Gains:
+        edit = {at: rule for at, rule in edit.items() if rule is not self.draft.get(at)}
+        rows, deciding = self._holders.redecided({at: self.rows.holding(rule) for at, rule in edit.items()})
+        labels = np.array([*map(self._label, edit.values())], np.intp)
+        before, after = self._labels[self._holders.first[rows]], np.concatenate([self._labels, labels])[deciding]
+        is_moved = before != after
+        rows = rows[is_moved]
+        return Gains.of(rows, self._losses(before[is_moved], rows) - self._losses(after[is_moved], rows))
 
     def evidence(self, edit: Edit) -> float:
-        gains = self.gains(edit)
-        return sign_test(gains[gains != 0])
+        return sign_test(self.gains(edit).amounts)
 
     def slack(self, gains: Array) -> float:
         error = min(float(np.mean(gains < 0)), constants.MOST_ERROR)
         return constants.LIST_SLACK * float(np.abs(gains).mean()) / (2 * math.log(1 / error - 1)) if error else 0
 
     def best_result(self, at: float) -> Result:
-        rows, examples = self.rows_of(at), self.examples
+        rows, examples = self._holders.decided_by(at), self.examples
         weights = np.bincount(examples.labels[rows], examples.weights[rows], len(examples.classes))
         return examples.classes[cheapest_class(examples, weights)]
 
     def placed(self, proposal: Rule) -> Iterator[tuple[float, Rule]]:
-        rows = self.rows.where(proposal.test)
-        by_rule = np.bincount(
-            self._first[rows], (self.losses - self._losses(self._label(proposal)))[rows], len(self.draft)
-        )
+        rows = self.rows.holding(proposal)
+        gains = self.losses[rows] - self._losses(self._label(proposal), rows)
+        by_rule = np.bincount(self._holders.first[rows], gains, len(self.draft))
         yield list(self.draft)[-1 - int(np.cumsum(by_rule[::-1]).round(9).argmax())], proposal
 
     def rows_of(self, at: float) -> Array:
-        return np.equal(self._positions, at)
+        return np.equal(self._holders.first, list(self.draft).index(at))
 
     def commonest_rule(self, rows: Array) -> Rule:
         """The one that decides most of these rows."""
-        return list(self.draft.values())[int(np.bincount(self._first[rows], minlength=1).argmax())]
+        return list(self.draft.values())[int(np.bincount(self._holders.first[rows], minlength=1).argmax())]
 
 
 def sign_test(gains: Array) -> float:

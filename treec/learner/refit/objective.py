@@ -5,11 +5,32 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
 
 from treec.learner.refit.draft import Draft, Edit, Rows, edited
 from treec.rules.statements import Result, Rule
 from treec.table.columns import Array
+
+
+class Gains(NamedTuple):
+    """How much less some rows lose, in the order of the rows. The others lose just what they did."""
+
+    rows: Array
+    amounts: Array
+
+    @classmethod
+    def of(cls, rows: Array, amounts: Array) -> Gains:
+        is_changed = amounts != 0
+        return cls(rows[is_changed], amounts[is_changed])
+
+    def less(self, other: Gains) -> Gains:
+        rows = np.concatenate([self.rows, other.rows])
+        order = np.argsort(rows, kind="stable")
+        firsts = np.flatnonzero(np.diff(rows[order], prepend=-1))
+        amounts = np.concatenate([self.amounts, -other.amounts])[order]
+        return Gains.of(rows[order[firsts]], np.add.reduceat(amounts, firsts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +44,8 @@ class Objective(ABC):
         return replace(self, draft=edited(self.draft, edit))
 
     @abstractmethod
-    def gains(self, edit: Edit) -> Array:
-        """How much less each row loses after the edit."""
+    def gains(self, edit: Edit) -> Gains:
+        """What the edit does for the rows."""
 
     @abstractmethod
     def evidence(self, edit: Edit) -> float:

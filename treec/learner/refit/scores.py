@@ -15,7 +15,7 @@ from treec.evaluate.score_fit import POINTS_PER_LOG_ODDS
 from treec.learner.examples import Examples
 from treec.learner.refit import constants
 from treec.learner.refit.draft import Edit
-from treec.learner.refit.objective import Objective
+from treec.learner.refit.objective import Gains, Objective
 from treec.learner.score.learn import Goal, learn_score
 from treec.learner.score.losses import Loss, Squared, fit_points, without_rules
 from treec.learner.score.scorecard import finest_unit, rounded, unit_of
@@ -96,10 +96,9 @@ class ScoreObjective(Objective):
         part = self._part(rows := np.flatnonzero(shifts))
         return rows, replace(part, offsets=part.offsets + shifts[rows] / self.scale.unit)
 
-    def gains(self, edit: Edit) -> Array:
-        gains, (rows, part) = np.zeros(len(self._losses)), self._moved(edit)
-        gains[rows] = self._losses[rows] - part.by_row(part.offsets)
-        return gains
+    def gains(self, edit: Edit) -> Gains:
+        rows, part = self._moved(edit)
+        return Gains.of(rows, self._losses[rows] - part.by_row(part.offsets))
 
     def evidence(self, edit: Edit) -> float:
         rows, part = self._moved(edit)

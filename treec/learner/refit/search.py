@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Generic, TypeVar
-
-import numpy as np
+from typing import Generic, TypeAlias, TypeVar
 
 from treec.learner.refit import constants
 from treec.learner.refit.draft import Draft, Edit
@@ -15,6 +13,8 @@ from treec.rules.conditions import Condition
 from treec.rules.statements import Rule
 
 _Objective = TypeVar("_Objective", bound=Objective)
+# Edits, each with the evidence that it has to spare.
+_Judged: TypeAlias = list[tuple[float, Candidate]]
 
 
 class RefitSearch(Generic[_Objective]):
@@ -51,8 +51,12 @@ class RefitSearch(Generic[_Objective]):
             progress("refitting", pass_ / constants.MOST_PASSES)
             if (before := tuple(self._objective.draft.values())) not in self._proposals:
                 self._proposals[before] = list(self._propose(self._objective))
+            # Edits may be made and undone in a circle, so a draft may come up again.
+            paying: dict[tuple[tuple[float, Rule], ...], _Judged] = {}
             for _ in range(constants.MOST_ROUNDS):
-                if not (self._improve(self._proposals[before]) or self._undo()):
+                if (draft := tuple(self._objective.draft.items())) not in paying:
+                    paying[draft] = self._paying(self._proposals[before])
+                if not (self._improve(paying[draft]) or self._undo()):
                     break
             if tuple(self._objective.draft.values()) == before:
                 break
@@ -65,18 +69,20 @@ class RefitSearch(Generic[_Objective]):
 
     def _cost(self, candidate: Candidate) -> float:
         """Up to twice as much for an edit that moves many rows, since a false alarm then does more harm."""
-        share = float(np.mean(self._objective.gains(candidate.edit) != 0))
+        share = len(self._objective.gains(candidate.edit).rows) / len(self._objective.rows.table)
         return candidate.cost + max(candidate.cost, 0) * min(share / constants.MANY_ROWS, 1) ** 2
 
-    def _improve(self, proposals: list[Rule]) -> bool:
-        """Make the best edit, and those that it leaves as good as they were. Returns whether there was any."""
+    def _paying(self, proposals: list[Rule]) -> _Judged:
+        """The edits whose evidence exceeds their cost, best first."""
         draft = self._objective.draft
         candidates = Editor(self._objective, self._old, proposals, self._claimed).candidates()
-        judged = [(self._surplus(c), c) for c in candidates if any(draft.get(at) != new for at, new in c.edit.items())]
+        judged = ((self._surplus(c), c) for c in candidates if any(draft.get(at) != new for at, new in c.edit.items()))
+        return sorted((each for each in judged if each[0] > 0), key=lambda each: -each[0])
+
+    def _improve(self, paying: _Judged) -> bool:
+        """Make the best edit, and those that it leaves as good as they were. Returns whether there was any."""
         touched = set[float]()
-        for surplus, candidate in sorted(judged, key=lambda each: -each[0]):
-            if surplus <= 0:
-                break
+        for surplus, candidate in paying:
             is_good = touched.isdisjoint(candidate.edit) and self._surplus(candidate) >= constants.STILL_GOOD * surplus
             paid = min(self._cost(candidate), constants.STILL_GOOD * self._objective.evidence(candidate.edit))
             if is_good and self._make(candidate.edit):
@@ -85,13 +91,18 @@ class RefitSearch(Generic[_Objective]):
         return bool(touched)
 
     def _undo(self) -> bool:
-        """Put back the old rules at one place where the new no longer pay. Returns whether there was one."""
-        for positions, cost in self._paid.items():
+        """Put back the old rules at one place where the new no longer pay. Returns whether there was one.
+
+        In a long list it is every such place, since all edits are judged again after each call.
+        """
+        places = len(self._paid)
+        for positions, cost in list(self._paid.items()):
             edit = {at: self._old.get(at) for at in positions}
             if -self._objective.evidence(edit) < cost and self._make(edit):
                 del self._paid[positions]
-                return True
-        return False
+                if len(self._old) <= constants.LONG_LIST:
+                    break
+        return len(self._paid) < places
 
     def _make(self, edit: Edit) -> bool:
         after = self._objective.after(edit)
