@@ -37,6 +37,7 @@ class Dialect(Notation):
     renames_twins: bool = False
     never: str = "1 = 0"
     stop: str = ""
+    stop_note: str = ""
     truth: tuple[str, str] = ("FALSE", "TRUE")
     # Without an exponent a literal is a decimal, which is not compared as a double is.
     needs_exponent: bool = False
