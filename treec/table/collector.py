@@ -145,13 +145,14 @@ class _Texts:
         greatest = int(codes.max(initial=0))
         if greatest >= len(self._is_seen):
             self._is_seen = np.concatenate([self._is_seen, np.zeros(greatest, bool)])
-        if not (is_seen := self._is_seen.take(codes)).all():
-            self._distinct.append(new := cells.gather(np.flatnonzero(~is_seen)).unique())
-            self._is_seen[new.to_physical().to_numpy() + 1] = True
+        if not self._is_seen.take(codes).all():
+            self._is_seen[codes] = True
+            self._distinct.append(cells.unique())
         self._codes.append(codes.astype(np.min_scalar_type(greatest)))
 
     def coded(self, name: str) -> Coded:
-        distinct = pl.concat(self._distinct or [pl.Series(dtype=pl.Categorical)]).sort()
+        distinct = pl.concat(self._distinct or [pl.Series(dtype=pl.Categorical)]).unique().sort()
+        distinct = distinct.slice(distinct.null_count())
         recode = np.zeros(len(self._is_seen), np.min_scalar_type(len(distinct)))
         recode[distinct.to_physical().to_numpy() + 1] = np.arange(1, len(distinct) + 1)
         return Coded(name, Type.TEXT, np.concatenate(list(map(recode.take, self._codes))), tuple(distinct.to_list()))

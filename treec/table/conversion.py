@@ -1,12 +1,11 @@
 """What had to be done to a column's cells, where they were not plain numbers or ISO dates."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from treec.rules.types import DateOrder
 
 
-@dataclass(frozen=True)
-class Conversion:
+class Conversion(NamedTuple):
     unit: str | None = None
     decimal_comma: bool = False
     thousands: bool = False

@@ -55,7 +55,7 @@ def read_table(
     named = [(name and sheet.own_name(name), cell.strip()) for name, cell in missing]
     for at, request in enumerate(requests if named else ()):
         own = tuple(cell for name, cell in named if name == sheet.names[request.position])
-        requests[at] = replace(request, missing=own, missing_anywhere=tuple(c for name, c in named if name is None))
+        requests[at] = request._replace(missing=own, missing_anywhere=tuple(c for name, c in named if name is None))
 
     gathered, lines = _gather(sheet, requests, keep_blank_rows)
     _reject_header_among_rows(sheet, [read.column for read in gathered], lines)

@@ -1,6 +1,6 @@
 """How one column is to be read, from the rules' declaration, the source's, and the options."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from treec.io.sheet import Sheet
 from treec.options import ReadingOptions
@@ -8,8 +8,7 @@ from treec.rules.statements import Input
 from treec.rules.types import DateOrder, DecimalMark, Type
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     name: str
     # In the sheet.
     position: int
