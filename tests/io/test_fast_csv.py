@@ -1,7 +1,9 @@
 """The fast path through polars reads every file as the plain one through the `csv` module does."""
 
+from contextlib import suppress
 from random import Random
 
+import polars as pl
 import pytest
 
 import treec
@@ -70,6 +72,19 @@ def test_both_paths_give_the_same_cells_lines_and_errors(write, monkeypatch):
         monkeypatch.setattr(DelimitedRows, "_regular", fast)
         assert read(name) == plainly, seed
     assert sum(map(bool, taken)) > 200 and not all(taken)
+
+
+def test_rows_that_are_copied_as_written_are_what_their_cells_would_give(write, monkeypatch):
+    monkeypatch.setattr(delimited_rows, "_BLOCK_BYTES", 20)
+    copied = 0
+    for seed in range(150):
+        name = write("a.csv", random_file(Random(seed)).replace(";", ",").replace("|", ",").encode())
+        with suppress(treec.TreecError):
+            for batch in open_sheet(name, ReadingOptions()).rows():
+                added = [pl.Series("added", [None, *"a" * len(batch.lines)])[: len(batch.lines)]]
+                assert batch.to_csv(added, may_need_quotes=False) == batch.to_csv(added, may_need_quotes=True), seed
+                copied += batch.as_written is not None
+    assert copied > 30
 
 
 @pytest.mark.parametrize("row", [b"1.5,caf\xe9,b", b"1\xe9,a,b", b'1.5,"\xc3""\xa9",b', b"1.5,\xc3,\xa9"])

@@ -1,6 +1,5 @@
 """Run rules on the rows of a sheet, a batch at a time."""
 
-import io
 import re
 from collections.abc import Container, Iterator
 from itertools import count
@@ -22,6 +21,9 @@ from treec.rules.spelling import PLAIN_NUMBER, csv_text, fold
 from treec.rules.types import Type
 from treec.table.columns import Array, Table
 from treec.table.reading import read_batches
+
+# Given an array, polars imports numpy.ma, which takes longer than making a list of so few.
+_FEW_ROWS = 10_000
 
 
 class Scored(NamedTuple):
@@ -102,13 +104,12 @@ def write_predictions(
     for scored in read_ahead(score(rules, sheet, options)):
         sink.write(header.encode())  # only once the first rows have been read without a fault
         results = [*map(scored.values, earlier), scored.answers, scored.labels, *map(scored.values, reasons)]
+        texts = [pl.Series([csv_text(value) or None for value in values], dtype=pl.String) for _, values in results]
         cells = [
-            pl.Series(f"added {at}", [csv_text(value) or None for value in values], pl.String).gather(codes)
-            for at, (codes, values) in enumerate(results)
+            each.gather(codes.tolist() if len(codes) < _FEW_ROWS else codes).alias(f"added {at}")
+            for at, (each, (codes, _)) in enumerate(zip(texts, results, strict=True))
         ]
-        # Polars would hide why a write failed.
-        scored.batch.cells.hstack(cells).write_csv(text := io.BytesIO(), include_header=False)
-        sink.write(text.getbuffer())
+        sink.write(scored.batch.to_csv(cells, pl.concat(texts).str.contains('[",\r\n]').any()))
         header = ""
     sink.write(header.encode())
 

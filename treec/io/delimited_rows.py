@@ -100,7 +100,8 @@ class DelimitedRows(Parser):
             if between != (width - 1) * (cells.height + 1):
                 return None
         if quotes is None:
-            return Batch(cells, np.arange(first_line, first_line + cells.height)), first_line + cells.height
+            end = first_line + cells.height
+            return Batch(cells, np.arange(first_line, end), data if separator == "," else None), end
         if (quotes[1::2] - quotes[::2] == 1).any():
             cells = cells.with_columns(pl.col(pl.String).replace("", None))
         lines = first_line + np.flatnonzero(_outside(quotes, octets == _NEWLINE))

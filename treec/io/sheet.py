@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -35,12 +36,24 @@ class Batch(NamedTuple):
 
     cells: pl.DataFrame
     lines: NDArray[np.int64]
+    # The same rows as CSV under some header, if they were read from such and it has no quotes.
+    as_written: bytes | None = None
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str | None]], lines: Sequence[int], width: int) -> Batch:
         columns = zip(*rows, strict=True) if rows else [()] * width
         cells = pl.DataFrame([pl.Series(str(at), column, pl.String) for at, column in enumerate(columns)])
         return cls(cells.select(pl.all().replace("", None)), np.array(lines, np.int64))
+
+    def to_csv(self, added: Sequence[pl.Series], may_need_quotes: bool) -> memoryview:
+        """The rows, with those columns after their own."""
+        text = io.BytesIO()  # given a file, polars would hide why a write failed
+        if self.as_written is None or may_need_quotes:
+            self.cells.hstack(list(added)).write_csv(text, include_header=False)
+        else:
+            rows = pl.read_csv(self.as_written, separator='"', quote_char=None, infer_schema=False)
+            rows.hstack(list(added)).write_csv(text, include_header=False, quote_style="never")
+        return text.getbuffer()
 
     def without_blank_rows(self) -> Batch:
         blank = np.ones(len(self.lines), bool)
