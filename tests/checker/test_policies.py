@@ -99,6 +99,17 @@ def test_check(lets):
             assert breaks(rules, claim, *(row | reference.evaluate(rules, row) for row in (less, more)))
 
 
+def test_the_search_for_rows_changes_no_finding(monkeypatch):
+    def findings():
+        policies = (small_policy(Random(seed), GROUPS[seed % len(GROUPS)], lets=True) for seed in range(12))
+        codes = ["dead-rule", "redundant-rule", "redundant-condition"]
+        return [(f.code, f.place) for policy in policies for f in treec.check(policy, select=codes).findings]
+
+    found = findings()
+    monkeypatch.setattr("treec.checker.row_search._MOST_STEPS", 0)
+    assert found == findings() != []
+
+
 def edited(policy, random):
     """With one rule gone or moved, or with other reasons."""
     lines = str(policy).splitlines()

@@ -13,6 +13,7 @@ from operator import and_
 
 from treec.checker.axis import lowest, runs
 from treec.checker.index import Rules, before
+from treec.checker.row_search import RowSearch
 from treec.checker.rule_list import Hit, RuleList
 from treec.checker.space import Box, Point, Region
 
@@ -29,21 +30,22 @@ class LocalSearch:
         # By free axis: all its cells. The others keep the cells that a start has, since those are known to fit.
         self._free = {axis: space.axes[axis].everything for axis in space.free}
         self._starts = deque([space.corner({})], _STARTS if space.is_tied else 1)
+        self._rows = RowSearch(rules) if space.derivations else None
 
     def surprise(self, region: Region, expected: Rules, among: Rules, past: int) -> Hit | None:
         """As that of `RuleList`, where the point need not look ordinary."""
         suspects, near = self._list.suspects(region, expected, among)
         if not suspects:
             return None
-        hit = self._walk(region, suspects, near) or self._list.caught(region, suspects, near, past)
-        if hit:
+        hit = None
+        if (box := _box_in(region, {})) is not None:
+            hit = self._walk(box, suspects, near) or (self._rows.walk(box, suspects, near) if self._rows else None)
+        if hit := hit or self._list.caught(region, suspects, near, past):
             self._starts.appendleft(hit.point)
         return hit
 
-    def _walk(self, region: Region, suspects: Rules, near: Rules) -> Hit | None:
+    def _walk(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
         rules, tabu = self._list, deque[int]((), _TABU)
-        if (box := _box_in(region, {})) is None:
-            return None
         # Where rules seldom overlap, to start in a suspect is to be done.
         if (point := self._start_in(_box_in(rules.regions[suspects.bit_length() - 1], box) or box)) is None:
             return None

@@ -19,6 +19,8 @@ _WORK_PER_CONFLICT = 200
 # With products and quotients the search for a row need not end, so it stops after this much.
 _EFFORT = 1_000_000
 _ATTEMPTS = 10
+# Wishes go one at a time, each after a search. When so many have gone, they go a rank at a time.
+_PATIENCE = 4
 _ROUNDING_RANK = 2
 
 
@@ -81,7 +83,7 @@ class TheorySolver(Solver):
     def _find_row(self, names: list[str]) -> Point | None:
         """Grant as many of the wishes as can be, and try again where the row does not replay."""
         wishes, untried, attempts = dict(self._theory.wishes), _term(self._new()), _ATTEMPTS
-        rounded: set[int] = set()
+        rounded, failures = set[int](), 0
         while attempts:
             if (point := self._find([*names, untried, *wishes])) is not None:
                 numbers = self._numbers()
@@ -103,9 +105,11 @@ class TheorySolver(Solver):
             blamed = [name for name in blamed if wishes[name] < FINITE or self._space.allows_infinity]
             if not blamed:
                 break
-            lowest = min(map(wishes.__getitem__, blamed))
+            lowest, failures = min(map(wishes.__getitem__, blamed)), failures + 1
             dropped = [name for name in blamed if wishes[name] == lowest]
-            for name in dropped if self._gave_up else dropped[:1]:
+            if failures > _PATIENCE:
+                dropped = [name for name, rank in wishes.items() if rank == lowest]
+            for name in dropped if self._gave_up or failures > _PATIENCE else dropped[:1]:
                 del wishes[name]
         return None
 

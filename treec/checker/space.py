@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from operator import and_, or_
 from typing import Any, TypeAlias
 
@@ -199,13 +199,42 @@ class Space:
     def replay(self, inputs: Mapping[int, Any]) -> Replayed:
         point = Replayed([_FALSE] * len(self.axes))
         point.values = {}
-        for at in self._valued:
+        return self._with(point, inputs, self._valued)
+
+    def moved(self, row: Replayed, axis: int, value: Any) -> Replayed:
+        """With another value of one input."""
+        point = Replayed(row)
+        point.values = row.values.copy()
+        return self._with(point, {axis: value}, self._followers[axis])
+
+    def _with(self, point: Replayed, inputs: Mapping[int, Any], axes: Iterable[int]) -> Replayed:
+        for at in axes:
             value = point.values[self.subjects[at]] = inputs[at] if at in inputs else self._follows(at, point)
             point[at] = self.axes[at].cell(value)
             if patterns := self.patterns.get(at):
-                for match in patterns.axes if value is None else patterns.found_in(value):
-                    point[patterns.axes[match]] = _MISSING if value is None else _TRUE
+                for each in patterns.axes.values():
+                    point[each] = _MISSING if value is None else _FALSE
+                for match in () if value is None else patterns.found_in(value):
+                    point[patterns.axes[match]] = _TRUE
         return point
+
+    @cached_property
+    def sources(self) -> list[list[int]]:
+        """By axis: the inputs from which it follows, or the input that it is."""
+        found: list[list[int]] = []
+        for at, subject in enumerate(self.subjects):
+            names = sources_of(self.derivations[at]) if at in self.derivations else columns_behind(subject)
+            behind = (self.axis_of[name] for name in names)
+            found.append(sorted({source for each in behind for source in ([at] if each == at else found[each])}))
+        return found
+
+    @cached_property
+    def _followers(self) -> dict[int, list[int]]:
+        followers: dict[int, list[int]] = {at: [] for at in self.inputs}
+        for at in self._valued:
+            for source in self.sources[at]:
+                followers[source].append(at)
+        return followers
 
     def _follows(self, axis: int, point: Replayed) -> Any:
         subject, values = self.subjects[axis], point.values

@@ -1,0 +1,80 @@
+"""Local search where axes are computed. It moves a whole row, so what it finds needs no theory.
+
+Each step mends one bound that the row breaks, or leaves the rule that takes it, by a change to one input behind that
+axis. The steps are random, but the same on each run.
+"""
+
+from collections.abc import Sequence
+from math import isfinite
+from random import Random
+from typing import Any
+
+from treec.checker.index import Rules, members
+from treec.checker.rule_list import Hit, RuleList
+from treec.checker.space import Box, Replayed
+from treec.rules.types import Type
+
+_MOST_STEPS = 100
+# The share of steps that take any value, and not one that is aimed at the bound.
+_NOISE = 0.25
+
+
+class RowSearch:
+    def __init__(self, rules: RuleList) -> None:
+        self._list, self._space, self._random = rules, rules.space, Random(0)
+        self._last = self._space.replay({at: self._space.axes[at].examples[0] for at in self._space.inputs})
+
+    def walk(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
+        """A row in the box, at which one of the suspects is the first of the rules that are `near`."""
+        space, row, choice = self._space, self._last, self._random.choice
+        held = {source for axis in box for source in space.sources[axis]}
+        for _ in range(min(_MOST_STEPS, 4 * (len(held) + near.bit_count()))):
+            bounds = {axis: mask for axis, mask in box.items() if not mask >> row[axis] & 1}
+            if not bounds:
+                if (first := self._list.first(row, near)) is None:
+                    return None
+                if suspects >> first & 1:
+                    self._last = row
+                    return Hit(row, first)
+                taken = self._list.regions[first].box_around(row).items()
+                bounds = {axis: space.axes[axis].everything & box.get(axis, -1) & ~mask for axis, mask in taken}
+            ways = [(axis, source) for axis, mask in bounds.items() if mask for source in space.sources[axis]]
+            if not ways:
+                return None
+            axis, source = choice([way for way in ways if way[1] not in held] or ways)
+            row = self._step(row, axis, choice(list(members(bounds[axis]))), source)
+        return None
+
+    def _step(self, row: Replayed, axis: int, cell: int, source: int) -> Replayed:
+        space = self._space
+        aim = space.axes[axis].examples[cell]
+        if source == axis or (aim is None and space.axes[source].first_value):
+            return space.moved(row, source, aim)
+        for missing in (at for at in space.sources[axis] if self._value(row, at) is None):
+            row = space.moved(row, missing, self._any_value(missing))
+        aimed = self._secant(row, axis, aim, source) if self._random.random() > _NOISE else ()
+        fitting = filter(space.axes[source].admits, aimed)
+        return space.moved(row, source, next(fitting, self._any_value(source)))
+
+    def _secant(self, row: Replayed, axis: int, aim: Any, source: int) -> Sequence[float]:
+        """The input that brings the axis to its aim, if the one is linear in the other; and a whole number near it."""
+        start, now = self._value(row, source), self._value(row, axis)
+        if not all(isinstance(each, float) and isfinite(each) for each in (start, now, aim)):
+            return ()
+        further = self._value(self._space.moved(row, source, start + 1), axis)
+        value = start + (aim - now) / (further - now) if further is not None and further != now else start
+        return (value, value // 1 + self._random.randrange(2)) if isfinite(value) else ()
+
+    def _any_value(self, source: int) -> Any:
+        axis, random = self._space.axes[source], self._random
+        low, high = axis.column.low, axis.column.high
+        if isinstance(low, float) and isinstance(high, float):
+            number = (low + (high / 2 - low / 2) * random.uniform(0, 2)) // 1
+        else:
+            number = random.choice((1.0, 1.0, -1.0)) * round(10 ** random.uniform(0, 6))
+        if axis.type.compared_as is Type.NUMBER and random.random() < 0.5 and isfinite(number) and axis.admits(number):
+            return number
+        return random.choice(axis.examples[axis.first_value :] or [None])
+
+    def _value(self, row: Replayed, axis: int) -> Any:
+        return row.values.get(self._space.subjects[axis])
