@@ -70,8 +70,9 @@ def train(
     if not screened.examples.inputs.columns and not kept.rules:
         told.append(_no_input(task.target, dataset.sheet))
     counters = [name for name, kind in task.suspects.items() if kind in (Identifier.KEY, Identifier.COUNTER)]
+    old = set(kept.conditions)
     told += expiring(
-        (c for c in rules.conditions if c not in kept.conditions and c.column in table.columns), table, counters
+        (c for c in rules.conditions if c.column in table.columns and not (old and c in old)), table, counters
     )
 
     unseen, scoring, refit = [], None, None

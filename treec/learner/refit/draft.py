@@ -9,7 +9,7 @@ import numpy as np
 
 from treec.evaluate.evaluator import Evaluator, values_of
 from treec.rules.conditions import And, Condition, Not, Or, Test, all_of, any_of
-from treec.rules.lower import ALWAYS, Formula, lower
+from treec.rules.lower import ALWAYS, All, Formula, join, lower
 from treec.rules.sharing import once_per_object
 from treec.rules.statements import Input, Rule
 from treec.rules.values import Cut
@@ -52,6 +52,8 @@ class Rows:
         self.count_below = cache(lambda name, cut: int(np.count_nonzero(is_below(ranked.columns[name].values, cut))))
 
     def _formula(self, test: Test | None) -> Formula:
+        if isinstance(test, And):  # an edit leaves most of its parts as they were
+            return join(All, map(self.formula, test.parts))
         return ALWAYS if test is None else lower(test, self.columns)
 
     def where(self, test: Test | None) -> Array:

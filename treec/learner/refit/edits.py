@@ -94,7 +94,8 @@ class Editor:
         )
         best, round_ = best_values(bounds, self._rows, as_below.less(as_above), self._objective.slack)
         cost = self._cost(places * constants.THRESHOLD, not any(map(self._is_old, bounds)))
-        yield Candidate(to(round_), cost, to(best))
+        if round_ != [bound.value for bound in bounds]:
+            yield Candidate(to(round_), cost, to(best))
         for value in (value for each in self._claimed if each.column == bounds[0].column for value in each.constants):
             if bounds[0].can_be(value, self._rows):
                 yield Candidate(to([value] * len(bounds)), cost)
