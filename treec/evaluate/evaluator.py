@@ -1,10 +1,11 @@
 """Rules applied to a whole table at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 from math import inf, isqrt, nextafter
+from operator import is_
 from typing import TypeAlias
 
 import numpy as np
@@ -62,14 +63,26 @@ class Evaluator:
         # undecided row counts up, so a digit flips for it whenever that digit of the count does.
         digits = list(np.zeros((len(formulas).bit_length(), len(self._every_row)), np.uint8))
         undecided = self._every_row.copy()
-        for count, formula in enumerate(formulas, 1):
-            undecided &= ~self._bits(formula)
+        for count, bits in enumerate(self._bits_of_each(formulas), 1):
+            undecided &= ~bits
             for digit in digits[: (count ^ (count - 1)).bit_length()]:
                 digit ^= undecided
         first = np.zeros(len(self._table), np.min_scalar_type(len(formulas)))
         for digit in digits[::-1]:
             first += first + self._unpack(digit)
         return first
+
+    def _bits_of_each(self, formulas: list[Formula]) -> Iterator[Array]:
+        """The first tests, which a tree's rule shares with the one before, are not combined again."""
+        last: tuple[Formula, ...] = ()
+        passing = [self._every_row]  # after each number of tests
+        for parts in map(conjuncts, formulas):
+            shared = [*map(is_, parts, last), False].index(False)
+            del passing[shared + 1 :]
+            for part in parts[shared:]:
+                passing.append(passing[-1] & self._bits(part))
+            last = parts
+            yield passing[-1]
 
     def _unpack(self, bits: Array) -> Array:
         return np.unpackbits(bits, count=len(self._table))

@@ -20,7 +20,7 @@ def fingerprint(rules: RuleSet) -> str:
     """
     columns = [_reading(rules.columns[name]) for name in sorted(rules.used_columns)]
     definitions = [[_reading(definition), _defining(definition.expression)] for definition in rules.definitions]
-    text = json.dumps([columns, _decisions(rules.rules), *definitions], default=_tagged)
+    text = json.dumps([columns, _decisions(rules.rules), *definitions], default=_tagged, check_circular=False)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
