@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -102,7 +103,7 @@ def is_blank(cells: pl.Series) -> NDArray[np.bool_]:
     # Only text that sorts before the first visible character can be all spaces.
     if cells.dtype == pl.String and str(cells.min()) < "!":
         return (cells.str.strip_chars() == "").fill_null(True).to_numpy()
-    cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
+    cells = cells.fill_nan(None) if cells.dtype.is_float() and math.isnan(cells.sum()) else cells
     return cells.is_null().to_numpy() if cells.has_nulls() else np.zeros(len(cells), bool)
 
 

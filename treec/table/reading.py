@@ -123,11 +123,10 @@ def _gather(
     collectors = [Collector(request, as_text, sheet.likely_rows) for request in requests]
     numbers = set() if as_text or sheet.likely_rows < _MANY_ROWS else _likely_numbers(sheet, requests)
     lines = [np.empty(0, np.int64)]
-    # A parser that converts the numbers keeps a core busy, and threads that wait for one only pass the lock around.
-    threads = max(pl.thread_pool_size() - bool(numbers), 1)
+    threads = pl.thread_pool_size()
 
-    def feed(batch: Batch, share: int) -> None:
-        for collector in collectors[share::threads]:
+    def feed(batch: Batch, share: list[Collector]) -> None:
+        for collector in share:
             collector.add(batch.cells.to_series(collector.request.position))
             if not collector.has_bare_numbers:
                 numbers.discard(collector.request.position)
@@ -135,7 +134,9 @@ def _gather(
     with ThreadPoolExecutor(threads) as pool:
         for batch in read_ahead(sheet.rows(keep_blank_rows, numbers)):
             _reject_nameless_values(sheet, batch)
-            list(pool.map(partial(feed, batch), range(threads)))
+            # A parser that converts the numbers keeps a core busy, and a thread too many only passes the lock around.
+            shares = max(threads - (bool(numbers) and pl.Float64 in batch.cells.dtypes), 1)
+            list(pool.map(partial(feed, batch), (collectors[at::shares] for at in range(shares))))
             lines.append(batch.lines)
         finished = list(zip(collectors, pool.map(Collector.finish, collectors), strict=True))
     misjudged = [collector.request for collector, column in finished if column is None]
