@@ -37,8 +37,8 @@ TWINS = 0.98  # the squared rank correlation above which one column may well do 
 # Smoothing
 SMOOTHING, SMOOTHED_ROWS = 0.45, 15_000  # tuned; under a half, so a row's own class stays its best; and none from here
 FOREST_FOLDS, MOST_VOTES, FOREST_ROWS = 3, 64, 70_000  # a vote takes a tree for each fold; all votes take so many rows
-FOREST_DEPTH, FOREST_TRIES = 16, 16  # deeper trees, or more splits tried at a node, predict no better
-FOREST_NODE_ROWS = 64  # enough to choose among so few splits
+FOREST_DEPTH, FOREST_TRIES = 16, 16  # more predict no better; the tries of a node must fill whole words of 8 bytes
+FOREST_NODE_ROWS = 64  # enough to choose among so few splits, and few enough to count in a byte
 LEAST_ODDS = 0.1  # of a split being tried on a column in doubt, which may yet matter beside others
 
 # Candidates

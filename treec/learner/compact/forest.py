@@ -86,13 +86,20 @@ def _best_splits(
     low = np.where(binned.is_ordered[features], 0, high).astype(cells.dtype)
     opens = np.diff(binned.examples.labels[rows], prepend=-1) != 0
     opens[starts] = True
-    runs, offsets = np.flatnonzero(opens), rows * width
-    firsts, bits = np.searchsorted(runs, starts), x_log_x(np.arange(sizes.max() + 1.0))
-    lengths, left = np.diff(runs, append=len(rows)), np.empty(features.shape)
-    for at, (feature, least, span) in enumerate(zip(features, low, high - low, strict=True)):
-        passes = cells.take(feature.repeat(sizes) + offsets) - least.repeat(sizes) <= span.repeat(sizes)
-        inside = np.add.reduceat(passes, runs, dtype=np.intp)
-        passing, within = np.add.reduceat(inside, firsts), bits.take(inside) + bits.take(lengths - inside)
-        left[at] = bits.take(passing) + bits.take(sizes - passing) - np.add.reduceat(within, firsts)
-    best = left.round(6).argmin(axis=0), np.arange(len(sizes))
+    runs, bits = np.flatnonzero(opens), x_log_x(np.arange(sizes.max() + 1.0))
+    firsts, lengths = np.searchsorted(runs, starts), np.diff(runs, append=len(rows)).astype(np.uint8)[:, None]
+
+    # From here on, by row or run or node, and then by try.
+    places = features.T.repeat(sizes, axis=0)
+    places += (rows * width)[:, None]
+    passes = cells.take(places) - low.T.repeat(sizes, axis=0) <= (high - low).T.repeat(sizes, axis=0)
+    inside = _counts(passes, runs)
+    passing, within = _counts(inside, firsts), bits.take(inside) + bits.take(lengths - inside)
+    left = bits.take(passing) + bits.take(sizes[:, None] - passing) - np.add.reduceat(within, firsts)
+    best = left.round(6).argmin(axis=1), np.arange(len(sizes))
     return features[best], low[best], high[best]
+
+
+def _counts(cells: Array, starts: Array) -> Array:
+    """Sums of runs of rows. Each fits in a byte, so eight are added as one word."""
+    return np.add.reduceat(cells.view(np.uint64), starts).view(np.uint8)
