@@ -9,7 +9,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import IO, Self, TextIO, cast
@@ -83,8 +83,7 @@ class InputFile:
     @contextmanager
     def utf8(self, encoding: str | None, size: int) -> Iterator[Iterator[bytes]]:
         """The text in chunks of UTF-8, not yet validated. Only the last is shorter than `size`."""
-        # Until it has once freed a piece this large, glibc gives each chunk's memory back, and every page faults anew.
-        bytes(_LARGEST_REUSED_BYTES)
+        _have_memory_reused()
         with self.text(encoding) as stream:
             if (codec := codecs.lookup(stream.encoding).name) not in ("utf-8", "utf-8-sig"):
                 yield iter(lambda: stream.read(size).encode(), b"")
@@ -175,6 +174,12 @@ def _codec(encoding: str) -> str:
         return "utf-8-sig" if "é".encode(encoding, "replace") == "é".encode() else encoding
     except (LookupError, ValueError):
         raise TreecError(f"there is no encoding `{encoding}`", hint="give one such as utf-8 or windows-1250") from None
+
+
+@cache
+def _have_memory_reused() -> None:
+    """Until it has once freed a piece this large, glibc gives each chunk's memory back, and every page faults anew."""
+    bytes(_LARGEST_REUSED_BYTES)
 
 
 @lru_cache(maxsize=1)
