@@ -3,6 +3,7 @@
 import csv
 from contextlib import nullcontext
 from datetime import date
+from functools import cache
 from random import Random
 
 import duckdb
@@ -13,6 +14,9 @@ import treec
 from tests.support.running import engine_named, execute, python_module
 from treec.rules.types import Type
 
+# The engines are asked about the same rules, some of them long.
+parsed = cache(treec.parse)
+
 
 def answers(engine, rules, values, **options):
     """The predictions for a column `x` that holds these SQL expressions."""
@@ -21,7 +25,7 @@ def answers(engine, rules, values, **options):
 
 
 def from_table(engine, rules, table, **options):
-    sql = treec.parse(rules).emit("sql", **{"dialect": engine.name, "from_table": table, **options})
+    sql = parsed(rules).emit("sql", **{"dialect": engine.name, "from_table": table, **options})
     return [row[-2] for row in sorted(engine.rows(sql), key=lambda row: row[0])]
 
 
@@ -200,10 +204,13 @@ def test_every_threshold_is_read_as_the_double_that_was_written():
             assert set(from_table(engine, rules, "t")) == {1}
 
 
+def ranges(count):
+    return "\n".join(f"if x >= {at} and x < {at + 1} then {at}" for at in range(count))
+
+
 def test_large_rule_sets_stay_within_limits(engine):
     count = 600 if engine.name == "spark" else 5000
-    many = "\n".join(f"if x >= {at} and x < {at + 1} then {at}" for at in range(count))
-    assert answers(engine, many, ["0", f"{count - 0.5}"]) == [0, count - 1]
+    assert answers(engine, ranges(count), ["0", f"{count - 0.5}"]) == [0, count - 1]
     long = (
         "if "
         + " or ".join(f"(x > {at} and n < {at + 0.5} and x < {at + 1})" for at in range(count // 4))
@@ -212,7 +219,11 @@ def test_large_rule_sets_stay_within_limits(engine):
     assert answers(engine, long, ["7.5", "7"]) == [1, 0]
     listed = f"if x in ({', '.join(map(str, range(0, count, 2)))}) then 1 otherwise 0"
     assert answers(engine, listed, ["8", "7"]) == [1, 0]
-    assert python_module(treec.parse(many).emit("python"))["predict"]({"x": count - 0.5}) == count - 1
+
+
+@pytest.mark.parametrize("count", [600, 5000])
+def test_large_rule_sets_stay_within_pythons_limits(count):
+    assert python_module(parsed(ranges(count)).emit("python"))["predict"]({"x": count - 0.5}) == count - 1
 
 
 def test_the_deepest_nesting_runs(engine):
@@ -227,9 +238,14 @@ def test_the_deepest_nesting_runs(engine):
     assert answers(engine, rules, ["3"], dialect=engine.name) == treec.parse(rules).predict([{"n": 0, "x": 3}])
 
 
-def test_a_tree_150_levels_deep_nests_as_far_as_the_engine_allows(engine):
+@pytest.fixture(scope="module")
+def deep_tree():
     rows = [{f"c{at}": "on" if at == level else "off" for at in range(150)} | {"y": level} for level in range(150)]
-    rules = treec.learn(rows, method="id3", type={"y": "integer"})
+    return treec.learn(rows, method="id3", type={"y": "integer"}), rows
+
+
+def test_a_tree_150_levels_deep_nests_as_far_as_the_engine_allows(engine, deep_tree):
+    rules, rows = deep_tree
     engine.temporary_table(
         "t",
         dict.fromkeys(rules.ast.used_columns, Type.TEXT),

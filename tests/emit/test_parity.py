@@ -170,20 +170,26 @@ def test_an_untyped_column_reads_back(dialect, write):
     assert treec.diff(rules, write("a.sql", rules.emit("sql", dialect=dialect))).equivalent
 
 
+@cache
+def tree_case(seed):
+    pools = {"n": [None, -7.5, -1, 0, 2, 30], "m": [1, 2, 3, 4], "t": [None, *"abc"], "d": [None, *DAYS]}
+    random = Random(seed)
+    rows = [{column: random.choice(pool) for column, pool in pools.items()} for _ in range(40)]
+    rules = treec.learn([row | {"y": random.choice("xyz")} for row in rows], method="id3")
+    rows = boundary_rows(rules.ast, random, 300)
+    return rules, rows, [reference.explain(rules.ast, row) for row in rows]
+
+
 @pytest.mark.parametrize("name", ["sqlite", "duckdb", "postgres"])
 def test_trees_when_nested(name, write):
-    pools = {"n": [None, -7.5, -1, 0, 2, 30], "m": [1, 2, 3, 4], "t": [None, *"abc"], "d": [None, *DAYS]}
     with engine_named(name) as engine:
         for seed in range(25):
-            random = Random(seed)
-            rows = [{column: random.choice(pool) for column, pool in pools.items()} for _ in range(40)]
-            rules = treec.learn([row | {"y": random.choice("xyz")} for row in rows], method="id3")
-            rows = boundary_rows(rules.ast, random, 300)
+            rules, rows, expected = tree_case(seed)
             columns = {"at": Type.NUMBER} | {column: c.type for column, c in rules.ast.used_columns.items()}
             engine.temporary_table(f"t{seed}", columns, [[float(at), *row.values()] for at, row in enumerate(rows)])
             sql = rules.emit("sql", dialect=name, from_table=f"t{seed}", nest=True)
             got = [row[-2:] for row in sorted(engine.rows(sql), key=lambda row: row[0])]
-            assert "THEN CASE" in sql and got == [reference.explain(rules.ast, row) for row in rows], sql
+            assert "THEN CASE" in sql and got == expected, sql
             if seed < 5:
                 difference = treec.diff(rules, write("a.sql", sql))
                 assert difference.equivalent and not difference.caveats

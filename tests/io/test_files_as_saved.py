@@ -18,6 +18,7 @@ import pytest
 
 import treec
 from tests.support.running import csv_rows, python_module
+from treec.cli.main import run
 from treec.io import delimited_rows
 
 HEADER = ["amount", "day", "member", "town", "band"]
@@ -144,10 +145,17 @@ DECLARED = {
 }
 
 
+@pytest.fixture(scope="module")
+def clean_rules(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clean")
+    (folder / "clean.csv").write_bytes(CLEAN.encode())
+    assert run(["build", str(folder / "clean.csv"), "-o", str(folder / "clean.rules")]) == 0
+    return (folder / "clean.rules").read_bytes()
+
+
 @pytest.mark.parametrize("name", VARIANTS)
-def test_the_same_rules_and_predictions_as_the_clean_file(name, cli, write):
-    cli(f"build {write('clean.csv', CLEAN)} -o clean.rules")
-    clean = treec.load("clean.rules")
+def test_the_same_rules_and_predictions_as_the_clean_file(name, clean_rules, cli, write):
+    clean = treec.load(write("clean.rules", clean_rules))
     assert len(clean.ast.used_columns) == 4
     learned = treec.learn(write(name, VARIANTS[name])).ast
     assert [way for column in learned.inputs for way in column.spelling.values()] == DECLARED.get(name, [])

@@ -66,15 +66,17 @@ def random_case(random, depth=2):
     return f"CASE {whens} {f'ELSE {result()} ' * (random.random() < 0.6)}END"
 
 
-@pytest.mark.parametrize("name", ["sqlite", "duckdb"])
-def test_imported_cases_agree_with_the_engine(name, write):
-    with engine_named(name) as engine:
-        engine.temporary_table(
-            "t", {"place": Type.NUMBER, **COLUMNS}, [[float(at), *row.values()] for at, row in enumerate(ROWS)]
-        )
+def test_imported_cases_agree_with_the_engines(write):
+    with engine_named("sqlite") as sqlite, engine_named("duckdb") as duckdb:
+        for engine in (sqlite, duckdb):
+            engine.temporary_table(
+                "t", {"place": Type.NUMBER, **COLUMNS}, [[float(at), *row.values()] for at, row in enumerate(ROWS)]
+            )
         for seed in range(400):
             select = f"SELECT {random_case(Random(seed))} AS answer FROM t ORDER BY place"
-            assert treec.load(write("a.sql", select)).predict(ROWS) == [row[0] for row in engine.rows(select)], select
+            predicted = treec.load(write("a.sql", select)).predict(ROWS)
+            for engine in (sqlite, duckdb):
+                assert predicted == [row[0] for row in engine.rows(select)], (engine.name, select)
 
 
 def test_other_expressions_stand_as_inputs_and_findings_on_them_are_only_possible(cli, write):
