@@ -77,24 +77,18 @@ def test_any_other_spelling_raises_and_names_the_column(row, predict):
 
 
 def test_the_quick_reading_of_numbers_agrees_with_the_careful_one():
-    module = python_module(treec.parse("let p = a * 1 let q = b * 1 if p > 1 and q > 1 then yes").emit("python"))
+    module = python_module(treec.parse("if a > 1 and b > 1 then yes").emit("python"))
     cells = ["1.5", " -2 ", "", "NA", "nan", "inf", "1_0", "१", "x", 0, 0.0, 10**400, True, None, b"1", np.float32(0.1)]
 
-    def outcome(read, row):
+    def outcome(read, *arguments):
         try:
-            return repr(read(row))
+            return repr(list(read(*arguments)))
         except ValueError as error:
             return str(error)
 
-    def quick(row):
-        values = module["evaluate"](row)
-        return [float("nan") if values[name] is None else values[name] for name in "pq"]
-
-    def careful(row):
-        return [module["_number"](cell, name) for name, cell in row.items()]
-
-    for a, b in product(cells, cells):
-        assert outcome(quick, {"a": a, "b": b}) == outcome(careful, {"a": a, "b": b}), (a, b)
+    for pair in product(cells, cells):
+        careful = outcome(map, module["_number"], pair, "ab")
+        assert outcome(module["_numbers"], dict(zip("ab", pair, strict=True))) == careful, pair
 
 
 def test_an_absent_key_raises_even_if_an_earlier_rule_holds(predict):
