@@ -51,13 +51,14 @@ class RefitSearch(Generic[_Objective]):
             progress("refitting", pass_ / constants.MOST_PASSES)
             if (before := tuple(self._objective.draft.values())) not in self._proposals:
                 self._proposals[before] = list(self._propose(self._objective))
-            # Edits may be made and undone in a circle, so a draft may come up again.
-            paying: dict[tuple[tuple[float, Rule], ...], _Judged] = {}
+            after_undoing: list[Draft] = []
             for _ in range(constants.MOST_ROUNDS):
-                if (draft := tuple(self._objective.draft.items())) not in paying:
-                    paying[draft] = self._paying(self._proposals[before])
-                if not (self._improve(paying[draft]) or self._undo()):
+                if self._improve(self._paying(self._proposals[before])):
+                    continue
+                # Edits that are made and undone in a circle stay undone.
+                if not self._undo() or self._objective.draft in after_undoing:
                     break
+                after_undoing.append(self._objective.draft)
             if tuple(self._objective.draft.values()) == before:
                 break
 
