@@ -11,8 +11,9 @@ import pytest
 from tests.support.running import ENGINES, engine_named
 from treec.cli.main import run
 
-# As the command sets them. The workers are started after this, so it comes before their NumPy.
-gc.set_threshold(200_000, 50, 50)
+# Young garbage goes while it is still in the processor's cache, and the libraries' objects are seldom walked.
+gc.set_threshold(10_000, 50, 50)
+# Idle BLAS threads would spin on another worker's core. The workers start after this, and inherit it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Without bytecode, each of the many processes that the tests start would compile treec anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
