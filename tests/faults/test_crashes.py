@@ -14,10 +14,18 @@ def shell(line, **options):
     return subprocess.run(line, shell=True, capture_output=True, text=True, **options)
 
 
+def at_home_in(folder):
+    return os.environ | {"HOME": str(folder), "XDG_CACHE_HOME": str(folder / "cache")}
+
+
+def test_a_home_that_cannot_hold_a_cache_is_done_without(write):
+    line = f"{TREEC} build {write('a.rules', 'otherwise a')}"
+    assert "otherwise a" in shell(line, env=at_home_in(Path("a.rules").resolve())).stdout
+
+
 def test_a_damaged_template_cache_is_written_anew(write):
-    Path("tmp").mkdir()
-    line, environment = f"{TREEC} build {write('a.rules', 'otherwise a')}", os.environ | {"TMPDIR": "tmp"}
-    first, cached = shell(line, env=environment), list(Path("tmp").rglob("*.cache"))
+    line, environment = f"{TREEC} build {write('a.rules', 'otherwise a')}", at_home_in(Path.cwd())
+    first, cached = shell(line, env=environment), list(Path().rglob("*.cache"))
     for path in cached:
         path.write_bytes(path.read_bytes()[:20])
     assert cached and shell(line, env=environment).stdout == first.stdout != ""

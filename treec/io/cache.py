@@ -1,15 +1,13 @@
-"""Compiling the templates and the grammar is a third of a small job, so both are kept in a private temporary folder."""
+"""Compiling the templates and the grammar is a third of a small job, so both are kept in the user's cache."""
 
 from __future__ import annotations
 
-import os
-import stat
-import sys
-import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from platformdirs import user_cache_path
 
 if TYPE_CHECKING:
     from jinja2 import BytecodeCache
@@ -28,23 +26,17 @@ def template_cache() -> BytecodeCache | None:
             with suppress(OSError):  # a job must not fail for want of a cache
                 super().dump_bytecode(bucket)
 
-    folder = _private_folder()
+    folder = _folder()
     return TemplateCache(str(folder), "%s.cache") if folder else None
 
 
 def grammar_cache(name: str) -> str | bool:
     """For Lark's `cache`, whose own folder would be open to other users."""
-    folder = _private_folder()
+    folder = _folder()
     return str(folder / f"{name}.cache") if folder else False
 
 
-def _private_folder() -> Path | None:
-    """What is cached is run, so no one else may have made the folder, or be able to write in it."""
-    with suppress(OSError):
-        user = None if sys.platform == "win32" else os.getuid()  # there, each user has a temporary folder
-        folder = Path(tempfile.gettempdir(), f"treec-cache-{user or 0}")
-        folder.mkdir(stat.S_IRWXU, exist_ok=True)
-        status = folder.lstat()
-        is_own = stat.S_ISDIR(status.st_mode) and status.st_uid == user and not status.st_mode & 0o077
-        return folder if is_own or user is None else None
+def _folder() -> Path | None:
+    with suppress(OSError, RuntimeError):  # there may be no home, or none to write in
+        return user_cache_path("treec", appauthor=False, ensure_exists=True)
     return None
