@@ -36,6 +36,8 @@ class Forms:
 
 @dataclass(frozen=True, kw_only=True)
 class Notation:
+    """All of a target's forms."""
+
     name: str
     # Forms for the words and signs of tests and of arithmetic. Besides those: `double` converts a number, `days` is a
     # date less a date, `if` gives {v} where {t} holds and is missing elsewhere, and `number` makes NaN missing.

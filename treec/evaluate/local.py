@@ -25,6 +25,8 @@ from treec.table.reading import read_table
 
 @dataclass
 class LocalDataset:
+    """A sheet whose columns are each read once, when they are first needed."""
+
     sheet: Sheet
     options: ReadingOptions
     # In a file, a row of bare separators is filler. In a database it is a row.

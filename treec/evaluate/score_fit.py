@@ -47,6 +47,8 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ScoreFit:
+    """The rows' targets, totalled by their score."""
+
     is_event: bool
     # Each distinct score, from the lowest up; and for each, the weight of its rows and their weighted sums.
     scores: Array

@@ -29,6 +29,8 @@ def ends_with_columns(pattern: str) -> Callable[[IO[bytes]], bool]:
 
 @dataclass(frozen=True)
 class Writer:
+    """Writes files whole or not at all, and over nothing that would be lost."""
+
     force: bool = False
     # Whether a file is this command's own earlier output, which may be replaced.
     is_own: Callable[[IO[bytes]], bool] = has_intact_checksum

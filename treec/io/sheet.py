@@ -109,6 +109,8 @@ def is_blank(cells: pl.Series) -> NDArray[np.bool_]:
 
 @dataclass(frozen=True)
 class Sheet:
+    """Named columns of raw cells, which can be read in batches any number of times."""
+
     source: str
     # As written. `names` has them without padding.
     headers: Sequence[str]

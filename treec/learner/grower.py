@@ -21,6 +21,8 @@ from treec.table.columns import Array
 
 @dataclass(eq=False)
 class BinnedNode:
+    """A node of a tree, and the split that it makes, if any."""
+
     class_weights: Array
     # The rows that the weights belong to, or that those stand for.
     class_rows: Array

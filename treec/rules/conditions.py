@@ -46,6 +46,8 @@ class Affix(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Compare(Placed):
+    """A column against a constant, as in `age >= 18`."""
+
     column: str
     op: Op
     value: Value
@@ -59,6 +61,8 @@ class Compare(Placed):
 
 @dataclass(frozen=True, slots=True)
 class Member(Placed):
+    """`in (…)`, or `not in (…)`."""
+
     column: str
     constants: tuple[Value, ...]
     negated: bool = False
@@ -67,6 +71,8 @@ class Member(Placed):
 
 @dataclass(frozen=True, slots=True)
 class Between(Placed):
+    """Both ends are included."""
+
     column: str
     low: Value
     high: Value
@@ -78,6 +84,8 @@ class Between(Placed):
 
 @dataclass(frozen=True, slots=True)
 class IsMissing(Placed):
+    """`is missing`, or `is not missing`."""
+
     column: str
     negated: bool = False
     constants: ClassVar[tuple[Value, ...]] = ()
@@ -95,6 +103,8 @@ class Relation(Placed):
 
 @dataclass(frozen=True, slots=True)
 class Pattern(Placed):
+    """`starts with`, `ends with` or `contains`."""
+
     column: str
     affix: Affix
     text: str
@@ -117,6 +127,8 @@ class Or:
 
 @dataclass(frozen=True, slots=True)
 class Not:
+    """Where its part is unknown, as on a missing value, so is this."""
+
     part: Test
 
 

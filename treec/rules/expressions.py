@@ -16,6 +16,8 @@ class Expression:
 
 @dataclass(frozen=True, slots=True)
 class Column(Expression):
+    """The value of an input or a definition."""
+
     name: str
 
     def __str__(self) -> str:
@@ -24,6 +26,8 @@ class Column(Expression):
 
 @dataclass(frozen=True, slots=True)
 class Constant(Expression):
+    """A number or a date."""
+
     value: float | date
 
     def __str__(self) -> str:

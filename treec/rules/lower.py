@@ -61,6 +61,8 @@ Subject: TypeAlias = str | Pair | Match
 
 @dataclass(frozen=True, slots=True)
 class In:
+    """Holds where the subject has one of the values."""
+
     column: Subject
     values: ValueSet
 
@@ -73,11 +75,15 @@ class In:
 
 @dataclass(frozen=True, slots=True)
 class All:
+    """Holds where every part does, so always if there is none."""
+
     parts: tuple[Formula, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Some:
+    """Holds where any part does, so never if there is none."""
+
     parts: tuple[Formula, ...]
 
 

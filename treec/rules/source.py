@@ -13,6 +13,8 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Placed:
+    """A part of a file, which may know where it was written."""
+
     place: Place | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 

@@ -92,6 +92,8 @@ class Input(Statement):
 
 @dataclass(frozen=True, slots=True)
 class Output(Statement):
+    """The name of the file's answer, and the outcomes that it may have."""
+
     name: str
     outcomes: tuple[Value, ...] = ()
 
@@ -138,6 +140,8 @@ class Rule(Statement):
 
 @dataclass(frozen=True, slots=True)
 class Assertion(Statement):
+    """The claim that every row which passes a test gets an outcome or, if `negated`, that none does."""
+
     test: Test
     outcome: Outcome
     negated: bool = False

@@ -20,6 +20,8 @@ Array: TypeAlias = NDArray[Any]
 
 @dataclass(frozen=True, eq=False)
 class _Column:
+    """One value for each row."""
+
     name: str
     type: Type
     values: Array
@@ -116,6 +118,8 @@ def as_number(constant: Value) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Typed columns of one length."""
+
     columns: dict[str, Column]
     # Where each row stands in its source.
     lines: Array
