@@ -140,7 +140,7 @@ def _switch() -> Any:
     return _option(_one_of({"true": True, "false": False, "yes": True, "no": False}), False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Options:
     """A group of options."""
 
@@ -158,7 +158,7 @@ class Options:
         return cls(**values)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ReadingOptions(Options):
     """Where rows are, and how to read what could be read in two ways."""
 
@@ -175,7 +175,7 @@ class ReadingOptions(Options):
     table: str | None = _option(_word)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class LearningOptions(Options):
     """What to learn, from which rows and columns, and how."""
 
@@ -217,7 +217,7 @@ class LearningOptions(Options):
         return "--keep" if self.refit is None else "--refit"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class DecisionTableOptions(Options):
     """The same names as for learning, but a decision table may have several columns of outcomes."""
 
@@ -225,7 +225,7 @@ class DecisionTableOptions(Options):
     ignore: tuple[str, ...] = _option(_words, ())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class EmittingOptions(Options):
     """How rules are written out."""
 
@@ -241,7 +241,7 @@ class EmittingOptions(Options):
     template: Path | None = _option(lambda path: Path(str(path)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class BuildingOptions(Options):
     """How a source is taken, and which files are written."""
 

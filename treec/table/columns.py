@@ -52,7 +52,6 @@ class _Column:
         return replace(self, values=self.values[rows])
 
 
-@dataclass(frozen=True, eq=False)
 class Ordered(_Column):
     """Numbers, or dates as their ordinals. Missing is NaN."""
 

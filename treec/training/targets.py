@@ -42,7 +42,7 @@ class IsNumber(Exception):
 def starts_continuous(sheet: Sheet, task: Task, reading: ReadingOptions) -> bool:
     """Whether the first rows show a continuous target, which saves reading every one of its values as a class."""
     first = sheet.head(_HEAD) if _may_be_number(task) else None
-    if first is None:
+    if first is None or len(first.lines) < _HEAD:  # then there is nothing to save
         return False
     head = replace(sheet, batches=lambda: iter([first]), notices=[])
     with suppress(TreecError):  # the whole table will tell it better
