@@ -19,7 +19,7 @@ matches all.
 of rules are bit masks, so the rules whose boxes meet a region are found at once (`index`), and the others are left out.
 A few likely corners are tried first. Most questions have a point for an answer, which a few steps from the last such
 point often reach (`local_search`, and `row_search` where axes are computed), and one point answers many of them
-(`rotation`). That leaves the solver mainly the proofs (`survey`).
+(`needed`). That leaves the solver mainly the proofs (`survey`).
 
 **Readable answers.** A point is widened into a box, as far as the finding still holds (`boxes`), so that a gap reads as
 a condition and not as a single row. A diff would need many boxes to get round each earlier rule, so it names those

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
 from itertools import accumulate, compress
-from operator import or_, xor
+from operator import and_, or_, xor
 from typing import TypeAlias, TypeVar
 
 from treec.checker.axis import Axis, lowest, runs
@@ -36,6 +36,12 @@ def selected(items: Sequence[_T], rules: Rules) -> list[_T]:
     if rules.bit_count() < rules.bit_length() // 32:
         return [items[rule] for rule in members(rules)]
     return list(compress(items, f"{rules:b}".encode()[::-1].translate(_DIGITS)))
+
+
+def all_but_each(sets: Sequence[Rules], start: Rules) -> list[Rules]:
+    """For each of the sets, what all the others have in common with `start`."""
+    following = list(accumulate(sets[:0:-1], and_, initial=start))
+    return list(map(and_, accumulate(sets, and_, initial=start), reversed(following)))[: len(sets)]
 
 
 class ChoiceIndex:

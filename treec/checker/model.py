@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -88,9 +88,9 @@ class Model:
 
     def needless_conditions(self, rule: int, test: Test) -> Iterator[tuple[Condition, Test]]:
         """Each condition of the rule's test that can go, with the test as it would then be."""
-        parts, regions = parts_of(test), list[Region]()
+        parts, regions, needed = parts_of(test), list[Region](), self._needed(rule)
         for at, part in enumerate(parts):
-            if self._is_needed(rule, at) and isinstance(part, Condition):
+            if at in needed and isinstance(part, Condition):
                 continue
             regions = regions or list(map(self.region, parts))
             others = intersection(regions[:at] + regions[at + 1 :])
@@ -112,9 +112,9 @@ class Model:
         regions = self.list.regions
         return self._gains_nothing(rule, regions[other] & self.space.outside(regions[rule]))
 
-    def _is_needed(self, rule: int, part: int) -> bool:
-        """Whether that is known already."""
-        return False
+    def _needed(self, rule: int) -> Container[int]:
+        """The parts of the rule's test that are already known to be."""
+        return ()
 
     def _gains_nothing(self, rule: int, gained: Region) -> bool:
         return self._is_indifferent(rule, gained)

@@ -1,52 +1,16 @@
 """What a point shows besides the answer to the question that it was found for. This affects speed alone.
 
-A point that gets far down a list misses many rules by one condition. It shows that each such condition is needed, if
-the rule's answer is not the point's own. And a step along one axis may give a point that answers another question, and
-from which to go on. The literature on unsatisfiable cores calls this model rotation.
+A step along one axis may give a point that answers another question, and from which to go on. The literature on
+unsatisfiable cores calls this model rotation.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from operator import and_, getitem, or_
+from collections.abc import Iterator
 
 from treec.checker.axis import lowest
 from treec.checker.boxes import box_at
-from treec.checker.index import AxisIndex, Rules, before, members, set_of
-from treec.checker.rule_list import Hit, RuleList
+from treec.checker.index import Rules, all_but_each, members
+from treec.checker.rule_list import RuleList
 from treec.checker.space import Point, Region
-
-
-class NeededParts:
-    """The parts of each rule's conjunction that a point is known to fail alone, and to get another answer by that."""
-
-    def __init__(self, rules: RuleList, alike: Sequence[Rules], parts: Sequence[Sequence[Region]]) -> None:
-        self._alike = alike
-        # A layer has at most one part of each rule: say, the second that bounds some axis.
-        layers: defaultdict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
-        self._layers_of: dict[int, list[tuple[int, int]]] = {}
-        for rule, regions in enumerate(parts):
-            if all(len(region.box) == 1 and not region.choices for region in regions):
-                seen: dict[int, int] = {}
-                self._layers_of[rule] = []
-                for axis, mask in (bound for region in regions for bound in region.box.items()):
-                    seen[axis] = seen.get(axis, 0) + 1
-                    layers[axis, seen[axis]].append((rule, mask))
-                    self._layers_of[rule].append((axis, seen[axis]))
-        self._plain = set_of(self._layers_of)
-        self._numbers = {layer: at for at, layer in enumerate(layers)}
-        self._axes = [axis for axis, _ in layers]
-        self._allowing = [AxisIndex(rules.space.axes[a], each, self._plain).allowing for (a, _), each in layers.items()]
-        self._needed = [0] * len(layers)
-
-    def note(self, hit: Hit) -> None:
-        passed = self._plain & before(hit.rule) & ~self._alike[hit.rule]
-        allowing = list(map(getitem, self._allowing, map(hit.point.__getitem__, self._axes)))
-        self._needed = list(map(or_, self._needed, _all_but_each(allowing, passed)))
-
-    def has(self, rule: int, part: int) -> bool:
-        layers = self._layers_of.get(rule)
-        return bool(layers and self._needed[self._numbers[layers[part]]] >> rule & 1)
 
 
 def sole_holders(rules: RuleList, region: Region, start: Point, among: Rules, known: Rules) -> Rules:
@@ -86,7 +50,7 @@ def _deciders(rules: RuleList, point: Point, axis: int, line: Rules) -> Iterator
 
 def _lines(rules: RuleList, point: Point, among: Rules, wanted: Rules) -> list[tuple[int, Rules]]:
     """For each axis along which the point can move to a wanted rule, the rules whose boxes it would pass through."""
-    lines = _all_but_each(rules.allowing(point), among)
+    lines = all_but_each(rules.allowing(point), among)
     return [(axis, lines[axis]) for axis in rules.space.free if lines[axis] & wanted]
 
 
@@ -99,9 +63,3 @@ def _cells(region: Region, point: Point, axis: int) -> int:
 
 def _moved(point: Point, axis: int, mask: int) -> Point:
     return [*point[:axis], lowest(mask), *point[axis + 1 :]]
-
-
-def _all_but_each(sets: Sequence[Rules], start: Rules) -> list[Rules]:
-    """For each of the sets, what all the others have in common with `start`."""
-    following = list(accumulate(sets[:0:-1], and_, initial=start))
-    return list(map(and_, accumulate(sets, and_, initial=start), reversed(following)))[: len(sets)]

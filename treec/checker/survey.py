@@ -1,11 +1,12 @@
 """The questions that `check` asks of every rule. The list does not change, so what one answer shows serves the next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 
 from treec.checker.index import Rules, before, members, selected, set_of
 from treec.checker.model import MOST_BOXES, Model, parts_of
-from treec.checker.rotation import NeededParts, sole_holders
+from treec.checker.needed import NeededParts
+from treec.checker.rotation import sole_holders
 from treec.checker.space import Box, Point, Region, overlap
 from treec.rules.conditions import Condition
 from treec.rules.statements import GAP
@@ -68,8 +69,8 @@ class Survey(Model):
     def _is_long(self) -> bool:
         return self.count > _SHORT and not self.space.is_tied
 
-    def _is_needed(self, rule: int, part: int) -> bool:
-        return self._parts.has(rule, part)
+    def _needed(self, rule: int) -> Container[int]:
+        return self._parts.of(rule)
 
     def _gains_nothing(self, rule: int, gained: Region) -> bool:
         """A region that misses the leftovers needs no proof that other rules cover it, and in a partition most do."""
