@@ -93,7 +93,7 @@ def mismatches(old: RuleSet, new: RuleSet) -> Iterator[Mismatch]:
     for name in (name for name in old.columns if name in new.columns):
         # SQL is given numbers and dates, and never their text.
         aspects = {"zone"} if old.query or new.query else {*old.columns[name].spelling, *new.columns[name].spelling}
-        is_used = [name in rules.used_columns or name in names_in(rules.rules) for rules in (old, new)]
+        is_used = (name in rules.used_columns or name in names_in(rules.rules) for rules in (old, new))
         if old.columns[name].trimmed != new.columns[name].trimmed and not _is_plainly_tested(name, old, new):
             side = "old" if old.columns[name].trimmed else "new"
             yield Mismatch("reading", f"only the {side} rules trim `{name}`", name)

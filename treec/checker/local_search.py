@@ -1,11 +1,10 @@
 """A point for the one question, by local search. Failing that the solver is asked, so this affects speed alone.
 
 It starts from the last point that it found, moved into the region. While an expected rule takes the point, it steps
-out of that rule along one axis, to the cell where the fewest rules are in the way (the min-conflicts heuristic).
+out of that rule along one axis, to a cell where fewer rules are in the way, or else the fewest (min-conflicts).
 """
 
 from collections import deque
-from collections.abc import Container
 from functools import lru_cache, reduce
 from itertools import islice
 from math import inf
@@ -27,8 +26,9 @@ _RUNS = 3
 class LocalSearch:
     def __init__(self, rules: RuleList) -> None:
         self._list, space = rules, rules.space
-        # By free axis: all its cells. The others keep the cells that a start has, since those are known to fit.
-        self._free = {axis: space.axes[axis].everything for axis in space.free}
+        # By axis: the cells to move to. Those that are tied stay as they are in a start, where they are known to fit.
+        free = set(space.free)
+        self._free = [axis.everything if at in free else 0 for at, axis in enumerate(space.axes)]
         self._starts = deque([space.corner({})], _STARTS if space.is_tied else 1)
         self._rows = RowSearch(rules) if space.derivations else None
 
@@ -45,22 +45,33 @@ class LocalSearch:
         return hit
 
     def _walk(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
-        rules, tabu = self._list, deque[int]((), _TABU)
+        rules, free, tabu = self._list, self._free, deque[int]((), _TABU)
         # Where rules seldom overlap, to start in a suspect is to be done.
         if (point := self._start_in(_box_in(rules.regions[suspects.bit_length() - 1], box) or box)) is None:
             return None
-        allowing = rules.allowing(point)
+        allowing, expected = rules.allowing(point), near ^ suspects
         holding = reduce(and_, allowing, near)
         # Where the rules are few, so are the ways round them, and the solver is quick.
-        for _ in range(min(_MOST_STEPS, 2 + (near ^ suspects).bit_count() // 4)):
+        for _ in range(min(_MOST_STEPS, 2 + expected.bit_count() // 4)):
             if (first := rules.first_of(point, holding)) is None:
                 return None
-            if suspects >> first & 1:
+            if suspects & 1 << first:
                 return Hit(point, first)
-            bounds = rules.regions[first].box_around(point).items()
-            exits = {axis: self._free.get(axis, 0) & box.get(axis, -1) & ~mask for axis, mask in bounds}
-            wanted = holding & suspects & ~before(first)
-            if step := self._best_step(allowing, near, ~suspects & (wanted ^ wanted - 1), exits, tabu):
+            # Only the rules before the first suspect that holds are in the way.
+            wanted = (holding & suspects) >> first << first
+            in_the_way = expected & (wanted ^ wanted - 1)
+            step, fewest, now = None, inf, (holding & in_the_way).bit_count()
+            for axis, mask in rules.regions[first].box_around(point).items():
+                if axis not in tabu and (exits := box.get(axis, -1) & free[axis] & ~mask):
+                    own, allowing[axis] = allowing[axis], near
+                    line, allowing[axis] = reduce(and_, allowing), own
+                    for cell in _ends(exits):
+                        there = line & rules.index[axis].allowing[cell]
+                        if (count := (there & in_the_way).bit_count()) < fewest:
+                            step, fewest = (axis, cell, there), count
+                    if fewest < now:
+                        break
+            if step:
                 axis, point[axis], holding = step
                 allowing[axis] = rules.index[axis].allowing[point[axis]]
                 tabu.append(axis)
@@ -70,32 +81,15 @@ class LocalSearch:
                 break
         return None
 
-    def _best_step(
-        self, allowing: list[Rules], near: Rules, avoided: Rules, exits: Box, tabu: Container[int]
-    ) -> tuple[int, int, Rules] | None:
-        """An axis, the cell to move to, and the rules whose boxes then hold the point."""
-        best, fewest = None, inf
-        for axis, mask in exits.items():
-            if mask and axis not in tabu:
-                line, by_cell = (
-                    reduce(and_, allowing[:axis] + allowing[axis + 1 :], near),
-                    self._list.index[axis].allowing,
-                )
-                for cell in _ends(mask):
-                    holding = line & by_cell[cell]
-                    if (count := (holding & avoided).bit_count()) < fewest:
-                        best, fewest = (axis, cell, holding), count
-                if not fewest:
-                    break
-        return best
-
     def _start_in(self, box: Box) -> Point | None:
         for start in self._starts:
             moves = [axis for axis, mask in box.items() if not mask >> start[axis] & 1]
-            if all(map(self._free.__contains__, moves)):
+            if all(map(self._free.__getitem__, moves)):
                 point = list(start)
                 for axis in moves:
-                    point[axis] = lowest(box[axis])
+                    # The nearest cell breaks the fewest bounds.
+                    below = box[axis] & before(point[axis])
+                    point[axis] = below.bit_length() - 1 if below else lowest(box[axis])
                 return point
         return None
 
