@@ -256,7 +256,9 @@ def test_prune_takes_orders_and_lets():
     assert prune(rules.ast, Budget()).size == 2
 
 
-def test_boundary_rows_lie_on_the_bounds_of_definitions():
+@pytest.mark.parametrize("few", [8, 0], ids=["by the solver", "by local search"])
+def test_boundary_rows_lie_on_the_bounds_of_definitions(few, monkeypatch):
+    monkeypatch.setattr("treec.checker.boundary._FEW_DEFINITIONS", few)
     rules = parsed(*POLICY, *BANDS[:2], 'if a > b or s starts with "x_" then review', BANDS[2])
     rows = [
         reference.with_definitions(rules.ast, dict.fromkeys(rules.ast.columns) | row)

@@ -97,7 +97,7 @@ def mismatches(old: RuleSet, new: RuleSet) -> Iterator[Mismatch]:
         if old.columns[name].trimmed != new.columns[name].trimmed and not _is_plainly_tested(name, old, new):
             side = "old" if old.columns[name].trimmed else "new"
             yield Mismatch("reading", f"only the {side} rules trim `{name}`", name)
-        for aspect in sorted(aspects) if any(is_used) else ():
+        for aspect in sorted(aspects) if aspects and any(is_used) else ():
             was, now = (rules.columns[name].spelling.get(aspect) for rules in (old, new))
             if was != now:
                 was, now = (f"`{value}`" if value else "not declared" for value in (was, now))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from treec.checker.axis import Axis
 from treec.checker.boxes import most_present
@@ -32,6 +33,8 @@ from treec.rules.types import Outcome, Type, Value
 
 # They bring out division by zero, integer division, and the sign of a quotient.
 _OPERANDS = (None, 0.0, 2.0, 7.0, -3.0, 0.1)
+# With no more than these, the solver is quick enough to find each row, and its rows look more ordinary.
+_FEW_DEFINITIONS = 8
 
 
 def boundary_rows(rules: RuleSet, keep_promises: bool, budget: Budget) -> list[Row]:
@@ -110,8 +113,9 @@ def _trials(condition: Condition, base: Row, model: Model) -> Iterator[Row]:
 def _row_in(model: Model, rule: int, region: Region) -> Row:
     """One that gets as far as the rule, if any does."""
     space = model.space
+    point = model.row_reaching(rule, region) if len(space.derivations) > _FEW_DEFINITIONS else None
     with space.replaying():
-        point = most_present(space, region, lambda part: model.reaching(rule, part)) or model.list.any_point(region)
+        point = point or most_present(space, region, partial(model.reaching, rule)) or model.list.any_point(region)
     row = space.row(point)
     # Few engines can hold what a `let` needs in order to overflow.
     if row is None or (space.is_tied and any(isinstance(v, float) and abs(v) > 1e300 for v in row.values())):

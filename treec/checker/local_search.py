@@ -44,6 +44,11 @@ class LocalSearch:
             self._starts.appendleft(hit.point)
         return hit
 
+    def row(self, region: Region, expected: Rules, among: Rules) -> Hit | None:
+        """At the point of a whole row, where axes are computed. To find none proves nothing."""
+        box, near = _box_in(region, {}), self._list.near(region.box, among)
+        return self._rows.walk(box, near & ~expected, near) if self._rows and box is not None else None
+
     def _walk(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
         rules, free, tabu = self._list, self._free, deque[int]((), _TABU)
         # Where rules seldom overlap, to start in a suspect is to be done.

@@ -83,6 +83,12 @@ class Model:
         hit = self.list.surprise(region, before(rule), before(rule) | 1 << len(self.rules.rules), rule)
         return hit.point if hit else None
 
+    def row_reaching(self, rule: int, region: Region) -> Point | None:
+        """The same by local search alone, where axes are computed: that of a whole row, with all inputs if it can."""
+        among = before(rule) | 1 << len(self.rules.rules)
+        hits = (self._search.row(each, before(rule), among) for each in (region & self.space.all_present, region))
+        return next((hit.point for hit in hits if hit), None)
+
     def is_redundant(self, rule: int) -> bool:
         return self._is_indifferent(rule, self.list.regions[rule])
 
