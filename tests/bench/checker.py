@@ -45,7 +45,11 @@ def _growth():
         ("check", "`if t is v1 …`", _each(lambda at, _: f"t is v{at}"), (1500, 6000)),
         ("check", "`if x < 1 …`", _each(lambda at, _: f"x < {at}"), (1500, 6000)),
         ("simplify", "ID3 on noisy rows", _id3, (500, 2000)),
+        ("simplify", "`if t is v1 …`", _each(lambda at, _: f"t is v{at}"), (600, 6000)),
+        ("check", "`if a is v1 or b is w1 …`", _each(lambda at, _: f"a is v{at} or b is w{at}"), (200, 2000)),
         ("check", "`if s starts with …`", _each(_prefix), (100, 1000)),
+        ("check", "a `let` for each rule", _lets, (10, 100)),
+        ("verify", "a `let` for each rule", _lets, (10, 100)),
         ("check", "overlapping, on a `let`", _on_a_let, (20, 200)),
         ("check", "a score, and a monotone claim for each input", _score, (20, 200)),
     ]:
@@ -54,6 +58,8 @@ def _growth():
         few, many = side_by_side(*(treec(command, f"{size}.rules") for size in sizes), repeats=3)
         counts = [f"{Path(f'{size}.rules').read_text().count(' then '):,}" for size in sizes]
         row(command, name, counts[0], few.seconds, counts[1], many.seconds, many.seconds / few.seconds)
+    few, many = side_by_side(*(treec("check", _folder(files, Random(1))) for files in (30, 300)), repeats=3)
+    row("check", "a folder of SQL, by its files", 30, few.seconds, 300, many.seconds, many.seconds / few.seconds)
 
 
 def _each(test):
@@ -80,6 +86,26 @@ def _on_a_let(count, random):
     lines = overlapping(count, random, columns=12).splitlines()
     rules = (line.replace("x11 ", "share ") for line in lines[12:])
     return [*lines[:12], "let share = 100 * x1 / x2", *rules, "otherwise p"]
+
+
+def _lets(count, random):
+    forms, names = ["{} / {}", "{} - {}", "100 * {} / {}", "{} + 2 * {}"], [f"x{at}" for at in range(count)]
+    lets = (f"let d{at} = {random.choice(forms).format(*random.sample(names, 2))}" for at in range(count))
+    tests = _each(lambda at, _: f"d{at} > {random.randint(1, 50)} and {random.choice(names)} > {random.randint(1, 50)}")
+    return [*lets, *tests(count, random), "otherwise p"]
+
+
+def _folder(files, random):
+    """Of dbt models, each with three CASEs."""
+
+    def case(at):
+        whens = (f"when amount < {bound} and region = 'r{at}' then {bound}" for bound in random.sample(range(999), 5))
+        return f"case {' '.join(whens)} else 0 end as c{at}"
+
+    (folder := Path(f"{files}-models")).mkdir()
+    for at in range(files):
+        (folder / f"{at}.sql").write_text(f"select {', '.join(map(case, range(3)))} from {{{{ ref('orders') }}}}")
+    return folder
 
 
 def _score(count, random):
