@@ -94,6 +94,8 @@ class Model:
 
     def needless_conditions(self, rule: int, test: Test) -> Iterator[tuple[Condition, Test]]:
         """Each condition of the rule's test that can go, with the test as it would then be."""
+        if isinstance(test, Condition):
+            return
         parts, regions, needed = parts_of(test), list[Region](), self._needed(rule)
         for at, part in enumerate(parts):
             if at in needed and isinstance(part, Condition):
