@@ -2,7 +2,6 @@ import gc
 import os
 import shlex
 import sys
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,22 +17,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Without bytecode, each of the many processes that the tests start would compile treec anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
-
-
-def on_a_roomy_stack(test, /, **fixtures):
-    return test(**fixtures)
-
-
-# CPython maps and unmaps a 16 kB block of frames each time that a call crosses its end, which costs a recursive parser
-# a tenth of its time. A frame of half a megabyte gets a block of twice that, and the rest holds all deeper calls.
-on_a_roomy_stack.__code__ = on_a_roomy_stack.__code__.replace(co_stacksize=2**16)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_pyfunc_call(pyfuncitem):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pyfuncitem, "obj", partial(on_a_roomy_stack, pyfuncitem.obj))
-        return (yield)
 
 
 class Result(NamedTuple):

@@ -67,8 +67,6 @@ def main() -> None:
     _stand_in_for_closed_streams()
     # A run is short and makes few cycles, and the collector would walk every rule and module again and again.
     gc.set_threshold(200_000, 50, 50)
-    # Once glibc has freed a block this large, it keeps smaller ones for reuse, where each array would get fresh pages.
-    bytes(30 * 2**20)
     # The matrices here are small, and idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -43,9 +43,10 @@ def _is_above(values: Array, cut: Cut) -> Array:
 def _within_reach(values: Array, gains: Array, free: Array, cut: Cut, slack: float) -> Array:
     """The `free` rows that a cut may move across: just the nearest, if those plainly belong on their own sides."""
     if np.count_nonzero(free) > 4 * constants.NEAR_ROWS:
-        ordered = np.sort(values[free])
-        rank = np.count_nonzero(~_is_above(ordered, cut))
-        low, high = ordered.take([rank - constants.NEAR_ROWS, rank + constants.NEAR_ROWS], mode="clip")
+        own = values.compress(free)
+        rank = np.count_nonzero(~_is_above(own, cut))
+        ends = np.clip([rank - constants.NEAR_ROWS, rank + constants.NEAR_ROWS], 0, len(own) - 1)
+        low, high = (np.partition(own, end)[end] for end in ends)
         near = np.flatnonzero(free & (values >= low) & (values <= high))
         sums, variances = (np.bincount(_is_above(values[near], cut), gains[near] ** power, 2) for power in (1, 2))
         if (sums * (1, -1) > slack + constants.PLAIN_DEVIATIONS * np.sqrt(variances)).all():
