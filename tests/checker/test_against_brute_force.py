@@ -125,7 +125,7 @@ def long_rules(random):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_long_list(seed, monkeypatch):
-    monkeypatch.setattr("treec.checker.survey._SHORT", 0)
+    monkeypatch.setattr("treec.checker.local_search._SHORT", 0)
     monkeypatch.setattr("treec.checker.solvers._FEW", 0)
     loaded = treec.parse("\n".join([*long_rules(Random(seed)), *["otherwise p"] * (seed % 2)]))
     rules, findings = loaded.ast, treec.check(loaded).findings
@@ -226,8 +226,9 @@ def assert_example_shows(finding, rules, rows):
         assert deciding(rules, row) == at
 
 
-@pytest.mark.parametrize(("seeds", "rivals"), [*zip(SEEDS, (0, 50, 50, 50), strict=True)])
-def test_diff(seeds, rivals, monkeypatch):
+@pytest.mark.parametrize(("seeds", "rivals", "short"), [*zip(SEEDS, (0, 50, 50, 50), (0, 0, 200, 200), strict=True)])
+def test_diff(seeds, rivals, short, monkeypatch):
+    monkeypatch.setattr("treec.checker.local_search._SHORT", short)
     monkeypatch.setattr("treec.checker.differences._MOST_RIVALS", rivals)
     for seed in seeds:
         random, promises = Random(seed), seed % 3 == 0

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treec.api.load import RulesLike, load_for
+from treec.api.load import RulesLike, load_for, require_rows
 from treec.api.results import Check
 from treec.checker.findings import SEVERITIES, Checker, Finding
 from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.errors import TreecError, counted, suggest
-from treec.options import DecisionTableOptions, LearningOptions, flag_of
+from treec.options import DecisionTableOptions, LearningOptions
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Pattern
 from treec.rules.source import Place
@@ -116,15 +116,6 @@ def _findings(rules: RuleSet, selected: Collection[str], budget: Budget) -> tupl
     checker, ignored = SqlChecker(rules, budget, is_alone=True), ignored_for(rules)
     findings = (finding for finding in checker.worth_reading(selected) if finding.code not in ignored)
     return checker, [SqlFinding.of(finding, name=rules.output and rules.output.name) for finding in findings]
-
-
-def require_rows(data: object, texts: Mapping[str, Any], **others: Any) -> None:
-    """Refuse the options that are about real rows, if there are none; and any of `texts` that is not one text."""
-    for name, value in {**texts, **others}.items():
-        if value is not None and data is None:
-            raise TreecError(f"{flag_of(name)} needs rows", hint="give --data FILE, or --db and --table")
-        if name in texts and not isinstance(value, str | None):
-            raise TreecError(f"{flag_of(name)} takes one text, not `{str(value)[:80]}`")
 
 
 def require_means(selected: Collection[str], has_data: bool, has_baseline: bool) -> None:

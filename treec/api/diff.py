@@ -8,8 +8,7 @@ from itertools import chain, islice, takewhile
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
-from treec.api.check import require_rows
-from treec.api.load import RulesLike, declarations_of, load_for
+from treec.api.load import RulesLike, declarations_of, load_for, require_rows
 from treec.api.results import Diff
 from treec.api.rules import Rules
 from treec.checker.alignment import Mismatch, mismatches

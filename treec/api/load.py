@@ -20,6 +20,7 @@ from treec.options import (
     DecisionTableOptions,
     EmittingOptions,
     ReadingOptions,
+    flag_of,
     matching,
     named,
     names_in,
@@ -67,6 +68,15 @@ def load_for(
     if not any(rules.ast.query or rules.deployed for rules in loaded):
         refuse_others({"dialect": given.get("dialect")}, (), "rules that are not SQL")
     return loaded, (data, ReadingOptions.of(given)) if has_data else None
+
+
+def require_rows(data: object, texts: Mapping[str, Any], **others: Any) -> None:
+    """Refuse the options that are about real rows, if there are none; and any of `texts` that is not one text."""
+    for name, value in {**texts, **others}.items():
+        if value is not None and data is None:
+            raise TreecError(f"{flag_of(name)} needs rows", hint="give --data FILE, or --db and --table")
+        if name in texts and not isinstance(value, str | None):
+            raise TreecError(f"{flag_of(name)} takes one text, not `{str(value)[:80]}`")
 
 
 def _is_table(rules: RulesLike) -> bool:

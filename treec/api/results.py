@@ -19,7 +19,6 @@ from treec.api.json_forms import (
     json_value,
 )
 from treec.api.rules import Rules
-from treec.checker.findings import Finding
 from treec.emit.render import render
 from treec.errors import TreecError
 from treec.rules.ast import Caveat
@@ -30,6 +29,7 @@ from treec.rules.types import Outcome
 if TYPE_CHECKING:
     from treec.checker.alignment import Mismatch
     from treec.checker.changes import Change
+    from treec.checker.findings import Finding
     from treec.evaluate.drift import Drift
     from treec.evaluate.fit import Fit
     from treec.evaluate.groups import Groups

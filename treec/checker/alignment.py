@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -13,7 +14,7 @@ from treec.rules.ast import Query, RuleSet
 from treec.rules.blanks import with_blanks_missing
 from treec.rules.conditions import IsMissing, Pattern, Relation, columns_of
 from treec.rules.expressions import Column
-from treec.rules.lower import ALWAYS, All, Formula, In, lower_rules, memberships, rewritten
+from treec.rules.lower import ALWAYS, All, Formula, In, lowering, memberships, rewritten
 from treec.rules.statements import Definition, Input, names_in
 from treec.rules.types import Blank, Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
@@ -59,6 +60,8 @@ def align(old: RuleSet, new: RuleSet) -> Alignment:
         return with_blanks_missing(column) if shared.blank and not column.blank else column
 
     lowered = []
+    # Two versions of a file share most of their rules, which mean the same if the columns do.
+    lowering_in = cache(lambda read: lowering({column.name: column for column in read}))
     named: dict[tuple[Derivation, Type], str] = {}
     for rules, renaming, prefix in zip((old, new), names, ("old_", "new_"), strict=True):
         inputs = (as_read(c, columns[renaming[name]]) if name in renaming else c for name, c in rules.columns.items())
@@ -70,7 +73,7 @@ def align(old: RuleSet, new: RuleSet) -> Alignment:
             columns.setdefault(
                 renaming[name], Definition(renaming[name], key[1], order=column.order, expression=Column(name))
             )
-        formulas = lower_rules(read)
+        formulas = list(map(lowering_in(tuple(read.columns.values())), read.rules))
         lowered.append([renamed(formula, renaming) for formula in formulas] if rules.definitions else formulas)
     for name in own[0].keys() & own[1].keys():
         if own[0][name].trimmed != own[1][name].trimmed and _is_plainly_tested(name, old, new):

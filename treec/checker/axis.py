@@ -99,18 +99,19 @@ class Axis:
         return cell < self.first_value or self.span(cell).is_point
 
     def values(self, mask: int) -> ValueSet:
-        missing = bool(mask & ~self.present)
-        inside = [bool(mask >> cell & 1) for cell in range(self.first_value, len(self.examples))]
+        missing, mask = bool(mask & ~self.present), mask & self.present
         if not self.type.is_ordered:
+            inside = [bool(mask >> cell & 1) for cell in range(self.first_value, len(self.examples))]
             inverted = self.has_other and inside[-1]
             cells = zip(self.examples[self.first_value :], inside, strict=True)
             listed = frozenset(value for value, is_inside in cells if is_inside != inverted)
             return Choices(listed, inverted, missing, self.type is Type.BOOLEAN)
-        steps = zip(pairwise(inside), pairwise(self.spans), strict=True)
-        cuts = [above.low if now else below.high for (before, now), (below, above) in steps if before != now]
-        if self.examples[-1] is NAN and inside[-2:] in ([False, True], [True, False]):
-            cuts[-1:] = self.spans[-1]
-        return Ranges(tuple(filter(None, cuts)), inside[:1] == [True], missing)
+        spans, cuts = self.spans, list[Cut | None]()
+        for start, end in runs(mask := mask >> self.first_value):
+            cuts += [spans[start].low] * (start > 0) + [spans[end - 1].high] * (end < len(spans))
+        if self.examples[-1] is NAN and len(spans) > 1 and mask >> len(spans) - 2 in (0b01, 0b10):
+            cuts[-1:] = spans[-1]
+        return Ranges(tuple(filter(None, cuts)), bool(mask & 1), missing)
 
 
 def _first_above(values: list[Any], cut: Cut | None, start: int) -> int:

@@ -10,6 +10,7 @@ from treec.checker.changes import Change, describer
 from treec.checker.cover import Cover, Piece, outside_all
 from treec.checker.examples import ValidExamples
 from treec.checker.index import Rules, before, members
+from treec.checker.local_search import LocalSearch, is_long
 from treec.checker.rotation import surprises_along
 from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
 from treec.checker.solver import Budget
@@ -17,6 +18,7 @@ from treec.checker.space import Box, Point, Region, Space, intersection, overlap
 from treec.rules.conditions import mentions
 from treec.rules.expressions import Expression
 from treec.rules.lower import ALWAYS, Formula
+from treec.rules.sharing import once_per_object
 from treec.rules.statements import Definition, Gap, Rule
 
 # With more rules than this in the way, a plain box that keeps clear of them is easier to read than the exceptions.
@@ -29,7 +31,8 @@ def differences(
     """The changes may overlap, but none of the first `batch` lies inside another."""
     # Both lists stand in one, each ended by its gap. A rule that both have is one region, which the solver can see.
     numbers: dict[Formula, int] = {}
-    twins = [numbers.setdefault(formula, len(numbers)) for formula in (*aligned.old, ALWAYS, *aligned.new, ALWAYS)]
+    number_of: Callable[[Formula], int] = once_per_object(lambda formula: numbers.setdefault(formula, len(numbers)))
+    twins = list(map(number_of, (*aligned.old, ALWAYS, *aligned.new, ALWAYS)))
     ending = Rule(None, None)
     results = [None if isinstance(r.result, Gap) else r.result for r in (*old, ending, *new, ending)]
     space = Space(aligned.columns, [*numbers, aligned.promised], keep_promises, aligned.derivations)
@@ -52,25 +55,28 @@ class _Search:
         self._both, self._space, self._promised = both, both.space, promised
         self._old, self._new = before(old_rules), ~before(old_rules)
         self._cover = Cover(both, promised)
+        self._finder = LocalSearch(both) if is_long(both.space, old_rules) else both
 
     def pieces(self, twins: Sequence[int], batch: int) -> Iterator[Piece]:
-        same, searches, left = groups_of(twins), [], self._new
+        same, searches, left, gap = groups_of(twins), [], self._new, 1 << len(twins) - 1
         for rule in members(self._old):
-            searches.append(self._pieces_of(rule, left | 1 << len(twins) - 1))
-            # No row of a later old rule is decided by this one's twin.
+            # No row of this old rule gets past its twin, and no row of a later one is decided by it.
+            twin = same[twins[rule]] & left
+            if (new := (left | gap) & (twin ^ twin - 1)) & ~self._both.agreeing(rule):
+                searches.append(self._pieces_of(rule, new))
             left &= ~same[twins[rule]]
         return self._cover.pieces(searches, batch)
 
     def _pieces_of(self, rule: int, new: Rules) -> Iterator[Piece]:
         """They cover the rows that an old rule decides, and to which one of these new rules gives another outcome."""
         both, expected, among = self._both, self._old | self._both.agreeing(rule), before(rule) | new
-        if not (found := both.surprise(both.regions[rule], expected, among, rule)):
+        if not (found := self._finder.surprise(both.regions[rule], expected, among, rule)):
             return
         for rank, scope in enumerate(self._space.scopes):
 
             def search(met: list[Region], scope: Region = scope, likely: Point = found.point) -> Point | None:
                 region = intersection([both.regions[rule], scope, self._promised, *map(self._space.outside, met)])
-                hit = Hit(likely, rule) if likely in region else both.surprise(region, expected, among)
+                hit = Hit(likely, rule) if likely in region else self._finder.surprise(region, expected, among, 0)
                 return hit.point if hit else None
 
             for point in self._cover.points(search):

@@ -14,13 +14,19 @@ from treec.checker.axis import lowest, runs
 from treec.checker.index import Rules, before
 from treec.checker.row_search import RowSearch
 from treec.checker.rule_list import Hit, RuleList
-from treec.checker.space import Box, Point, Region
+from treec.checker.space import Box, Point, Region, Space
 
 _MOST_STEPS = 60
 # So as not to go round in circles, it leaves alone the axes of this many last steps.
 _TABU = 4
 _STARTS = 16
 _RUNS = 3
+# In a list of no more rules than this, each question may as well go to the solver.
+_SHORT = 200
+
+
+def is_long(space: Space, rules: int) -> bool:
+    return rules > _SHORT and not space.is_tied
 
 
 class LocalSearch:
@@ -32,6 +38,9 @@ class LocalSearch:
         self._starts = deque([space.corner({})], _STARTS if space.is_tied else 1)
         self._rows = RowSearch(rules) if space.derivations else None
 
+    def start_at(self, point: Point) -> None:
+        self._starts.appendleft(point)
+
     def surprise(self, region: Region, expected: Rules, among: Rules, past: int) -> Hit | None:
         """As that of `RuleList`, where the point need not look ordinary."""
         suspects, near = self._list.suspects(region, expected, among)
@@ -41,7 +50,7 @@ class LocalSearch:
         if (box := _box_in(region, {})) is not None:
             hit = self._walk(box, suspects, near) or (self._rows.walk(box, suspects, near) if self._rows else None)
         if hit := hit or self._list.caught(region, suspects, near, past):
-            self._starts.appendleft(hit.point)
+            self.start_at(hit.point)
         return hit
 
     def row(self, region: Region, expected: Rules, among: Rules) -> Hit | None:

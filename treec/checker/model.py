@@ -11,13 +11,14 @@ from treec.checker.axis import lowest
 from treec.checker.boxes import box_at, found_by, regions_of, widest_box
 from treec.checker.derived import derivations
 from treec.checker.index import EVERY, Rules, before, members
-from treec.checker.local_search import LocalSearch
+from treec.checker.local_search import LocalSearch, is_long
 from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import And, Condition, Not, Or, Relation, Test, all_of, any_of, conditions_of
 from treec.rules.lower import Formula, lower
+from treec.rules.sharing import once_per_object
 from treec.rules.statements import GAP
 
 MOST_BOXES = 20
@@ -36,6 +37,7 @@ class Model:
         denials = [lower(Not(each), rules.columns) for each in conditions if isinstance(each, Relation)]
         self.space = Space(rules.columns, [*formulas.values(), *denials], keep_promises, derivations(rules))
         self._regions = {condition: self.space.region(formula) for condition, formula in formulas.items()}
+        self.regions_of_parts = once_per_object(self._regions_of_parts)
         self._boxes: dict[Rules, list[Box]] = {}
         answers = [answer_of(rule.result) for rule in rules.rules]
         regions = [self.region(rule.test) for rule in rules.rules]
@@ -56,10 +58,13 @@ class Model:
         if test is None:
             return Region({})
         if isinstance(test, And):
-            return intersection(map(self.region, test.parts))
+            return intersection(self.regions_of_parts(test))
         if (region := self._regions.get(test)) is None:
             region = self._regions[test] = self.space.region(lower(test, self.rules.columns))
         return region
+
+    def _regions_of_parts(self, test: Test | None) -> list[Region]:
+        return list(map(self.region, parts_of(test)))
 
     def boxes_of(self, rules: Rules) -> list[Box]:
         """The rows that these rules decide; `MOST_BOXES` and one more if that is not all."""
@@ -72,9 +77,9 @@ class Model:
         space, others = self.space, self.list.active & ~rules
         is_rest = not space.is_tied and not others >> lowest(rules)
         obstacles = regions_of(self.list, others, {}) if is_rest else found_by(self.list.search(rules))
-        left = Region({})
+        left, finder = Region({}), self._search if is_long(space, self.count) else self.list
         for scope in space.scopes:
-            while hit := self.list.surprise(scope & left, others):
+            while hit := finder.surprise(scope & left, others, EVERY, 0):
                 yield (box := widest_box(space, box_at(hit.point, space.tested), obstacles))
                 left &= space.outside(Region(box))
 
@@ -96,11 +101,10 @@ class Model:
         """Each condition of the rule's test that can go, with the test as it would then be."""
         if isinstance(test, Condition):
             return
-        parts, regions, needed = parts_of(test), list[Region](), self._needed(rule)
+        parts, regions, needed = parts_of(test), self.regions_of_parts(test), self._needed(rule)
         for at, part in enumerate(parts):
             if at in needed and isinstance(part, Condition):
                 continue
-            regions = regions or list(map(self.region, parts))
             others = intersection(regions[:at] + regions[at + 1 :])
             for condition, rest in without_each(part):
                 if rest is None and len(parts) == 1:
@@ -137,6 +141,8 @@ class Model:
         for point in (point for point in self._shown[rule] if point in region):
             if (first := self.list.first(point, among)) is not None and not expected >> first & 1:
                 return Hit(point, first)
+        if self._shown[rule]:  # it got past the earlier rules, and is at most a condition away
+            self._search.start_at(self._shown[rule][0])
         if hit := self._search.surprise(region, expected, among, rule):
             self._shown[rule].append(hit.point)
         return hit

@@ -4,15 +4,14 @@ from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 
 from treec.checker.index import Rules, before, members, selected, set_of
-from treec.checker.model import MOST_BOXES, Model, parts_of
+from treec.checker.local_search import is_long
+from treec.checker.model import MOST_BOXES, Model
 from treec.checker.needed import NeededParts
 from treec.checker.rotation import sole_holders
 from treec.checker.space import Box, Point, Region, overlap
 from treec.rules.conditions import Condition
 from treec.rules.statements import GAP
 
-# In a list of no more rules than this, each question may as well go to the solver.
-_SHORT = 200
 # A solver with more variables than this for each rule in question is mostly idle.
 _SPARE = 20
 
@@ -67,7 +66,7 @@ class Survey(Model):
 
     @property
     def _is_long(self) -> bool:
-        return self.count > _SHORT and not self.space.is_tied
+        return is_long(self.space, self.count)
 
     def _needed(self, rule: int) -> Container[int]:
         return self._parts.of(rule)
@@ -97,7 +96,7 @@ class Survey(Model):
 
     @cached_property
     def _parts(self) -> NeededParts:
-        regions = [list(map(self.region, parts_of(rule.test))) for rule in self.rules.rules]
+        regions = [self.regions_of_parts(rule.test) for rule in self.rules.rules]
         return NeededParts(self.list, self._alike, regions)
 
     @cached_property

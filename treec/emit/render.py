@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
@@ -159,6 +159,10 @@ def _shown(value: Any) -> str:
     return "NaN" if value != value else spell(value)
 
 
+def _assignments(row: Mapping[str, Any]) -> list[str]:
+    return [f"{spell(name)} = {_shown(value)}" for name, value in row.items()]
+
+
 @cache
 def _environment(sandboxed: bool = False) -> Environment:
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -191,6 +195,7 @@ def _environment(sandboxed: bool = False) -> Environment:
         whole_rows=whole_rows,
         counts=written,
         shown=_shown,
+        assignments=_assignments,
         flat=chain.from_iterable,
         described=describe,
         aligned=layout.aligned,

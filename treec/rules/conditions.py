@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import ClassVar, TypeAlias
 
 from treec.rules.source import Place, Placed
@@ -19,7 +20,7 @@ class Op(StrEnum):
     EQ = "is"
     NE = "is not"
 
-    @property
+    @cached_property
     def is_order(self) -> bool:
         return self not in (Op.EQ, Op.NE)
 

@@ -96,11 +96,26 @@ def lower_rules(rules: RuleSet, of: Iterable[Rule] | None = None) -> list[Formul
 
     They are over values as a row holds them, sentinels too.
     """
+    return list(map(lowering(rules.columns), rules.rules if of is None else of))
+
+
+def lowering(columns: Mapping[str, Input]) -> Callable[[Rule], Formula]:
+    """The same for rule after rule. Equal tests get one formula."""
+    has_sentinels = any(column.sentinels for column in columns.values())
+    formulas: dict[tuple[int, ...], Formula] = {}
+
     # The rules of a tree repeat a few conditions many times over.
-    lower_part = cache(lambda part: _with_sentinels(lower(part, rules.columns), rules.columns))
-    listed = rules.rules if of is None else of
-    parts = (rule.test.parts if isinstance(rule.test, And) else filter(None, [rule.test]) for rule in listed)
-    return [join(All, map(lower_part, each)) for each in parts]
+    @cache
+    def lower_part(part: Test) -> Formula:
+        return _with_sentinels(lower(part, columns), columns) if has_sentinels else lower(part, columns)
+
+    def lower_rule(rule: Rule) -> Formula:
+        parts = list(map(lower_part, rule.test.parts if isinstance(rule.test, And) else filter(None, [rule.test])))
+        if (key := tuple(map(id, parts))) not in formulas:
+            formulas[key] = join(All, parts)
+        return formulas[key]
+
+    return lower_rule
 
 
 def lower(test: Test, columns: Mapping[str, Input], truth: bool = True) -> Formula:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import date
 from enum import IntEnum, StrEnum
+from functools import cached_property
 from typing import TypeAlias
 
 # A number in a test is always a float. An outcome keeps the type that it was written in.
@@ -18,11 +19,11 @@ class Type(StrEnum):
     BOOLEAN = "boolean"
     DATE = "date"
 
-    @property
+    @cached_property
     def is_ordered(self) -> bool:
         return self not in (Type.TEXT, Type.BOOLEAN)
 
-    @property
+    @cached_property
     def compared_as(self) -> Type:
         """`integer` is only a promise: 30.5 is still compared as 30.5."""
         return Type.NUMBER if self is Type.INTEGER else self

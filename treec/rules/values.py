@@ -79,13 +79,12 @@ class Ranges(_Algebra):
     @property
     def spans(self) -> list[Span]:
         ends = [None] * self.from_below + [*self.cuts] + [None] * self.to_above
-        return [Span(low, high) for low, high in zip(ends[::2], ends[1::2], strict=True)]
+        return list(map(Span, ends[::2], ends[1::2]))
 
     @property
     def outline(self) -> Outline:
-        holes = (~self).spans
-        if all(hole.is_point for hole in holes):
-            return Outline(_points(holes), True, [], self.missing)
+        if self.from_below and self.to_above and all(hole.is_point for hole in (~self).spans):
+            return Outline([cut.value for cut in self.cuts[::2]], True, [], self.missing)
         spans = self.spans
         return Outline(_points(spans), False, [span for span in spans if not span.is_point], self.missing)
 

@@ -73,8 +73,9 @@ def _checked_definition(definition: Definition, rules: RuleSet) -> Definition:
 def _checked_list(rules: RuleSet) -> RuleSet:
     _check_order_and_names(rules.rules)
     _check_tests(_decisions(rules), rules)
-    _check_outcomes(rules)
-    return _unify_numeric_outcomes(rules)
+    uses = _outcomes(rules)
+    _check_outcomes(uses, rules)
+    return _with_float_outcomes(rules) if {int, float} <= {type(outcome) for outcome, _ in uses} else rules
 
 
 def _check_tests(statements: Iterable[Rule | Assertion], rules: RuleSet) -> None:
@@ -151,25 +152,24 @@ def _check_nesting(test: Test, statement: Placed) -> None:
 
 
 def _check_condition(condition: Condition, rules: RuleSet) -> None:
-    for name in (condition.column, condition.other) if isinstance(condition, Relation) else (condition.column,):
-        if not name:
-            raise Mistake("a column's name cannot be empty", condition.place)
-        if name not in rules.columns:
-            hint = suggest(name, rules.columns) or "once one input is declared, all must be"
-            raise Mistake(f"`{name}` is not a declared input", condition.place, hint)
-    column = rules.columns[condition.column]
-    for word in condition.words if isinstance(condition, Compare) else ():
-        if column.type is not Type.TEXT and (nearest := suggest(word, rules.columns.keys() - {column.name})):
-            raise Mistake(f"there is no column `{word}`", condition.place, nearest)
-    _check_constants(condition.constants, column, condition)
-    if isinstance(condition, Pattern):
-        _check_pattern(condition, column)
-    if isinstance(condition, Relation):
-        if not (rules.inputs or rules.query or condition.op.is_order or rules.has_type_by_use(condition.column)):
+    column = _column_named(condition.column, condition, rules)
+    if isinstance(condition, Compare):
+        is_order = condition.op.is_order
+        for word in condition.words:
+            if column.type is not Type.TEXT and (nearest := suggest(word, rules.columns.keys() - {column.name})):
+                raise Mistake(f"there is no column `{word}`", condition.place, nearest)
+    elif isinstance(condition, Relation):
+        is_order, other = condition.op.is_order, _column_named(condition.other, condition, rules)
+        if not (rules.inputs or rules.query or is_order or rules.has_type_by_use(condition.column)):
             hint = f"declare the inputs, as in `input {spell(column.name)}: text`"
             raise Mistake(f"nothing says what type `{column.name}` and `{condition.other}` have", condition.place, hint)
-        _check_relation(condition, column, rules.columns[condition.other])
-    if isinstance(condition, Between) or (isinstance(condition, Compare | Relation) and condition.op.is_order):
+        _check_relation(condition, column, other)
+    else:
+        is_order = isinstance(condition, Between)
+        if isinstance(condition, Pattern):
+            _check_pattern(condition, column)
+    _check_constants(condition.constants, column, condition)
+    if is_order:
         _require_order(column, condition)
         return
     _reject_sentinels(condition.constants, column, condition)
@@ -178,6 +178,15 @@ def _check_condition(condition: Condition, rules: RuleSet) -> None:
         for value in (value for value in condition.constants if value not in given):
             nearest = suggest(cell_text(value), map(cell_text, given))
             raise Mistake(f"`{spell(value)}` is not an outcome of `{column.name}`", condition.place, nearest)
+
+
+def _column_named(name: str, condition: Condition, rules: RuleSet) -> Input:
+    if not name:
+        raise Mistake("a column's name cannot be empty", condition.place)
+    if (column := rules.columns.get(name)) is None:
+        hint = suggest(name, rules.columns) or "once one input is declared, all must be"
+        raise Mistake(f"`{name}` is not a declared input", condition.place, hint)
+    return column
 
 
 def _check_pattern(pattern: Pattern, column: Input) -> None:
@@ -249,9 +258,9 @@ def _how_to_write(value: Value, wanted: Type) -> str:
             return "write a number without quotes"
 
 
-def _check_outcomes(rules: RuleSet) -> None:
+def _check_outcomes(uses: list[tuple[Value, Placed]], rules: RuleSet) -> None:
     declared = rules.output.outcomes if rules.output else ()
-    uses, allowed = _outcomes(rules), set(declared)
+    allowed = set(declared)
     for outcome, node in uses:
         first = uses[0][0]
         if type_of(outcome) is not type_of(first):
@@ -264,11 +273,9 @@ def _check_outcomes(rules: RuleSet) -> None:
             raise Mistake(f"`{spell(outcome)}` is not a declared outcome", node.place, hint)
 
 
-def _unify_numeric_outcomes(rules: RuleSet) -> RuleSet:
+def _with_float_outcomes(rules: RuleSet) -> RuleSet:
     """Beside 1.5, the outcome 1 is 1.0, as it would be in SQL."""
     declared = rules.output.outcomes if rules.output else ()
-    if not {int, float} <= {type(outcome) for outcome, _ in _outcomes(rules)}:
-        return rules
     return replace(
         rules,
         rules=tuple(replace(r, result=float(r.result)) if isinstance(r.result, int) else r for r in rules.rules),

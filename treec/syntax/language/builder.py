@@ -135,8 +135,16 @@ class Builder(Transformer[Token, Any]):
     def rule(
         self, keyword: Token | None, name: Token | None, if_: Token, test: Test, result: Any, because: Token | None
     ) -> Rule:
-        label, reason = (literals.text(token) if token else None for token in (name, because))
+        label, reason = literals.text(name) if name else None, literals.text(because) if because else None
         return Rule(test, self._result(result), label, because=reason, place=place_of(keyword or if_))
+
+    def plain_rule(
+        self, keyword: Token | None, name: Token | None, if_: Token, rest: Token, because: Token | None
+    ) -> Rule:
+        test, _, word = rest.rpartition(" then ")
+        line, column = place_of(rest)
+        result = Token("WORD", word, line=line, column=column + len(rest) - len(word))
+        return self.rule(keyword, name, if_, self._plain_terms(test, line, column), result, because)
 
     def otherwise(self, keyword: Token, result: Any, because: Token | None) -> Rule:
         reason = literals.text(because) if because else None
@@ -158,8 +166,11 @@ class Builder(Transformer[Token, Any]):
         return self._comparison(name, ORDERS[sign], value)
 
     def plain(self, token: Token) -> Test:
-        (line, column), parts = place_of(token), []
-        for text in token.rstrip().split(" and "):
+        return self._plain_terms(token.rstrip(), *place_of(token))
+
+    def _plain_terms(self, terms: str, line: int, column: int) -> Test:
+        parts = []
+        for text in terms.split(" and "):
             parts.append(self._plain_term(text, line, column))
             column += len(text) + len(" and ")
         return all_of(*parts)
