@@ -1,5 +1,6 @@
 """Rules applied to a whole table at once."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -12,6 +13,7 @@ import numpy as np
 
 from treec.evaluate.arithmetic import computed
 from treec.rules.ast import RuleSet
+from treec.rules.conditions import Affix
 from treec.rules.lower import All, Formula, In, Match, Some, Subject, conjuncts, join, lower_rules
 from treec.rules.statements import DecisionList, Scorecard
 from treec.rules.types import Outcome, Type
@@ -33,6 +35,8 @@ class Evaluator:
         self._table = table
         self._every_row = np.packbits(np.ones(len(table), bool))
         self._tested: dict[In, Array] = {}
+        # By column, kind and length: each row's prefix or suffix.
+        self._affixes: dict[tuple[str, Affix, int], Coded] = {}
 
     def rows(self, formula: Formula) -> Array:
         """A mask."""
@@ -95,8 +99,30 @@ class Evaluator:
         if bits is None:
             if len(self._tested) * len(self._every_row) > _CACHE_BYTES:
                 self._tested.clear()
-            bits = self._tested[formula] = np.packbits(holds(_subject(formula.column, self._table), formula.values))
+            bits = self._tested[formula] = np.packbits(holds(self._subject(formula.column), formula.values))
         return bits
+
+    def _subject(self, subject: Subject) -> Column:
+        if isinstance(subject, str):
+            return self._table.columns[subject]
+        if isinstance(subject, Match):
+            return self._matching(subject)
+        return _compared(*(self._table.columns[name] for name in subject))
+
+    def _matching(self, match: Match) -> Coded:
+        """A column is cut to each length once, since a list may have thousands of prefixes."""
+        column, size = self._table.columns[match.column], len(match.text)
+        assert isinstance(column, Coded)
+        texts = map(str, column.levels)
+        if match.affix is Affix.SUBSTRING:
+            return column.relabelled([match.text in text for text in texts], Type.BOOLEAN)
+        if (shape := (match.column, match.affix, size)) not in self._affixes:
+            part = slice(size) if match.affix is Affix.PREFIX or not size else slice(-size, None)
+            self._affixes[shape] = column.relabelled([text[part] for text in texts])
+        affixes = self._affixes[shape]
+        at = bisect_left(affixes.levels, match.text)
+        is_match = (affixes.values == at + 1) & (match.text in affixes.levels[at : at + 1])
+        return Coded(column.name, Type.BOOLEAN, is_match.astype(np.uint8) + ~affixes.missing, (False, True))
 
 
 def _hull(formulas: list[Formula]) -> Formula:
@@ -140,14 +166,8 @@ def values_of(column: Column, kind: Type) -> Coding:
     return codes, [int(v) if kind is Type.INTEGER and isinstance(v, float) else v for v in values]
 
 
-def _subject(subject: Subject, table: Table) -> Column:
-    if isinstance(subject, str):
-        return table.columns[subject]
-    if isinstance(subject, Match):
-        column = table.columns[subject.column]
-        assert isinstance(column, Coded)
-        return column.relabelled([subject.affix.is_in(str(text), subject.text) for text in column.levels], Type.BOOLEAN)
-    left, right = (table.columns[name] for name in subject)
+def _compared(left: Column, right: Column) -> Ordered:
+    """The sign of their difference."""
     first = left.values
     if isinstance(left, Coded) and isinstance(right, Coded):  # in the right column's codes
         code_of = {level: code for code, level in enumerate(right.levels, 1)}
