@@ -27,3 +27,17 @@ def test_the_first_rule_that_holds_decides(order):
     assert len(rules) > 1000
     ast, rows = replace(tree, rules=tuple(rules)), random_rows(random, 60)
     assert treec.Rules(ast).explain(rows) == [reference.explain(ast, row) for row in rows]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_patterns_of_many_lengths(seed):
+    random = Random(seed)
+
+    def text(least, most):
+        return "".join(random.choices("abé", k=random.randint(least, most)))
+
+    kinds = ("starts with", "ends with", "contains")
+    tests = (f'{"not " * (at % 7 == 6)}s {random.choice(kinds)} "{text(1, 5)}" and n is {at % 40}' for at in range(200))
+    rules = treec.parse("".join(f"if {test} then k{at}\n" for at, test in enumerate(tests)))
+    rows = [{"s": text(0, 6) or None, "n": random.randrange(40)} for _ in range(300)]
+    assert rules.explain(rows) == [reference.explain(rules.ast, row) for row in rows]

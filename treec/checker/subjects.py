@@ -8,6 +8,7 @@ from typing import Any
 from treec.checker.derived import Derivation, FirstMatch, Sum, formulas_in, sources_of
 from treec.rules.conditions import Affix
 from treec.rules.lower import In, Match, Pair, Subject, columns_behind, memberships
+from treec.rules.pattern_index import PatternIndex
 from treec.rules.statements import Input
 from treec.rules.types import Blank, Type
 from treec.rules.values import Choices, Cut, Ranges, ValueSet
@@ -55,22 +56,12 @@ def equated_texts(subjects: Iterable[Subject], columns: Mapping[str, Input]) -> 
     return [group for name, group in groups.items() if name == group[0]]
 
 
-class Patterns:
+class Patterns(PatternIndex[Match]):
     """Those of one column, each with its axis."""
 
     def __init__(self, axes: Mapping[Match, int]) -> None:
+        super().__init__(axes)
         self.axes = axes
-        self._by_text = {(match.affix, match.text): match for match in axes}
-        self._shapes = list(dict.fromkeys((match.affix, len(match.text)) for match in axes))
-
-    def found_in(self, text: str) -> list[Match]:
-        """By looking up the parts of the text, since there may be thousands of patterns."""
-        parts = []
-        for affix, size in self._shapes:
-            starts = range(len(text) - size + 1)
-            starts = starts[:1] if affix is Affix.PREFIX else starts[-1:] if affix is Affix.SUFFIX else starts
-            parts += [(affix, text[start : start + size]) for start in starts]
-        return [self._by_text[part] for part in dict.fromkeys(parts) if part in self._by_text]
 
 
 def text_with(patterns: Sequence[Match], separator: str) -> str:

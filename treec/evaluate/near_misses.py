@@ -1,7 +1,9 @@
 """Text is compared exactly, so find the values and outcomes that were probably meant to be the same."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from treec.evaluate.dataset import Dataset, TooManyGroups
 from treec.notices import Notice
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import Between, Compare, Condition, Pattern, Relation, columns_of
+from treec.rules.pattern_index import PatternIndex
 from treec.rules.spelling import fold
 from treec.rules.statements import Input
 from treec.rules.types import Type, Value
@@ -83,12 +86,14 @@ def _absent_from(column: Input, rules: RuleSet, dataset: Dataset) -> Iterator[Ab
     patterns = [condition for condition in dict.fromkeys(conditions) if isinstance(condition, Pattern)]
 
     def unmatched(held: set[str]) -> list[Pattern]:
-        return [pattern for pattern in patterns if not any(pattern.affix.is_in(text, pattern.text) for text in held)]
+        matched = _first_holders(patterns, held)
+        return [pattern for pattern in patterns if pattern not in matched]
 
     held = _held(column, dataset, lambda first: tested.keys() <= first and not unmatched(first)) or set()
-    for pattern in unmatched(held):
-        if nearest := min((text for text in held if _nearly_has(text, pattern)), default=None):
-            yield AbsentValue(pattern, pattern.text, nearest)
+    if absent := unmatched(held):
+        # Only case and the spaces around the text are let go: a space in a pattern may be all that it asks for.
+        nearest = _first_holders(absent, sorted(held), nearly=True)
+        yield from (AbsentValue(pattern, pattern.text, nearest[pattern]) for pattern in absent if pattern in nearest)
     others = sorted(held.difference(tested, column.order)) if len(held) <= _MOST_VALUES_COMPARED else []
     untested = {fold(value): value for value in others}
     for value in sorted(tested.keys() - held):
@@ -96,9 +101,13 @@ def _absent_from(column: Input, rules: RuleSet, dataset: Dataset) -> Iterator[Ab
             yield AbsentValue(tested[value], value, untested[near])
 
 
-def _nearly_has(text: str, pattern: Pattern) -> bool:
-    """Only case and the spaces around the text are let go: a space in a pattern may be all that it asks for."""
-    return pattern.affix.is_in(text.strip().casefold(), pattern.text.casefold())
+def _first_holders(patterns: list[Pattern], texts: Iterable[str], nearly: bool = False) -> dict[Pattern, str]:
+    """For each pattern that some text has, the first such text."""
+    index, holders = PatternIndex(patterns, folds_case=nearly), dict[Pattern, str]()
+    for text in takewhile(lambda _: len(holders) < len(patterns), texts):
+        for pattern in index.found_in(text.strip() if nearly else text):
+            holders.setdefault(pattern, text)
+    return holders
 
 
 def outcome_variants(rules: RuleSet, classes: Iterable[Value] = ()) -> list[OutcomeVariant]:
@@ -119,10 +128,14 @@ class NearMisses:
     def __init__(self, rules: RuleSet) -> None:
         self.notices: dict[str, Notice] = {}
         self._listed = {name: set(map(str, column.order)) for name, column in rules.used_columns.items()}
-        self._patterns: dict[str, list[Pattern]] = {name: [] for name in self._listed}
+        patterns = defaultdict[str, list[Pattern]](list)
         for condition in (condition for condition in rules.conditions if condition.column in self._listed):
             self._listed[condition.column].update(c for c in condition.constants if isinstance(c, str))
-            self._patterns[condition.column] += [condition] if isinstance(condition, Pattern) else []
+            if isinstance(condition, Pattern):
+                patterns[condition.column].append(condition)
+        self._patterns = {
+            name: (PatternIndex(own), PatternIndex(own, folds_case=True)) for name, own in patterns.items()
+        }
         self._folded = {name: {fold(text): text for text in sorted(texts)} for name, texts in self._listed.items()}
 
     def look_in(self, table: Table, has_lines: bool = True) -> None:
@@ -139,9 +152,11 @@ class NearMisses:
     def _missed(self, name: str, text: str) -> str | None:
         if text not in self._listed[name] and (near := self._folded[name].get(fold(text))):
             return f'is not "{near}"'
-        patterns = self._patterns[name]
+        if name not in self._patterns:
+            return None
+        exact, folded = self._patterns[name]
         # Rules that ask for both spellings have missed neither.
-        had = {(p.affix, p.text.casefold()) for p in patterns if p.affix.is_in(text, p.text)}
-        for p in (p for p in patterns if (p.affix, p.text.casefold()) not in had and _nearly_has(text, p)):
+        had = {(p.affix, p.text.casefold()) for p in exact.found_in(text)}
+        for p in (p for p in folded.found_in(text.strip()) if (p.affix, p.text.casefold()) not in had):
             return f'does not {p.affix.infinitive} "{p.text}"'
         return None
