@@ -18,7 +18,6 @@ from treec.checker.space import Box, Point, Region, Space, intersection
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import And, Condition, Not, Or, Relation, Test, all_of, any_of, conditions_of
 from treec.rules.lower import Formula, lower
-from treec.rules.sharing import once_per_object
 from treec.rules.statements import GAP
 
 MOST_BOXES = 20
@@ -37,10 +36,11 @@ class Model:
         denials = [lower(Not(each), rules.columns) for each in conditions if isinstance(each, Relation)]
         self.space = Space(rules.columns, [*formulas.values(), *denials], keep_promises, derivations(rules))
         self._regions = {condition: self.space.region(formula) for condition, formula in formulas.items()}
-        self.regions_of_parts = once_per_object(self._regions_of_parts)
         self._boxes: dict[Rules, list[Box]] = {}
         answers = [answer_of(rule.result) for rule in rules.rules]
-        regions = [self.region(rule.test) for rule in rules.rules]
+        # By rule: a region for each part of its test as it is written.
+        self._written_parts = [list(map(self.region, parts_of(rule.test))) for rule in rules.rules]
+        regions = [parts[0] if len(parts) == 1 else intersection(parts) for parts in self._written_parts]
         self.list = RuleList(self.space, [*regions, Region({})], [*answers, GAP], budget)
         self._search = LocalSearch(self.list)
         # By rule: points that have told against a change to it, and are likely to again.
@@ -58,13 +58,10 @@ class Model:
         if test is None:
             return Region({})
         if isinstance(test, And):
-            return intersection(self.regions_of_parts(test))
+            return intersection(map(self.region, test.parts))
         if (region := self._regions.get(test)) is None:
             region = self._regions[test] = self.space.region(lower(test, self.rules.columns))
         return region
-
-    def _regions_of_parts(self, test: Test | None) -> list[Region]:
-        return list(map(self.region, parts_of(test)))
 
     def boxes_of(self, rules: Rules) -> list[Box]:
         """The rows that these rules decide; `MOST_BOXES` and one more if that is not all."""
@@ -101,7 +98,8 @@ class Model:
         """Each condition of the rule's test that can go, with the test as it would then be."""
         if isinstance(test, Condition):
             return
-        parts, regions, needed = parts_of(test), self.regions_of_parts(test), self._needed(rule)
+        parts, needed = parts_of(test), self._needed(rule)
+        regions = self._written_parts[rule] if test is self.rules.rules[rule].test else list(map(self.region, parts))
         for at, part in enumerate(parts):
             if at in needed and isinstance(part, Condition):
                 continue

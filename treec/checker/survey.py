@@ -96,8 +96,7 @@ class Survey(Model):
 
     @cached_property
     def _parts(self) -> NeededParts:
-        regions = [self.regions_of_parts(rule.test) for rule in self.rules.rules]
-        return NeededParts(self.list, self._alike, regions)
+        return NeededParts(self.list, self._alike, self._written_parts)
 
     @cached_property
     def _leftovers(self) -> list[Box] | None:
