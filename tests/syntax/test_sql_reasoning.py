@@ -183,3 +183,11 @@ def test_what_only_looks_the_same_is_not_equivalent(old, new, dialect, write):
 def test_a_cast_that_changes_values_stands_as_an_input(operand, write):
     sql = write("a.sql", f"CASE WHEN {operand} < 2 THEN 1\nWHEN {operand} < 1 THEN 2 WHEN x < 1 THEN 3 END")
     assert dead_lines(treec.load(sql, dialect="postgres")) == [2]
+
+
+def test_caveats_are_sought_only_when_they_are_asked_for(write):
+    sql = write("a.sql", "CASE WHEN s <> 'a' AND t = 'b' THEN 1 ELSE 0 END")
+    rules = treec.check(sql).rules
+    assert treec.diff(sql, rules).equivalent
+    assert "caveats" not in vars(rules.ast.query)
+    assert [(c.column, c.example, c.in_sql, c.in_treec) for c in rules.caveats] == [("s", {"s": "", "t": "b"}, 1, 0)]

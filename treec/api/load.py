@@ -149,7 +149,6 @@ def dialect_of(source: Source, given: str | None) -> "Dialect | None":
 
 def _read_sql(sql: InputFile, options: Mapping[str, Any], other: RuleSet) -> Rules:
     from treec.checker.caveats import with_caveats
-    from treec.checker.solver import Budget
     from treec.emit.deployed import compared, has_chain
     from treec.emit.dialect import STANDARD, dialect_named
     from treec.emit.read_back import semantics_of
@@ -174,7 +173,7 @@ def _read_sql(sql: InputFile, options: Mapping[str, Any], other: RuleSet) -> Rul
     context = semantics_of(dialect), gives, declarations.beside(other) if declarations else other
     rules = read_named_case(source, sql.case, *context) if sql.case else read_case(source, *context)
     rules, unlent = lent_to_sql(rules, declarations) if declarations else (rules, [])
-    rules = with_caveats(rules, Budget())
+    rules = with_caveats(rules)
     assumptions = rules.query.assumptions if rules.query else ()
     notices = tuple(Notice(each.kind, f"in {source.name}, {each}", each.column) for each in (*assumptions, *unlent))
     engine = dialect.name if dialect and dialect.name != STANDARD else None

@@ -63,14 +63,18 @@ class Comparison:
 
     def caveats(self) -> list[Caveat]:
         """What the changes leave out: blanks that SQL never asks for, and that the other side takes for missing."""
-        return [
-            caveat
-            for rules, other in (self._sides, self._sides[::-1])
-            for caveat in (rules.query.caveats if rules.query else ())
-            if self._aligned.columns[caveat.column].blank is not Blank.TESTED
-            and caveat.column in other.columns
-            and not (other.query and other.columns[caveat.column].blank)
-        ]
+        found: list[Caveat] = []
+        for rules, other in (self._sides, self._sides[::-1]):
+            names = {
+                name
+                for name in (column.name for column in rules.inputs if column.blank and column.name in other.columns)
+                if self._aligned.columns[name].blank is not Blank.TESTED
+                and not (other.query and other.columns[name].blank)
+            }
+            found += (
+                (caveat for caveat in rules.query.caveats if caveat.column in names) if names and rules.query else ()
+            )
+        return found
 
     def scope_of(self, changes: Sequence[Change]) -> str | None:
         """What the tests of some changes have in common, column by column."""

@@ -29,48 +29,67 @@ def differences(
     aligned: Alignment, old: Sequence[Rule], new: Sequence[Rule], keep_promises: bool, budget: Budget, batch: int = 1
 ) -> Iterator[Change]:
     """The changes may overlap, but none of the first `batch` lies inside another."""
-    # Both lists stand in one, each ended by its gap. A rule that both have is one region, which the solver can see.
-    numbers: dict[Formula, int] = {}
-    number_of: Callable[[Formula], int] = once_per_object(lambda formula: numbers.setdefault(formula, len(numbers)))
-    twins = list(map(number_of, (*aligned.old, ALWAYS, *aligned.new, ALWAYS)))
-    ending = Rule(None, None)
-    results = [None if isinstance(r.result, Gap) else r.result for r in (*old, ending, *new, ending)]
-    space = Space(aligned.columns, [*numbers, aligned.promised], keep_promises, aligned.derivations)
-    promised = space.region(aligned.promised if keep_promises else ALWAYS)
-    distinct = [space.region(formula) for formula in numbers]
-    both = RuleList(space, [distinct[n] for n in twins], map(answer_of, results), budget)
+    search = _Search(aligned, old, new, keep_promises, budget)
     computed = {name for name, c in aligned.columns.items() if isinstance(c, Definition)} - aligned.derivations.keys()
-    valid, change_in = ValidExamples(aligned, list(numbers), budget), describer(aligned)
-    for piece in _Search(both, len(old) + 1, promised).pieces(twins, batch):
-        was, now = (results[rule] for rule in piece.origin[1:])
-        example = ordinary(space, piece.region & promised, both.any_point) or piece.point
-        own, found = valid.instead_of(example, piece)
+    valid, change_in = ValidExamples(aligned, search.formulas, budget), describer(aligned)
+    for piece in search.pieces(batch):
+        was, now = (search.results[rule] for rule in piece.origin[1:])
+        own, found = valid.instead_of(search.example(piece), piece)
         change = change_in(piece, own.row(found))
         is_computed = mentions(change.test, computed) or isinstance(was, Expression) or isinstance(now, Expression)
         yield replace(change, old=was, new=now, possible=change.possible or is_computed)
 
 
-class _Search:
-    def __init__(self, both: RuleList, old_rules: int, promised: Region) -> None:
-        self._both, self._space, self._promised = both, both.space, promised
-        self._old, self._new = before(old_rules), ~before(old_rules)
-        self._cover = Cover(both, promised)
-        self._finder = LocalSearch(both) if is_long(both.space, old_rules) else both
+def differ(aligned: Alignment, old: Sequence[Rule], new: Sequence[Rule], budget: Budget) -> bool:
+    """Whether there are any `differences` among all rows."""
+    return _Search(aligned, old, new, False, budget).finds_any()
 
-    def pieces(self, twins: Sequence[int], batch: int) -> Iterator[Piece]:
-        same, searches, left, gap = groups_of(twins), [], self._new, 1 << len(twins) - 1
+
+class _Search:
+    def __init__(
+        self, aligned: Alignment, old: Sequence[Rule], new: Sequence[Rule], keep_promises: bool, budget: Budget
+    ) -> None:
+        # Both lists stand in one, each ended by its gap. A rule that both have is one region, which the solver can see.
+        numbers: dict[Formula, int] = {}
+        number_of: Callable[[Formula], int] = once_per_object(lambda formula: numbers.setdefault(formula, len(numbers)))
+        self._twins = list(map(number_of, (*aligned.old, ALWAYS, *aligned.new, ALWAYS)))
+        self.formulas, ending = list(numbers), Rule(None, None)
+        self.results = [None if isinstance(r.result, Gap) else r.result for r in (*old, ending, *new, ending)]
+        self._space = space = Space(aligned.columns, [*numbers, aligned.promised], keep_promises, aligned.derivations)
+        self._promised = space.region(aligned.promised if keep_promises else ALWAYS)
+        distinct = [space.region(formula) for formula in numbers]
+        self._both = RuleList(space, [distinct[n] for n in self._twins], map(answer_of, self.results), budget)
+        self._old, self._new = before(len(old) + 1), ~before(len(old) + 1)
+        self._cover = Cover(self._both, self._promised)
+        self._finder = LocalSearch(self._both) if is_long(space, len(old)) else self._both
+
+    def finds_any(self) -> bool:
+        return any(starmap(self._surprise, self._questions()))
+
+    def pieces(self, batch: int) -> Iterator[Piece]:
+        return self._cover.pieces(starmap(self._pieces_of, self._questions()), batch)
+
+    def example(self, piece: Piece) -> Point:
+        return ordinary(self._space, piece.region & self._promised, self._both.any_point) or piece.point
+
+    def _questions(self) -> Iterator[tuple[int, Rules]]:
+        """Each old rule whose rows may get another outcome, with the new rules that may decide them."""
+        same, left, gap = groups_of(self._twins), self._new, 1 << len(self._twins) - 1
         for rule in members(self._old):
             # No row of this old rule gets past its twin, and no row of a later one is decided by it.
-            twin = same[twins[rule]] & left
+            twin = same[self._twins[rule]] & left
             if (new := (left | gap) & (twin ^ twin - 1)) & ~self._both.agreeing(rule):
-                searches.append(self._pieces_of(rule, new))
-            left &= ~same[twins[rule]]
-        return self._cover.pieces(searches, batch)
+                yield rule, new
+            left &= ~twin
+
+    def _surprise(self, rule: int, new: Rules) -> Hit | None:
+        both = self._both
+        return self._finder.surprise(both.regions[rule], self._old | both.agreeing(rule), before(rule) | new, rule)
 
     def _pieces_of(self, rule: int, new: Rules) -> Iterator[Piece]:
         """They cover the rows that an old rule decides, and to which one of these new rules gives another outcome."""
         both, expected, among = self._both, self._old | self._both.agreeing(rule), before(rule) | new
-        if not (found := self._finder.surprise(both.regions[rule], expected, among, rule)):
+        if not (found := self._surprise(rule, new)):
             return
         for rank, scope in enumerate(self._space.scopes):
 

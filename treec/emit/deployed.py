@@ -25,6 +25,9 @@ from treec.syntax.sql.parsing import Header, Parsed, type_name
 from treec.syntax.sql.query import HARMLESS, find_case, plain_table
 
 _MOST_EDITS, _LONGEST_EXCERPT = 10, 120
+_HEADER = re.compile(r"\A(-- treec: [^\r\n]*\n)+")
+_TABLE = "treec_table"
+_FROM = f"\nFROM {_TABLE} AS "
 
 
 class Deployed(NamedTuple):
@@ -57,10 +60,13 @@ def has_chain(text: str) -> bool:
 
 
 def _compared(parsed: Parsed, name: str, rules: RuleSet, dialect: Dialect, plains: list[bool]) -> Deployed:
-    actual, layout, extras = _layout(parsed)
+    actual, layout, extras, table = _layout(parsed)
     likeness, trials = Likeness(parsed.semantics), []
-    for options, expected in _compilations(rules, replace(layout, dialect=dialect.name), plains, parsed):
-        pairs = list(likeness.pairs(expected, actual))
+    for options, text in _compilations(rules, replace(layout, dialect=dialect.name), plains):
+        # Most SQL is deployed as it was written, and then need not be parsed twice.
+        is_same = _HEADER.sub("", text).replace(_FROM, f"\nFROM {table} AS ", 1) == _HEADER.sub("", parsed.text)
+        expected = actual if is_same else Parsed(text, parsed.semantics).statements[0]
+        pairs = [] if is_same else list(likeness.pairs(expected, actual))
         trials.append((sum(_size(old) + _size(new) for old, new, is_own in pairs if is_own), options, expected, pairs))
         if not pairs:
             break
@@ -78,29 +84,30 @@ def _compared(parsed: Parsed, name: str, rules: RuleSet, dialect: Dialect, plain
     return Deployed(options.plain, tuple(edits), followed, explanations)
 
 
-def _layout(parsed: Parsed) -> tuple[Any, EmittingOptions, list[str]]:
-    """The expression or query, the options that give its shape, and whatever else could change its answers."""
+def _layout(parsed: Parsed) -> tuple[Any, EmittingOptions, list[str], str]:
+    """The expression or query, the options that give its shape, what else could change its answers, and its table."""
     statements = [each for each in parsed.statements if not isinstance(each, HARMLESS)]
     if not statements:
         raise Mistake("there is no SQL here", None)
-    tree = statements[0]
+    tree, written = statements[0], _TABLE
     if isinstance(tree, exp.Create) and isinstance(tree.this, exp.Table) and tree.expression:
         tree = tree.expression.unnest()
     names = [name.lower() for name in columns_of_query(tree)]
     if "rule" in names[1:]:
         first = (tree.ctes[0].this if tree.ctes else tree).unnest()
         if (table := plain_table(first)) is not None:  # any table will do
-            table.replace(exp.Table(this=exp.to_identifier("treec_table"), alias=table.args.get("alias")))
+            written = ".".join(part.sql(parsed.parser) for part in table.parts)
+            table.replace(exp.Table(this=exp.to_identifier(_TABLE), alias=table.args.get("alias")))
         _drop_qualifiers(tree)
         at = names.index("rule", 1)
         alias = list(columns_of_query(tree))[at - 1]
         as_name, reasons = None if alias.lower() == "prediction" else alias, len(names[at + 1 :]) or None
-        layout = EmittingOptions(from_table="treec_table", as_name=as_name, reasons=reasons)
-        return tree, layout, [each.sql(parsed.parser) for each in statements[1:]]
+        layout = EmittingOptions(from_table=_TABLE, as_name=as_name, reasons=reasons)
+        return tree, layout, [each.sql(parsed.parser) for each in statements[1:]], written
     with suppress(Mistake):
         found = find_case(parsed, may_be_larger=True)
-        return found.case, EmittingOptions(), [clause.sql for clause in found.clauses]
-    return tree, EmittingOptions(), [each.sql(parsed.parser) for each in statements[1:]]
+        return found.case, EmittingOptions(), [clause.sql for clause in found.clauses], written
+    return tree, EmittingOptions(), [each.sql(parsed.parser) for each in statements[1:]], written
 
 
 def _drop_qualifiers(query: Any) -> None:
@@ -113,16 +120,14 @@ def _drop_qualifiers(query: Any) -> None:
                 column.set("table", None)
 
 
-def _compilations(
-    rules: RuleSet, layout: EmittingOptions, plains: list[bool], parsed: Parsed
-) -> Iterator[tuple[EmittingOptions, Any]]:
+def _compilations(rules: RuleSet, layout: EmittingOptions, plains: list[bool]) -> Iterator[tuple[EmittingOptions, str]]:
     """Under each choice of the options that SQL does not show."""
     seen = set()
     for nest, fold_names, plain in product([False, True], [False, True], plains):
         options = replace(layout, plain=plain, nest=nest, fold_names=fold_names)
         if (text := render_sql(Program(rules, Origin()), options)) not in seen:
             seen.add(text)
-            yield options, Parsed(text, parsed.semantics).statements[0]
+            yield options, text
 
 
 def _size(node: Any) -> int:

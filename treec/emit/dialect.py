@@ -121,10 +121,13 @@ class Dialect(Notation):
 
     def _double(self, number: float, digits: str) -> str:
         """Digits that the engine reads as this very double."""
-        is_nearly_halfway = abs(Fraction(digits) - Fraction(number)) > Fraction(math.ulp(number)) * Fraction(499, 1000)
-        if self.rounds_decimals_twice and is_nearly_halfway:
+        if self.rounds_decimals_twice and _is_nearly_halfway(number, digits):
             return f"{number:.16e}"
         return f"{spell(number)}e0" if self.needs_exponent and not self.is_plain and "e" not in digits else digits
+
+
+def _is_nearly_halfway(number: float, digits: str) -> bool:
+    return abs(Fraction(digits) - Fraction(number)) > Fraction(math.ulp(number)) * Fraction(499, 1000)
 
 
 def dialect_named(name: str | None, plain: bool = False) -> Dialect:

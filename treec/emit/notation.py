@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,7 @@ class Notation:
         return self.constant(value)
 
 
+@cache
 def notations_in(file: str) -> dict[str, dict[str, Any]]:
     """The fields of each notation in a file. The file's first table holds the defaults of the others."""
     tables = tomllib.loads(Path(__file__).with_name(file).read_text(encoding="utf-8"))

@@ -174,6 +174,7 @@ def _environment(sandboxed: bool = False) -> Environment:
     environment = (SandboxedEnvironment if sandboxed else Environment)(
         loader=PackageLoader("treec_templates", ""),
         bytecode_cache=None if sandboxed else template_cache(),
+        auto_reload=False,
         # Folding constants would bake the filters' results into the cache.
         optimized=False,
         undefined=StrictUndefined,

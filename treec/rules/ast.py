@@ -1,6 +1,6 @@
 """A whole file of rules, as it is written. For what its tests mean, see `lower`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
@@ -49,7 +49,12 @@ class Query:
     converted: frozenset[str] = frozenset()
     # What had to be taken for granted in order to read it.
     assumptions: tuple[Notice, ...] = ()
-    caveats: tuple[Caveat, ...] = ()
+    # It takes a search, which a command that has no use for them is spared.
+    find_caveats: Callable[[], Iterable[Caveat]] = field(default=tuple, compare=False, repr=False)
+
+    @cached_property
+    def caveats(self) -> tuple[Caveat, ...]:
+        return tuple(self.find_caveats())
 
 
 @dataclass(frozen=True)
