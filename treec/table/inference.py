@@ -13,7 +13,7 @@ from treec.rules.spelling import LARGEST_EXACT_INTEGER, could_be_marker
 from treec.rules.types import Type
 from treec.table.columns import Array, Coded
 from treec.table.dates import plain_dates
-from treec.table.numbers import has_leading_zero, plain_numbers
+from treec.table.numbers import LEADING_ZERO, plain_numbers
 from treec.table.parsing import TextColumn, fitting
 
 _LOOKS = {
@@ -29,8 +29,14 @@ def infer_type(text: TextColumn, reports: bool = True) -> Type:
     # A sample rules out the costly readings of a column of names or identifiers.
     sample = text.word_list[:: len(text.word_list) // 1000 + 1]
     kinds = [kind for kind, look in _LOOKS.items() if 5 * sum(map(bool, map(look.fullmatch, sample))) > len(sample)]
-    for kind in kinds if kinds and not _are_codes(text.words) else ():
+    if not kinds or _is_column_of_codes(text, codes := _codes(text.words)):
+        return Type.TEXT
+    for kind in kinds:
         fits = fitting(text.as_dates) if kind is Type.DATE else fitting(text.as_numbers.readings)
+        if fits.all() and codes.any():
+            if reports:
+                _report_codes(text, codes)
+            break
         if fits.all():
             return kind
         if reports and _report_strays(text, kind, fits):
@@ -59,7 +65,7 @@ def _type_of_classes(text: TextColumn) -> Type:
     if text.word_list and _are_true_or_false(text.word_list):
         return Type.BOOLEAN
     could_be_plain = text.word_list and not text.word_list[0][0].isalpha()
-    if not could_be_plain or _are_codes(words := text.words):
+    if not could_be_plain or _codes(words := text.words).any():
         return Type.TEXT
     if plain_numbers(words).is_finite().all(ignore_nulls=False):
         return Type.TEXT if _spelling_tells_apart(text) else Type.NUMBER
@@ -78,10 +84,28 @@ def _are_true_or_false(words: list[str]) -> bool:
     return all(word.lower() in ("true", "false") for word in words)
 
 
-def _are_codes(words: pl.Series) -> bool:
-    """Digits that would not survive as a number: 00501, or an account number of 19 digits."""
+def _codes(words: pl.Series) -> Array:
+    """Which words are digits that would not survive as a number: 00501, or an account number of 19 digits."""
     too_long = words.str.contains("^-?[0-9]+$") & (plain_numbers(words).abs() >= LARGEST_EXACT_INTEGER)
-    return bool(too_long.any()) or has_leading_zero(words)
+    return (too_long | words.str.contains(LEADING_ZERO)).to_numpy()
+
+
+def _is_column_of_codes(text: TextColumn, codes: Array) -> bool:
+    """Whether they are too many to be slips. Where all cells have one width, as postcodes do, fewer are enough."""
+    if not codes.any():
+        return False
+    rows, has_one_width = text.column.counts[text.word_codes], text.words.str.len_bytes().n_unique() == 1
+    return bool(rows[codes].sum() * (100 if has_one_width else 20) > rows.sum())
+
+
+def _report_codes(text: TextColumn, codes: Array) -> None:
+    (line, cell), name = text.first(codes), text.column.name
+    cells = counted(int(text.column.counts[text.word_codes[codes]].sum()), "cell")
+    where = f" (line {line})" * text.sheet.has_lines
+    loss = "its leading zero" if cell.startswith("0") else "its last digits"
+    problem = f"`{name}` is mostly numbers, but has {cells} such as `{cell}`{where}, which as a number may lose {loss}"
+    remedy = f"--type {shlex.quote(f'{name}=number')} reads numbers"
+    text.sheet.notices.append(Notice("mixed-column", f"{problem}, so it was read as text; {remedy}", name))
 
 
 def _report_strays(text: TextColumn, kind: Type, fits: Array) -> bool:

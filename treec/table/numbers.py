@@ -9,6 +9,7 @@ from treec.rules.spelling import PLAIN_NUMBER
 from treec.rules.types import DecimalMark
 
 COMMA_NUMBER = r"[+-]?[0-9]+(?:,[0-9]+)?(?:[eE][+-]?[0-9]+)?"
+LEADING_ZERO = "^0[0-9]+$"
 _CURRENCY = r"(?:US|R|C|A)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Kč"
 _PARTS = (
     rf"^(?<open>\()?(?<sign>[-−–+])?(?<before>{_CURRENCY})?\s?(?<inner_sign>[-−–])?"
@@ -41,7 +42,7 @@ def comma_numbers(cells: pl.Series) -> pl.Series:
 def has_leading_zero(cells: pl.Series) -> bool:
     """Whether some cell is like 00501."""
     suspects = cells.filter(cells < "0:")  # the character after 9
-    return str(suspects.max() or "") >= "00" and bool(suspects.str.contains("^0[0-9]+$").any())
+    return str(suspects.max() or "") >= "00" and bool(suspects.str.contains(LEADING_ZERO).any())
 
 
 def read_numbers(cells: pl.Series) -> Numbers:
