@@ -90,7 +90,7 @@ def test_rows_that_are_copied_as_written_are_what_their_cells_would_give(write, 
 @pytest.mark.parametrize("row", [b"1.5,caf\xe9,b", b"1\xe9,a,b", b'1.5,"\xc3""\xa9",b', b"1.5,\xc3,\xa9"])
 def test_a_wrong_byte_far_into_a_file_is_refused(row, write):
     name = write("a.csv", b"x,t,y\n" + b"1.5,abcdefghijklmnop,a\n" * 100_000 + row)
-    with pytest.raises(treec.TreecError, match="this is not text in any one encoding"):
+    with pytest.raises(treec.TreecError, match=r"a.csv:100002:\d+: this is not text in any one encoding"):
         treec.learn(name)
 
 

@@ -402,3 +402,85 @@ def test_numbers_in_a_frame_stand_for_text_only_where_nothing_was_lost():
     assert treec.parse('if x is "2" then b if x is missing then c otherwise a').predict(frame) == ["a", "b", "c"]
     with pytest.raises(treec.TreecError, match="read the column as text"):
         treec.parse('if x is "002" then b').predict(frame)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("name", "head", "row"),
+    [
+        ("a.csv", "x,y", "ü,%s"),
+        ("a.csv.gz", "x,y", "ü,%s"),
+        ("a.jsonl", "", '{"x": "ü", "y": "%s"}'),
+        ("a.json", "[", '{"x": "ü", "y": "%s"},'),
+        ("a.yaml", "", "- {x: ü, y: %s}"),
+        ("a.arff", "@relation r\n@attribute x string\n@attribute y string\n@data", "ü,%s"),
+    ],
+)
+def test_a_wrong_byte_is_given_its_line_and_column(name, head, row, end, cli, write):
+    lines = [*head.split("\n"), *[row % "a"] * 3000, row % "\udce9", row % "\udcff"]
+    content = end.join(lines).encode(errors="surrogateescape")
+    write(name, gzip.compress(content) if name.endswith(".gz") else content)
+    place = f"{name}:{len(lines) - 1}:{row.index('%') + 1}"
+    assert f"{place}: this is not text in utf-8" in cli(f"build {name} --encoding utf-8", status=2).err
+
+
+def test_a_wrong_byte_is_placed_in_a_long_line_and_in_utf_16(cli, write):
+    write("a.json", b'[{"x": "' + b"a" * 20_000 + b'\xe9"}]')
+    assert "a.json:1:20009: this is not text" in cli("build a.json --encoding utf-8", status=2).err
+    write("a.csv", "x,y\n1,a\n2,\ud800b\n".encode("utf-16", "surrogatepass"))
+    assert "a.csv:3:3: this is not text" in cli("build a.csv --encoding utf-16", status=2).err
+    write("a.csv", "x,y\n1,a\n".encode("utf-16-le"))
+    assert "a.csv: this is not text in utf-16" in cli("build a.csv --encoding utf-16", status=2).err
+
+
+def with_cells(cells):
+    return "x,y\n" + "".join(f"{cell},{'ab'[2 * at > len(cells)]}\n" for at, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(("odd", "loss"), [("0450", "leading zero"), ("12345678901234567", "last digits")])
+@pytest.mark.parametrize("others", [range(0, 1500, 50), range(1000, 1300), [f"${n}.50" for n in range(30)]])
+def test_a_rare_code_among_numbers_is_named_with_its_line(odd, loss, others, cli, write):
+    write("a.csv", with_cells([*others, odd]))
+    told = cli("build a.csv").err
+    assert f"1 cell such as `{odd}` (line {len(others) + 2}), which as a number may lose its {loss}" in told
+    assert "text: x" in told and "--type x=number reads numbers" in told
+    mended = cli("build a.csv --type x=number")
+    assert "input x: number" in mended.out and "such as" not in mended.err
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{n:05}" for n in range(0, 100_000, 500)],
+        [f"{n:05}" for n in range(0, 100_000, 10_000)],
+        ["00501", *range(10_000, 10_040)],
+        [f"{n:0{4 + n % 2}}" for n in range(0, 10_000, 99)],
+        range(10**17, 10**17 + 200),
+    ],
+)
+def test_a_column_of_codes_is_text_without_a_notice(cells, cli, write):
+    told = cli(f"build {write('a.csv', with_cells(cells))} --only x").err
+    assert "text: x" in told and "such as" not in told
+
+
+@pytest.mark.parametrize(
+    ("cells", "stray"),
+    [
+        ([*range(50), "0450", "oops"], "oops"),
+        ([f"2024-01-{day:02}" for day in range(1, 31)] + ["01022024"], "01022024"),
+    ],
+)
+def test_a_rare_code_does_not_hide_a_stray_cell(cells, stray, cli, write):
+    told = cli(f"build {write('a.csv', with_cells(cells))}", status=2).err
+    assert f"a.csv:{len(cells) + 1}: `x` is mostly" in told and f"`{stray}`" in told
+
+
+@pytest.mark.parametrize(
+    ("number", "classes", "output"),
+    [("NA", "a b NA", "a, b"), ("", "a b NA", "NA, a, b"), ("NA", "a a NA", "NA, a")],
+)
+def test_a_marker_in_the_target_is_missing_only_if_numbers_use_it_and_two_classes_remain(
+    number, classes, output, cli, write
+):
+    rows = "".join(f"{x},{y}\n" for x, y in enumerate(classes.split())) * 5
+    assert f"output y: {output}\n" in cli("build " + write("a.csv", f"x,y\n{rows}{number},a\n")).out

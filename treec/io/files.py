@@ -8,7 +8,7 @@ import signal
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property, lru_cache
 from os import PathLike, fspath
 from pathlib import Path
@@ -24,6 +24,9 @@ STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "<stdin>"
 _ENCODING_SAMPLE = 2 * 2**20
 _BLOCK_CHARACTERS = 2**22
 _LARGEST_REUSED_BYTES = 31 * 2**20
+# Half of a surrogate pair, which no text holds, marks the bytes that cannot be decoded.
+_BAD_BYTES = "\udfff"
+codecs.register_error("treec.mark", lambda error: (_BAD_BYTES, cast(UnicodeDecodeError, error).end))
 
 
 class InputFile:
@@ -66,13 +69,17 @@ class InputFile:
     @contextmanager
     def text(self, encoding: str | None = None) -> Iterator[TextIO]:
         """The file as text, in the given encoding or else a detected one. Line ends are left as they are."""
+        codec = _codec(encoding) if encoding else self._encoding
         try:
             with self.binary() as stream:
-                yield io.TextIOWrapper(stream, _codec(encoding) if encoding else self._encoding, newline="")
+                yield io.TextIOWrapper(stream, codec, newline="")
         except UnicodeError:
-            hint = "if it is text, name its --encoding; if not, give it its usual extension, such as .xlsx or .parquet"
+            line, column = self._first_bad_byte(codec)
+            remedy = "name its --encoding" if self._takes_encoding else "save it as UTF-8"
+            remedy = f"mend this character or {remedy}" if line else remedy
+            hint = f"if it is text, {remedy}; if not, give it its usual extension, such as .xlsx or .parquet"
             message = f"this is not text in {encoding or 'any one encoding'}"
-            raise TreecError(message, source=self.name, hint=hint) from None
+            raise TreecError(message, source=self.name, line=line, column=column, hint=hint) from None
 
     def lines(self, stream: TextIO) -> Iterator[str]:
         while line := stream.readline(MAX_LINE_CHARACTERS):
@@ -135,6 +142,20 @@ class InputFile:
                     message = f"unzipped, this is over the limit of {MAX_EXPANSION} times its size"
                     raise TreecError(message, source=self.name, hint="unzip it first")
                 yield block
+
+    def _first_bad_byte(self, codec: str) -> tuple[int, int] | tuple[None, None]:
+        """Its line and column. A decoder knows only its place in one chunk, so the file is read again."""
+        line = column = 1
+        # A codec may refuse the file as a whole, as UTF-16 does one with no byte order mark.
+        with self.binary() as stream, suppress(UnicodeError):
+            text = io.TextIOWrapper(stream, codec, "treec.mark")
+            while block := text.read(io.DEFAULT_BUFFER_SIZE):
+                before, found, _ = block.partition(_BAD_BYTES)
+                line += before.count("\n")
+                column = len(before) - before.rfind("\n") if "\n" in before else column + len(before)
+                if found:
+                    return line, column
+        return None, None
 
     def _long_line(self) -> TreecError:
         return TreecError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters", source=self.name)
