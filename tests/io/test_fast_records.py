@@ -4,8 +4,11 @@ import json
 from datetime import date
 from random import Random
 
+import pytest
+
 import treec
 from treec.io import frames, json_blocks, json_rows, records
+from treec.io.files import InputFile
 from treec.io.sources import open_sheet
 from treec.options import ReadingOptions
 from treec.table.reading import read_table
@@ -50,7 +53,8 @@ def random_lines(random):
 
     lines = [line() for _ in range(random.randint(1, 8))]
     if random.random() < 0.4:
-        forms = ["[%s]", "[%s]", ' {"rows": [%s] }', *["[%s,]", "[%s", "[%s]]", '{"a":[%s]', "%s"] * bool(oddness)]
+        forms = ["[%s]", "[%s]", ' {"rows": [%s] }', '{"n": 1, "rows": [%s], "page": {"of": 2}}']
+        forms += ["[%s,]", "[%s", "[%s]]", '{"a":[%s]', "%s"] * bool(oddness)
         return random.choice(forms) % f",{gap}{indent}".join(lines) + end
     return end.join(lines) + end * random.randint(0, 2)
 
@@ -80,6 +84,29 @@ def test_json_lines_give_the_same_cells_lines_and_errors(write, monkeypatch):
         monkeypatch.setattr(json_rows, "read_flat_rows", fast)
         assert cells_in(name) == plainly, seed
     assert sum(map(bool, taken)) > 100 and not all(taken)
+
+
+BESIDE_THE_LIST = ['"count": 2', '"next": null', '"é": "a\\"[b"', '"page": {"of": {"size": 1.5}}']
+ODD_BESIDE_THE_LIST = [
+    *('"data": 1', '"a": []', '"a": [{"k0": 1}]', '"a": {"b": [{"k0": 1}]}', '"a": {"b": 1, "b": 2}', '"a": "]"'),
+    *('"a": 01', '"a": "\udce9"', '"a": "', '"a": {"b": 1', '"a": 1}', '"a": 1} {"b": 1', ""),
+]
+
+
+@pytest.mark.parametrize("member", BESIDE_THE_LIST + ODD_BESIDE_THE_LIST, ids=ascii)
+def test_keys_beside_the_list_give_the_same_cells_and_errors(member, write, monkeypatch):
+    data = '"data": [' + ", ".join(f'{{"k0": {at}, "k1": "]"}}' for at in range(9)) + "]"
+    monkeypatch.setattr(json_blocks, "_BLOCK_BYTES", 60)
+    monkeypatch.setattr(InputFile, "_encoding", "utf-8")
+    for members in ([member, data], [data, member], ['"z": 0', data, member], [member, data, member]):
+        name = write("a.json", f"{{{', '.join(members)}}}\n".encode(errors="surrogateescape"))
+        with monkeypatch.context() as plain:
+            plain.setattr(json_rows, "read_flat_rows", lambda *arguments: None)
+            plainly = cells_in(name)
+        with monkeypatch.context() as fast:
+            if member in BESIDE_THE_LIST and members.count(member) == 1:
+                fast.setattr(json_rows, "_read_any", lambda *arguments: pytest.fail("read the slow way"))
+            assert cells_in(name) == plainly, members
 
 
 def table_in(rows):

@@ -7,7 +7,7 @@ numbers and pass over a repeated key. Any other file, and any with a fault, is l
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
@@ -28,8 +28,8 @@ _CHARACTER = rf'(?:[^"\\\x00-\x1f]|{_ESCAPE})'
 _VALUE = rf'(?:"{_CHARACTER}*"|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN)'
 _MEMBER = _SPACE.join(["", f'"{_CHARACTER}+"', ":", _VALUE, ""])
 _ROW = rf"{_SPACE}\{{{_MEMBER}(?:,{_MEMBER})*\}}{_SPACE}"
-# A list may be the one value of an object.
-_LIST_START = _SPACE.join(["", r"(\{", r'"[\w -]*"', ":", r")?\["]).encode()
+# Up to the first bracket that is not in a text. It is sought only near the start, as JSON Lines have none.
+_LIST_START, _MOST_BEFORE_LIST = re.compile(rb'(?:[^"\[]|"(?:[^"\\]|\\.)*")*\['), 2**13
 # No text in valid JSON holds these.
 _ROW_START, _AFTER_KEY, _AFTER_VALUE, _DROPPED = "\x1d", "\x1f", "\x1e", "\t"
 
@@ -51,14 +51,16 @@ class _Layout(NamedTuple):
     shapes: _Shapes
 
 
-def read_flat_rows(file: InputFile, encoding: str | None) -> Sheet | None:
-    """Its cells do not tell the number 1.5 from the text, so the sheet has no `real_numbers`."""
+def read_flat_rows(file: InputFile, encoding: str | None, is_empty_list: Callable[[bytes], bool]) -> Sheet | None:
+    """Its cells do not tell the number 1.5 from the text, so the sheet has no `real_numbers`.
+
+    `is_empty_list` vouches for what stands around a list: it is given the file without the rows.
+    """
     parts: list[_Rows] = []
     with file.utf8(encoding, _BLOCK_BYTES) as chunks:
         first = next(chunks, b"")
-        start = re.match(_LIST_START, first)
-        end = (b"]}" if start[1] else b"]") if start else b""
-        blocks = _blocks(chain([first[start.end() :] if start else first], chunks), end, file.most_text)
+        start = found[0] if (found := _LIST_START.match(first, endpos=_MOST_BEFORE_LIST)) else b""
+        blocks = _blocks(chain([first[len(start) :]], chunks), start, is_empty_list, file.most_text)
         for part in in_parallel(partial(_rows, is_list=bool(start)), blocks):
             if part is None:
                 return None
@@ -66,7 +68,9 @@ def read_flat_rows(file: InputFile, encoding: str | None) -> Sheet | None:
     return _sheet(file.name, parts, is_list=bool(start))
 
 
-def _blocks(chunks: Iterator[bytes], list_end: bytes, room: int) -> Iterator[bytes]:
+def _blocks(
+    chunks: Iterator[bytes], start: bytes, is_empty_list: Callable[[bytes], bool], room: int
+) -> Iterator[bytes]:
     """Cut where a row seems to start. In a list, each row has a comma after it. An empty block gives up."""
     rest = b""
     for chunk in chunks:
@@ -76,10 +80,10 @@ def _blocks(chunks: Iterator[bytes], list_end: bytes, room: int) -> Iterator[byt
         rest = chunk[found.end() :] if found else rest + chunk
         if (room := room - len(chunk)) < 0 or len(rest) > 16 * _BLOCK_BYTES:
             yield b""
-    for bracket in reversed(list_end):
-        rest = rest.rstrip(b" \t\r\n")
-        rest = rest[:-1] if rest.endswith(bytes([bracket])) else b""
-    yield rest + b"," * bool(list_end)
+    if start:
+        rows, bracket, end = rest.rpartition(b"]")
+        rest = rows + b"," if is_empty_list(start + bracket + end) else b""
+    yield rest
 
 
 def _rows(block: bytes, is_list: bool) -> _Rows | None:

@@ -18,7 +18,7 @@ from treec.io.sheet import Sheet
 def read_json(file: InputFile, encoding: str | None) -> Sheet:
     """One list of rows, alone or as the only list in an object; or JSON Lines."""
     plainly = cache(partial(_read_any, file, encoding))
-    if (sheet := read_flat_rows(file, encoding)) is None:
+    if (sheet := read_flat_rows(file, encoding, _is_empty_list)) is None:
         return plainly()
 
     def real_numbers(name: str) -> Sequence[str]:
@@ -30,12 +30,23 @@ def read_json(file: InputFile, encoding: str | None) -> Sheet:
 
 def _read_any(file: InputFile, encoding: str | None) -> Sheet:
     documents = list(_documents(file.read_text(encoding=encoding), file.name))
-    if len(documents) == 1:
-        document = documents[0][1]
-        lists = [value for value in document.values() if isinstance(value, list)] if isinstance(document, dict) else []
-        if isinstance(document, list) or len(lists) == 1:
-            return records_sheet(file.name, lists[0] if lists else document)
+    if (rows := _only_list(documents)) is not None:
+        return records_sheet(file.name, rows)
     return records_sheet(file.name, [row for _, row in documents], [line for line, _ in documents])
+
+
+def _only_list(documents: list[tuple[int, Any]]) -> list[Any] | None:
+    document = documents[0][1] if len(documents) == 1 else None
+    values = document.values() if isinstance(document, dict) else [document]
+    lists = [value for value in values if isinstance(value, list)]
+    return lists[0] if len(lists) == 1 else None
+
+
+def _is_empty_list(text: bytes) -> bool:
+    try:
+        return _only_list(list(_documents(text.decode(), ""))) == []
+    except (TreecError, UnicodeError):
+        return False
 
 
 def _documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
