@@ -166,6 +166,13 @@ def test_a_list_is_learned_without_loading_the_score_learner_or_the_findings():
     assert "treec.training.train" in loaded and not loaded & {"treec.learner.score", "treec.api.check"}
 
 
+def test_an_odd_cell_does_not_make_classes_of_a_continuous_target(write):
+    rows = "x,y\n" + "".join(f"{at // 6},{at * 1.25}\n" for at in range(300))
+    assert treec.learn(write("code.csv", f"{rows}4,030\n"), "y").training.score.fit.r_squared > 0.9
+    with pytest.raises(treec.TreecError, match="302: `oops` in `y` is not a number"):
+        treec.learn(write("word.csv", f"{rows}4,oops\n"), "y")
+
+
 def test_a_target_that_turns_continuous_late_is_a_number():
     y = np.append(np.zeros(2500), np.random.default_rng(0).uniform(50, 60, 500))
     assert treec.learn(pl.DataFrame({"x": y > 0, "y": y})).training.score.fit.r_squared > 0.99

@@ -30,6 +30,7 @@ _HEAD = 2000  # rows; enough to show most continuous targets, and to rule most c
 _FEW_CLASSES, _MOST_LISTED = 10, 6
 _FEW_NUMBERS = 20  # so few whole numbers are always classes
 _ORDERLY, _ROUGH_BINS = 3, 16  # two arbitrary halves of some codes seldom differ so many times in information gain
+_ODD_SHARE = 0.02  # so few other cells among amounts are slips; among codes, more start with 0
 _LOOKUP_ROWS = 100  # a smaller table with a new answer in every row may be a lookup table
 # The 15 digits of a score must hold its points, and their fractions.
 _LEAST_SPREAD, _LARGEST = 1e-8, 1e13
@@ -142,8 +143,9 @@ def _likely_targets(columns: Iterable[Column]) -> list[str]:
 def _is_continuous(target: Coded) -> bool:
     """Too many numbers or dates, each too rare, to be classes."""
     classes, rows = len(target.levels), len(target.values)
-    # Amounts such as `$12` and `893,17` stay text as classes.
-    are_amounts = all(re.fullmatch(r"\W{0,2}(?!0\d)\d[\d.,\s]*\W{0,2}", str(level)) for level in target.levels)
+    # Amounts such as `$12` and `893,17` stay text as classes, and so do plain ones beside an odd cell.
+    is_odd = [not re.fullmatch(r"\W{0,2}(?!0\d)\d[\d.,\s]*\W{0,2}", str(level)) for level in target.levels]
+    are_amounts = max(sum(is_odd) / max(classes, 1), target.counts[1:][is_odd].sum() / max(rows, 1)) <= _ODD_SHARE
     has_fractions = target.type is Type.NUMBER and any(isinstance(v, float) and v % 1 for v in target.levels)
     if not (target.type.is_ordered or are_amounts) or classes <= (10 if has_fractions else _FEW_NUMBERS):
         return False
