@@ -75,3 +75,9 @@ def test_they_end_a_rule_alike(start):
     for test, ending, following in product(["x < 1", "x < 1 and thenx is a"], ENDINGS, ["", "\notherwise q"]):
         text = f"{start} {test} {ending}{following}"
         assert reading(text) == reading(with_tabs(text)), text
+
+
+@pytest.mark.parametrize("end", ["", " ", "  ", " \n"])
+def test_the_end_of_the_file_is_placed_at_the_last_word(end):
+    with pytest.raises(treec.TreecError, match=":1:10: the file ends"):
+        treec.parse("if a is b" + end)

@@ -71,7 +71,10 @@ def explain_syntax(error: UnexpectedCharacters | UnexpectedToken, text: str) -> 
         ("something else", None),
     )
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
-        end = Place(error.token.end_line or 1, error.token.end_column or 1)
+        # A `PLAIN` token takes in the space after it.
+        end = Place(
+            error.token.end_line or 1, (error.token.end_column or 1) - text.endswith(" ", 0, error.token.end_pos or 0)
+        )
         return Mistake(f"the file ends where {expected} should follow", end, hint)
 
     place, start = Place(error.line, error.column), error.pos_in_stream or 0
