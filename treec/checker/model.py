@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator
-from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from treec.checker.axis import lowest
@@ -13,14 +13,17 @@ from treec.checker.derived import derivations
 from treec.checker.index import EVERY, Rules, before, members
 from treec.checker.local_search import LocalSearch, is_long
 from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
+from treec.checker.shortening import Drops, Shortener, in_place, sole_condition
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import And, Condition, Not, Or, Relation, Test, all_of, any_of, conditions_of
+from treec.rules.conditions import And, Condition, Not, Relation, Test, all_of, conditions_of
 from treec.rules.lower import Formula, lower
 from treec.rules.statements import GAP
 
 MOST_BOXES = 20
+# Each question about a rule tries them all, and a long `or` has a question for each condition.
+_MOST_SHOWN = 32
 
 
 class Model:
@@ -94,28 +97,42 @@ class Model:
     def is_redundant(self, rule: int) -> bool:
         return self._is_indifferent(rule, self.list.regions[rule])
 
-    def needless_conditions(self, rule: int, test: Test) -> Iterator[tuple[Condition, Test]]:
-        """Each condition of the rule's test that can go, with the test as it would then be."""
+    def needless_conditions(self, rule: int, test: Test) -> list[Condition]:
+        """Each condition of the rule's test that can go on its own."""
+        found: list[Condition] = []
+
+        def note(condition: Condition, _: Test) -> bool:
+            found.append(condition)
+            return False
+
+        self.shortened(rule, test, note)
+        return found
+
+    def shortened(self, rule: int, test: Test, drops: Drops) -> Test:
+        """The rule's test, less what goes from the first part that loses anything. The same object if none does."""
         if isinstance(test, Condition):
-            return
-        parts, needed = parts_of(test), self._needed(rule)
+            return test
+        parts, needed, outside = parts_of(test), self._needed(rule), self.space.outside
         regions = self._written_parts[rule] if test is self.rules.rules[rule].test else list(map(self.region, parts))
+        may_gain = partial(self._gains_nothing, rule)
         for at, part in enumerate(parts):
             if at in needed and isinstance(part, Condition):
                 continue
             others = intersection(regions[:at] + regions[at + 1 :])
-            for condition, rest in without_each(part):
-                if rest is None and len(parts) == 1:
-                    continue
-                if self.is_same(rule, regions[at], self.region(rest), others):
-                    yield condition, all_of(*parts[:at], *([rest] if rest else []), *parts[at + 1 :])
+            if (condition := sole_condition(part)) is None:
+                shortener = Shortener(self.region, outside, may_gain, partial(self._is_indifferent, rule))
+                from_part = in_place(drops, all_of, parts[:at], parts[at + 1 :])
+                if (shorter := shortener.shortened(part, others, from_part)) is not part:
+                    return all_of(*parts[:at], shorter, *parts[at + 1 :])
+                continue
+            is_needless = len(parts) > 1 and may_gain(others & outside(regions[at]))
+            if is_needless and drops(condition, shorter := all_of(*parts[:at], *parts[at + 1 :])):
+                return shorter
+        return test
 
-    def is_same(self, rule: int, old: Region, new: Region, within: Region | None = None) -> bool:
-        """Whether the rule can trade one region for another, `within` the rest of its test, and change no answer."""
-        within, outside = within or Region({}), self.space.outside
-        if not self._gains_nothing(rule, intersection((within, new, outside(old)))):
-            return False
-        return not (new.box or new.choices) or self._is_indifferent(rule, intersection((within, old, outside(new))))
+    def may_always_hold(self, rule: int) -> bool:
+        """Whether the rule can lose its test, and change no answer."""
+        return self._gains_nothing(rule, self.space.outside(self.list.regions[rule]))
 
     def may_take_in(self, rule: int, other: int) -> bool:
         """Whether the rule can hold for the rows of another too, and change no answer."""
@@ -142,7 +159,7 @@ class Model:
         if self._shown[rule]:  # it got past the earlier rules, and is at most a condition away
             self._search.start_at(self._shown[rule][0])
         if hit := self._search.surprise(region, expected, among, rule):
-            self._shown[rule].append(hit.point)
+            self._shown[rule][_MOST_SHOWN - 1 :] = [hit.point]
         return hit
 
     def _would_conflict(self, rule: int, region: Region) -> bool:
@@ -159,15 +176,3 @@ class Model:
 
 def parts_of(test: Test | None) -> tuple[Test, ...]:
     return test.parts if isinstance(test, And) else (test,) if test else ()
-
-
-def without_each(test: Test) -> Iterator[tuple[Condition, Test | None]]:
-    if isinstance(test, Not):
-        yield from ((condition, rest and replace(test, part=rest)) for condition, rest in without_each(test.part))
-    elif isinstance(test, And | Or):
-        join = all_of if isinstance(test, And) else any_of
-        for at, part in enumerate(test.parts):
-            for condition, rest in without_each(part):
-                yield condition, join(*test.parts[:at], *([rest] if rest else []), *test.parts[at + 1 :])
-    else:
-        yield test, None

@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeGuard, cast
 
 from treec.checker.derived import view_of
 from treec.checker.joining import Joiner
-from treec.checker.model import Model, without_each
+from treec.checker.model import Model
 from treec.checker.reasons import has_reasons
+from treec.checker.shortening import Drops, Shortener
 from treec.checker.solver import Budget
 from treec.checker.space import Region, union
 from treec.rules.ast import RuleSet
@@ -111,6 +112,9 @@ class _Editor:
         )
         return all(any(name in names_in([rule]) for rule in others) for name in lost)
 
+    def _drops(self, at: int) -> Drops:
+        return lambda _, shorter: self._may({at: shorter})
+
     def repeat(self, *steps: Callable[[_Editor], None]) -> _Editor:
         edits = -1
         while edits != self._edits:
@@ -135,33 +139,28 @@ class _Editor:
 
     def drop_conditions(self) -> None:
         for at, test in self._tests():
-            while shorter := next(
-                (t for _, t in self._model.needless_conditions(at, test) if self._may({at: t})), None
-            ):
+            while (shorter := self._model.shortened(at, test, self._drops(at))) is not test:
                 self._set(at, test := shorter)
         at, last = next(reversed(self._rules.items()))
         is_plain = last.test is not None and last.name is None and self._original.match_any is None
-        if (
-            is_plain
-            and self._may({at: None})
-            and self._model.is_same(at, self._model.list.regions[at], self._model.region(None))
-        ):
+        if is_plain and self._may({at: None}) and self._model.may_always_hold(at):
             self._set(at, None)
 
     def shorten_score(self) -> None:
         """Drop the rules that add nothing, and the conditions that make no difference to their own rule."""
         model = self._model
+
+        def is_empty(region: Region) -> bool:
+            return model.list.any_point(region) is None
+
+        shortener = Shortener(model.region, model.space.outside, is_empty, is_empty)
         for at, test in self._tests():
-            if not self._rules[at].points or model.list.any_point(model.list.regions[at]) is None:
+            if not self._rules[at].points or is_empty(model.list.regions[at]):
                 if len(self._rules) > 1 and self._may({}, at):
                     self._drop(at)
                 continue
-            for _, shorter in without_each(test):
-                was, now = model.region(test), model.region(shorter)
-                is_same = shorter and model.list.any_point(now, [was]) is model.list.any_point(was, [now]) is None
-                if is_same and self._may({at: shorter}):
-                    self._set(at, shorter)
-                    break
+            if (shorter := shortener.shortened(test, Region({}), self._drops(at))) is not test:
+                self._set(at, shorter)
 
     def join_rules(self) -> None:
         """`a and b` and `a and c`, with one outcome, become `a and (b or c)`. A named rule keeps to itself."""

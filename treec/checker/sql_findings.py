@@ -212,7 +212,7 @@ class SqlChecker(Checker):
         # Where two make each other needless, the later is blamed. A needless test for NULL is mere caution.
         idle = {
             condition.column: condition
-            for condition, _ in alone.needless_conditions(0, test)
+            for condition in alone.needless_conditions(0, test)
             if condition.place
             and places[condition.place] == 1
             and NAN not in condition.constants

@@ -33,8 +33,8 @@ class Survey(Model):
         """Each condition that can go from a rule that cannot."""
         asked = (at for at in reversed(self.written) if at not in self.redundant and at not in self.dead)
         tests = ((at, self.rules.rules[at].test) for at in asked)
-        found = {at: list(self.needless_conditions(at, test)) for at, test in tests if test}
-        return ((at, condition) for at in reversed(found) for condition, _ in found[at])
+        found = {at: self.needless_conditions(at, test) for at, test in tests if test}
+        return ((at, condition) for at in reversed(found) for condition in found[at])
 
     def hiding(self, rule: int, among: Rules) -> list[int]:
         """Some of these rules that cover a dead one between them, and of which none can be spared."""

@@ -137,20 +137,29 @@ def lower(test: Test, columns: Mapping[str, Input], truth: bool = True) -> Formu
 def join(kind: type[All | Some], formulas: Iterable[Formula]) -> Formula:
     """Flatten, and merge the tests on one column into the first of them."""
     parts: list[Formula] = []
-    first: dict[Subject, tuple[int, ValueSet]] = {}
+    # By column: the position of its first test, and the values of each.
+    tests: dict[Subject, tuple[int, list[ValueSet]]] = {}
     for formula in formulas:
         for part in formula.parts if isinstance(formula, kind) else (formula,):
             if not isinstance(part, In):
                 parts.append(part)
-            elif part.column not in first:
-                first[part.column] = len(parts), part.values
+            elif part.column not in tests:
+                tests[part.column] = len(parts), [part.values]
                 parts.append(part)
             else:
-                index, values = first[part.column]
-                values = values & part.values if kind is All else values | part.values
-                first[part.column] = index, values
-                parts[index] = In(part.column, values)
+                tests[part.column][1].append(part.values)
+    for column, (index, sets) in tests.items():
+        if len(sets) > 1:
+            parts[index] = In(column, _merged(kind, sets))
     return parts[0] if len(parts) == 1 else kind(tuple(parts))
+
+
+def _merged(kind: type[All | Some], sets: list[ValueSet]) -> ValueSet:
+    """By halves: to add one set at a time would take the square of their number."""
+    if len(sets) == 1:
+        return sets[0]
+    first, second = _merged(kind, sets[: len(sets) // 2]), _merged(kind, sets[len(sets) // 2 :])
+    return first & second if kind is All else first | second
 
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:
