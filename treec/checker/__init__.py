@@ -19,11 +19,13 @@ matches all.
 of rules are bit masks, so the rules whose boxes meet a region are found at once (`index`), and the others are left out.
 A few likely corners are tried first. Most questions have a point for an answer, which a few steps from the last such
 point often reach (`local_search`, and `row_search` where axes are computed), and one point answers many of them
-(`needed`). That leaves the solver mainly the proofs (`survey`).
+(`needed`). That leaves the solver mainly the proofs (`survey`). A condition inside an `or` is judged on just the rows
+at which it matters (`shortening`).
 
 **Readable answers.** A point is widened into a box, as far as the finding still holds (`boxes`), so that a gap reads as
 a condition and not as a single row. A diff would need many boxes to get round each earlier rule, so it names those
-rules as exceptions (`differences`), and leaves out a region that others cover (`cover`).
+rules as exceptions (`differences`), and leaves out a region that others cover (`cover`). A box with
+patterns is told without those that another settles (`patterns`).
 
 **Tied axes.** A comparison of two columns, a pattern and a definition are each one more axis (`subjects`): the sign of
 `a - b`, whether `s` starts with "B", the cells of `risk`. The question stays the same, but not every point is now that

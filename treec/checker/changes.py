@@ -25,7 +25,7 @@ from treec.rules.conditions import Test, always
 from treec.rules.describe import describe
 from treec.rules.expressions import Expression
 from treec.rules.lower import ALWAYS, All, Formula, In, Pair, Some, memberships
-from treec.rules.phrase import terms_in
+from treec.rules.phrase import abridged, terms_in
 from treec.rules.statements import Input
 from treec.rules.types import Outcome, Type
 from treec.rules.values import Choices, Cut, Ranges
@@ -58,7 +58,7 @@ class Change:
     # `test` in parts that are easier to read: the rows for which `bounds` holds, and none of the `exceptions` does.
     bounds: Test | None = field(default=None, repr=False)
     exceptions: tuple[Test, ...] = field(default=(), repr=False)
-    # The same, as text.
+    # The same, as text for people: a very long test is cut.
     where: str = field(default="", repr=False)
     unless: tuple[str, ...] = field(default=(), repr=False)
 
@@ -70,7 +70,7 @@ class Change:
 
 def describer(aligned: Alignment) -> Callable[[Piece, Row | None], Change]:
     """From a piece and its example to a change, whose two answers are still to be filled in."""
-    terms = terms_in(RuleSet((), tuple(aligned.columns.values())))
+    terms = terms_in(declared := RuleSet((), tuple(aligned.columns.values())))
 
     def told(test: Test | None) -> str:
         return " ".join(terms(test or always(next(iter(aligned.columns), "anything"))))
@@ -78,9 +78,11 @@ def describer(aligned: Alignment) -> Callable[[Piece, Row | None], Change]:
     def change_in(piece: Piece, row: Row | None) -> Change:
         bounds = piece.space.test(piece.box) if piece.box else None
         test = describe(piece.formula) if piece.exceptions else bounds
-        exceptions, where = tuple(map(piece.space.test, piece.exceptions)), told(bounds)
-        change = Change(told(test) if exceptions else where, None, None, row, test, possible=row is None)
-        return replace(change, bounds=bounds, exceptions=exceptions, where=where, unless=tuple(map(told, exceptions)))
+        exceptions, whole = tuple(map(piece.space.test, piece.exceptions)), told(bounds)
+        where = abridged(bounds, whole, declared) if bounds else whole
+        unless = tuple(abridged(each, told(each), declared) for each in exceptions)
+        change = Change(told(test) if exceptions else whole, None, None, row, test, possible=row is None)
+        return replace(change, bounds=bounds, exceptions=exceptions, where=where, unless=unless)
 
     return change_in
 

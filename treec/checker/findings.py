@@ -23,7 +23,7 @@ from treec.rules.ast import RuleSet
 from treec.rules.blanks import NAN
 from treec.rules.conditions import Test, mentions
 from treec.rules.expressions import Expression
-from treec.rules.phrase import phrase
+from treec.rules.phrase import abridged, phrase
 from treec.rules.source import Place, Placed
 from treec.rules.spelling import spell
 from treec.rules.statements import GAP, Assertion, DecisionList, Definition, Monotone, Scorecard, labels_of
@@ -137,7 +137,11 @@ class Checker:
                 return
             test = self._space.test(box) if box else None
             when = phrase(test, self._rules) if test else None
-            message = f"no rule decides when {when}" if when else "no rule decides any row"
+            message = (
+                f"no rule decides when {abridged(test, when, self._rules)}"
+                if test and when
+                else "no rule decides any row"
+            )
             if example and None in example.values():
                 message += " (only rows with a missing value)"
             possible = mentions(test, self._computed) or example is None

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 from treec.checker.affixes import AffixAxis, affixes_in
 from treec.checker.axis import Axis, lowest
 from treec.checker.derived import Derivation, Sum, computed, formulas_in, sources_of
+from treec.checker.patterns import concise
 from treec.checker.subjects import Patterns, subjects_of, text_with
 from treec.rules.blanks import NAN
 from treec.rules.conditions import Test, all_of
@@ -92,7 +93,8 @@ def union(regions: Sequence[Region]) -> Region:
     for region in regions:
         for axis in hull:
             hull[axis] |= region.box[axis]
-    return Region(hull, (tuple(regions),))
+    is_one_bound = len(hull) == 1 and all(len(region.box) == 1 and not region.choices for region in regions)
+    return Region(hull, () if is_one_bound else (tuple(regions),))
 
 
 class Space:
@@ -137,7 +139,7 @@ class Space:
         self.patterns = {at: Patterns(axes) for at, axes in matches.items()}
         self._valued = [at for at, subject in enumerate(subjects) if not isinstance(subject, Match)]
         # The boxes of one check or diff share most of their bounds.
-        self._bound = cache(lambda axis, mask: describe(self._membership(axis, mask)))
+        self._bound = cache(lambda axis, mask: describe(self.formula({axis: mask})))
         self.wants_rows = self.allows_infinity = False
         optional = (at for at in self.inputs if self.axes[at].first_value)
         self.all_present = Region({at: self.axes[at].present for at in optional})
@@ -165,10 +167,12 @@ class Space:
         return region.opposite
 
     def formula(self, box: Box) -> Formula:
-        return join(All, [self._membership(axis, box[axis]) for axis in sorted(box)])
+        return concise(join(All, [self._membership(axis, box[axis]) for axis in sorted(box)]))
 
     def test(self, box: Box) -> Test:
         """The box, which must have a bound, in the rule language."""
+        if self.patterns:
+            return describe(self.formula(box))
         return all_of(*(self._bound(axis, box[axis]) for axis in sorted(box)))
 
     def _membership(self, axis: int, mask: int) -> Formula:

@@ -1,19 +1,62 @@
 """Tests and expressions in the words of the rule language."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import And, Between, Compare, IsMissing, Member, Not, Or, Pattern, Relation, Test
+from treec.rules.conditions import (
+    And,
+    Between,
+    Compare,
+    IsMissing,
+    Member,
+    Not,
+    Or,
+    Pattern,
+    Relation,
+    Test,
+    columns_of,
+)
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression
 from treec.rules.sharing import once_per_object
 from treec.rules.spelling import BARE_WORD, quote, spell
 from treec.rules.statements import Definition
 from treec.rules.types import Value
 
+# In characters.
+_LONGEST = 600
+_SHOWN = 3
+
 
 def phrase(test: Test, rules: RuleSet) -> str:
     return " ".join(terms(test, rules))
+
+
+def abridged(test: Test, whole: str, rules: RuleSet) -> str:
+    """A test's `whole` phrase, for people. If it is very long, most of a run of like tests or values is counted."""
+    return whole if len(whole) <= _LONGEST else _abridged(test, rules)
+
+
+def _abridged(test: Test, rules: RuleSet) -> str:
+    if isinstance(test, Member) and len(test.constants) > 2 * _SHOWN:
+        start = _term(replace(test, constants=test.constants[:_SHOWN]), rules).removesuffix(")")
+        return f"{start}, … {len(test.constants) - _SHOWN:,} more)"
+    if isinstance(test, Not):
+        return f"not ({_abridged(test.part, rules)})"
+    if not isinstance(test, And | Or):
+        return _term(test, rules)
+    alike = defaultdict[tuple[type, frozenset[str]], list[Test]](list)
+    for part in test.parts:
+        alike[type(part), frozenset(columns_of(part))].append(part)
+    words = []
+    for parts in alike.values():
+        shown = parts[:_SHOWN] if len(parts) > 2 * _SHOWN else parts
+        words += [("({})" if isinstance(part, And | Or) else "{}").format(_abridged(part, rules)) for part in shown]
+        if len(shown) < len(parts):
+            words.append(f"… {len(parts) - len(shown):,} more like these")
+    return (" and " if isinstance(test, And) else " or ").join(words)
 
 
 def terms(test: Test, rules: RuleSet) -> list[str]:
