@@ -1,14 +1,17 @@
 """Long lists of `or` and of patterns: the work that they take, and how they are told."""
 
 import random
+import shutil
 from itertools import product
 
 import pytest
 
 import treec
 from tests.support import reference
+from tests.support.running import skip_or_fail
 from treec.checker import model, space
 from treec.checker.patterns import concise
+from treec.engines.runners import run_javascript
 from treec.rules.conditions import Affix
 from treec.rules.lower import All, In, Match, Some, join
 from treec.rules.values import Choices
@@ -56,6 +59,12 @@ def test_sets_of_one_column_are_merged_by_halves(monkeypatch):
     monkeypatch.setattr(Choices, "_combine", lambda a, b, keep: sizes.append(len(a.listed)) or combine(a, b, keep))
     merged = join(Some, (In("c", Choices(frozenset({str(at)}))) for at in range(256)))
     assert len(merged.values.listed) == 256 and sum(sizes) <= 256 * 8
+
+
+def test_verify_does_not_wait_for_the_optimizer_of_node():
+    shutil.which("node") or skip_or_fail("no Node on the PATH")
+    source = "const explain = row => [process.execArgv.includes(row.flag), null];"
+    assert run_javascript(source, [{"flag": "--no-opt"}]) == [(True, None)]
 
 
 @pytest.mark.parametrize("count", [3, 60])

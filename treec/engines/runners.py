@@ -29,7 +29,10 @@ def run_javascript(source: str, rows: _Rows) -> list[Explanation] | None:
     entries = (", ".join(f"[{javascript_literal(n)}, {javascript_literal(v)}]" for n, v in row.items()) for row in rows)
     listed = ",\n".join(f"[{each}]" for each in entries)
     program = f"{source}\nconsole.log(JSON.stringify([{listed}].map(row => explain(Object.fromEntries(row)))));"
-    result = subprocess.run([node, "--input-type=module"], input=program, capture_output=True, encoding="utf-8")
+    # V8's optimizer can take seconds and a gigabyte over a long `or`, and Node waits for it before it ends.
+    result = subprocess.run(
+        [node, "--no-opt", "--input-type=module"], input=program, capture_output=True, encoding="utf-8"
+    )
     if result.returncode:
         raise TreecError(f"Node could not run the JavaScript: {result.stderr.strip()[-400:]}")
     return [(outcome, label) for outcome, label in json.loads(result.stdout)]
