@@ -135,6 +135,7 @@ class Not:
 
 Condition: TypeAlias = Compare | Member | Between | IsMissing | Relation | Pattern
 Test: TypeAlias = Condition | And | Or | Not
+_JUNCTIONS = (And, Or)
 _COMPOUNDS = frozenset({And, Or, Not})
 
 
@@ -172,7 +173,7 @@ def _nested_conditions(test: Test) -> Iterator[Condition]:
     pending = [test]
     while pending:
         test = pending.pop()
-        if isinstance(test, And | Or):
+        if isinstance(test, _JUNCTIONS):
             pending.extend(reversed(test.parts))
         elif isinstance(test, Not):
             pending.append(test.part)

@@ -1,6 +1,6 @@
 """Tests and expressions in the words of the rule language."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from treec.rules.conditions import (
     Relation,
     Test,
     columns_of,
+    conditions_of,
 )
 from treec.rules.expressions import Arithmetic, Column, Constant, Expression
 from treec.rules.sharing import once_per_object
@@ -36,7 +37,14 @@ def phrase(test: Test, rules: RuleSet) -> str:
 
 def abridged(test: Test, whole: str, rules: RuleSet) -> str:
     """A test's `whole` phrase, for people. If it is very long, most of a run of like tests or values is counted."""
-    return whole if len(whole) <= _LONGEST else _abridged(test, rules)
+    return _abridged(test, rules) if len(whole) > _LONGEST and _may_have_run(test) else whole
+
+
+def _may_have_run(test: Test) -> bool:
+    """Many tests are long only by their many columns."""
+    conditions = list(conditions_of(test))
+    uses = Counter(condition.column for condition in conditions)
+    return max(*uses.values(), *(len(c.constants) for c in conditions if isinstance(c, Member)), 0) > 2 * _SHOWN
 
 
 def _abridged(test: Test, rules: RuleSet) -> str:
