@@ -110,24 +110,26 @@ def test_check(seeds):
             assert_example_shows(finding, rules, rows)
 
 
-def long_rules(random):
+def long_rules(random, has_choices):
     """Enough narrow rules over a small grid that late ones are live, and the shortcuts for long lists are taken."""
 
     def test(name):
         low = random.randrange(5)
         either = f"({name} is {low} or {random.choice('abcd')} is {random.randrange(5)})"
-        return random.choice([*[f"{name} is {low}"] * 4, f"{name} >= {low} and {name} < {low + 2}", either])
+        return random.choice(
+            [*[f"{name} is {low}"] * 4, f"{name} >= {low} and {name} < {low + 2}", *[either] * has_choices]
+        )
 
     tests = (" and ".join(map(test, random.sample("abcd", random.choice([2, 3, 3, 4])))) for _ in range(70))
     lines = [f"input {name}: integer from 0 to 4, required" for name in "abcd"]
     return [*lines, "output o: p, q", *(f"if {test} then {random.choice('pq')}" for test in tests)]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_long_list(seed, monkeypatch):
     monkeypatch.setattr("treec.checker.local_search._SHORT", 0)
     monkeypatch.setattr("treec.checker.solvers._FEW", 0)
-    loaded = treec.parse("\n".join([*long_rules(Random(seed)), *["otherwise p"] * (seed % 2)]))
+    loaded = treec.parse("\n".join([*long_rules(Random(seed), seed < 4), *["otherwise p"] * (seed % 2)]))
     rules, findings = loaded.ast, treec.check(loaded).findings
     rows = [dict(zip("abcd", map(float, values), strict=True)) for values in product(range(5), repeat=4)]
 

@@ -80,9 +80,10 @@ class Cover:
         yield from self._tell()
 
     def _is_inside(self, piece: Piece, others: Sequence[Piece]) -> bool:
-        regions = [other.region for other in others]
-        is_likely = any(piece.point in region for region in regions)
-        return is_likely and self._rules.any_point(piece.region & self._within, regions) is None
+        for other in others:
+            if piece.point in other.region:
+                return self._rules.any_point(piece.region & self._within, [each.region for each in others]) is None
+        return False
 
     def _tell(self) -> list[Piece]:
         pieces, self._pending = self._pending, []

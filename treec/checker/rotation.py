@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from treec.checker.axis import lowest
 from treec.checker.boxes import box_at
-from treec.checker.index import Rules, all_but_each, members
+from treec.checker.index import Rules, all_but_each, before, members
 from treec.checker.rule_list import RuleList
 from treec.checker.space import Point, Region
 
@@ -36,6 +36,14 @@ def surprises_along(rules: RuleList, point: Point, axis: int, expected: Rules, a
     lines = (line for at, line in _lines(rules, point, rules.active & among, ~expected) if at == axis)
     deciders = _deciders(rules, point, axis, next(lines, 0))
     return sum(own for rule, own in deciders if not expected >> rule & 1) & _cells(within, point, axis)
+
+
+def neighbours(rules: RuleList, point: Point, wanted: Rules) -> Iterator[tuple[int, Point]]:
+    """The wanted rules that decide a point one step away, each with such a point."""
+    for axis, line in _lines(rules, point, rules.active & before(wanted.bit_length()), wanted):
+        for rule, own in _deciders(rules, point, axis, line & before((line & wanted).bit_length())):
+            if wanted >> rule & 1:
+                yield rule, _moved(point, axis, own)
 
 
 def _deciders(rules: RuleList, point: Point, axis: int, line: Rules) -> Iterator[tuple[int, int]]:

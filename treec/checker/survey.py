@@ -7,7 +7,7 @@ from treec.checker.index import Rules, before, members, selected, set_of
 from treec.checker.local_search import is_long
 from treec.checker.model import MOST_BOXES, Model
 from treec.checker.needed import NeededParts
-from treec.checker.rotation import sole_holders
+from treec.checker.rotation import neighbours, sole_holders
 from treec.checker.space import Box, Point, Region, overlap
 from treec.rules.conditions import Condition
 from treec.rules.statements import GAP
@@ -83,12 +83,19 @@ class Survey(Model):
     @cached_property
     def _points(self) -> dict[int, Point]:
         """For each rule that is not dead, a point that it decides."""
-        points, gap = {}, 1 << len(self.rules.rules)
-        for at in reversed(self.written):
+        points, gap = dict[int, Point](), 1 << len(self.rules.rules)
+        left = set_of(self.written)
+        # Where rules have choices, the index cannot tell which lie in a line.
+        rotates = self._is_long and not any(region.choices for region in self.list.regions)
+        while left:
+            left ^= 1 << (at := left.bit_length() - 1)
             if hit := self._search.surprise(self.list.regions[at], before(at), before(at) | gap, at):
-                points[at] = hit.point
-                self._shown[at].append(hit.point)
-        return points
+                found = {at: hit.point, **dict(neighbours(self.list, hit.point, left) if rotates else ())}
+                points |= found
+                left &= ~set_of(found)
+        for at, point in points.items():
+            self._shown[at].append(point)
+        return dict(sorted(points.items(), reverse=True))
 
     @cached_property
     def _live(self) -> Rules:

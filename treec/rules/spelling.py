@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
 from treec.rules.types import Outcome
 
@@ -40,8 +41,13 @@ def spell(value: Outcome | Decimal) -> str:
     if isinstance(value, Decimal):
         return f"{value:f}"
     if isinstance(value, str):
-        return value if BARE_WORD.fullmatch(value) else quote(value)
+        return _spelled(value)
     return cell_text(value).removesuffix(".0")
+
+
+@lru_cache(4096, typed=True)
+def _spelled(text: str) -> str:
+    return text if BARE_WORD.fullmatch(text) else quote(text)
 
 
 def quote(text: str) -> str:
