@@ -12,6 +12,7 @@ REFINEMENT = 1.0  # all that it costs to change again what has been changed; a s
 MANY_ROWS = 1 / 3  # an edit that moves this share of the rows costs double
 SCORE_DOUBT = 1.4  # tuned; times a score's costs, since its old points have a sampling error of their own
 LEAST_DISPERSION = 1e-24  # far under that of any number that a score can hold
+NO_WEIGHT = 1e-9  # of a total; less is what rounding leaves when all its parts are taken away
 RIDGE = 0.25  # keeps points finite where every row is an event: a spread of 2 in log odds
 
 NEAR = 0.05  # two thresholds with only this share of the rows between them may be two estimates of one

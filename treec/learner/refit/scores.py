@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from treec.rules.conditions import Test
 from treec.rules.expressions import Points
 from treec.rules.lower import Formula
 from treec.rules.statements import Result, Rule
-from treec.table.columns import Array
+from treec.table.columns import Array, unique
 
 
 class Scale(NamedTuple):
@@ -41,6 +42,16 @@ class Scale(NamedTuple):
         level, slope = fit_points(loss, design, np.zeros(2), constants.RIDGE).points.tolist()
         unit = spread / slope if slope else math.inf
         return cls(mean - level * unit, unit)
+
+
+class _Levels(NamedTuple):
+    """The distinct scores, and which is each row's."""
+
+    scores: Array
+    of_row: Array
+    # The weights, and then the weighted targets: by row, and by score.
+    amounts: Array
+    totals: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,35 +98,54 @@ class ScoreObjective(Objective):
         )
 
     @cached_property
-    def _slopes(self) -> tuple[Array, Array]:
-        return self.loss.slopes(self._scores)
+    def _levels(self) -> _Levels:
+        scores, of_row = np.unique(self._scores, return_inverse=True)
+        amounts = np.array([self.loss.weights, self.loss.weights * self.loss.targets])
+        return _Levels(scores, of_row, amounts, np.array([np.bincount(of_row, each) for each in amounts]))
 
-    def _moved(self, edit: Edit) -> tuple[Array, Loss]:
-        """The rows whose score changes, and their loss, with the new scores as its offsets."""
-        shifts = np.sum([self._added(rule) - self._added(self.draft.get(at)) for at, rule in edit.items()], axis=0)
-        part = self._part(rows := np.flatnonzero(shifts))
-        return rows, replace(part, offsets=part.offsets + shifts[rows] / self.scale.unit)
+    def _pooled(self, rows: Array, kinds: Array) -> tuple[Loss, Array]:
+        """The loss with the rows of one score and kind as one, and the kind of each. Other rows are of kind 0.
+
+        A score has few values, and pooling changes the deviance only by a constant.
+        """
+        scores, of_row, amounts, totals = self._levels
+        keys = kinds * len(scores) + of_row[rows]
+        if (size := keys.max(initial=0) + 1) > len(of_row):
+            held, keys = np.unique(keys, return_inverse=True)
+        else:
+            held = np.arange(size)
+        kind, level = np.divmod(np.append(np.arange(len(scores)), held), len(scores))
+        sums = [np.bincount(keys, each[rows], len(held)) for each in amounts]
+        weights, targets = (
+            np.append(total - np.bincount(held % len(scores), own, len(scores)), own)
+            for total, own in zip(totals, sums, strict=True)
+        )
+        at = np.flatnonzero(weights > constants.NO_WEIGHT * totals[0, level])
+        pooled = replace(self.loss, targets=targets[at] / weights[at], weights=weights[at], offsets=scores[level[at]])
+        return pooled, kind[at]
+
+    def _moved(self, edit: Edit) -> tuple[Array, Array]:
+        """The rows whose score changes, and by how much."""
+        shifts = reduce(add, (self._added(rule) - self._added(self.draft.get(at)) for at, rule in edit.items()))
+        return (rows := np.flatnonzero(shifts != 0)), shifts[rows] / self.scale.unit
 
     def gains(self, edit: Edit) -> Gains:
-        rows, part = self._moved(edit)
-        return Gains.of(rows, self._losses[rows] - part.by_row(part.offsets))
+        rows, shifts = self._moved(edit)
+        part = self._part(rows)
+        return Gains.of(rows, self._losses[rows] - part.by_row(part.offsets + shifts))
 
     def evidence(self, edit: Edit) -> float:
-        rows, part = self._moved(edit)
-        dispersion, before, after = self._dispersion, self._losses[rows], part.by_row(part.offsets)
+        (rows, shifts), dispersion = self._moved(edit), self._dispersion
         if isinstance(self.loss, Squared) and len(rows):  # a number may scatter far more in some rows than in all
+            part = self._part(rows)
+            before, after = self._losses[rows], part.by_row(part.offsets + shifts)
             dispersion = max(dispersion, min(before @ part.weights, after @ part.weights) / part.weights.sum())
-        gain = before.sum() - after.sum()
-        if self.center is None:  # it follows the edit: by one of Newton's steps, or exactly if that looks good
-            residuals, curvatures = self._slopes
-            gain += (part.slopes(part.offsets)[0].sum() - residuals[rows].sum()) ** 2 / (
-                curvatures.sum() + constants.RIDGE
-            )
-            if gain > 0:
-                scores = self._scores.copy()
-                scores[rows] = part.offsets
-                gain = self._losses.sum() - without_rules(replace(self.loss, offsets=scores)).deviance
-        return float(gain / dispersion)
+        sizes = unique(shifts)
+        pooled, kinds = self._pooled(rows, 1 + sizes.searchsorted(shifts))
+        moved = replace(pooled, offsets=pooled.offsets + np.append(0, sizes)[kinds])
+        # A center that is free follows the edit.
+        left = without_rules(moved).deviance if self.center is None else moved.by_row(moved.offsets).sum()
+        return float((pooled.by_row(pooled.offsets).sum() - left) / dispersion)
 
     def slack(self, gains: Array) -> float:
         return constants.SCORE_SLACK * self._dispersion
@@ -126,12 +156,11 @@ class ScoreObjective(Objective):
 
     def _best_points(self, rule: Rule) -> Points:
         """For a rule whose present points are in the scores."""
-        holds, is_free = self.rows.where(rule.test), self.center is None
-        if not holds.any():
+        if not len(rows := self.rows.holding(rule)):
             return Points(rule.points)
-        rows = np.flatnonzero(holds | is_free)
-        design = np.array([np.full(len(rows), is_free), holds[rows]])
-        shift = self.scale.unit * float(fit_points(self._part(rows), design, np.zeros(2), constants.RIDGE).points[1])
+        pooled, kinds = self._pooled(rows, np.ones_like(rows))
+        design = np.array([np.full(len(kinds), self.center is None), kinds > 0])
+        shift = self.scale.unit * float(fit_points(pooled, design, np.zeros(2), constants.RIDGE).points[1])
         return Points(rounded(float(rule.points) + shift, self._step))
 
     @cached_property
