@@ -228,7 +228,10 @@ def assert_example_shows(finding, rules, rows):
         assert deciding(rules, row) == at
 
 
-@pytest.mark.parametrize(("seeds", "rivals", "short"), [*zip(SEEDS, (0, 50, 50, 50), (0, 0, 200, 200), strict=True)])
+@pytest.mark.parametrize(
+    ("seeds", "rivals", "short"),
+    [*zip(SEEDS, (0, 50, 50, 50), [200] * 4, strict=True), (SEEDS[0], 0, 0), (SEEDS[1], 50, 0)],
+)
 def test_diff(seeds, rivals, short, monkeypatch):
     monkeypatch.setattr("treec.checker.local_search._SHORT", short)
     monkeypatch.setattr("treec.checker.differences._MOST_RIVALS", rivals)
