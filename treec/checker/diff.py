@@ -65,15 +65,15 @@ class Comparison:
         """What the changes leave out: blanks that SQL never asks for, and that the other side takes for missing."""
         found: list[Caveat] = []
         for rules, other in (self._sides, self._sides[::-1]):
+            shared = (column.name for column in rules.inputs if column.blank and column.name in other.columns)
             names = {
                 name
-                for name in (column.name for column in rules.inputs if column.blank and column.name in other.columns)
+                for name in shared
                 if self._aligned.columns[name].blank is not Blank.TESTED
                 and not (other.query and other.columns[name].blank)
             }
-            found += (
-                (caveat for caveat in rules.query.caveats if caveat.column in names) if names and rules.query else ()
-            )
+            if names and rules.query:  # caveats take a search
+                found += (caveat for caveat in rules.query.caveats if caveat.column in names)
         return found
 
     def scope_of(self, changes: Sequence[Change]) -> str | None:

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from treec.checker.model import parts_of
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import And, Not, Or, Test, all_of, any_of, conditions_of, size_of
+from treec.rules.conditions import And, Not, Or, Test, all_of, any_of, conditions_of, parts_of, size_of
 from treec.rules.describe import describe
 from treec.rules.lower import lower
 from treec.rules.sharing import once_per_object

@@ -17,7 +17,7 @@ from treec.checker.shortening import Drops, Shortener, in_place, sole_condition
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import And, Condition, Not, Relation, Test, all_of, conditions_of
+from treec.rules.conditions import And, Condition, Not, Relation, Test, all_of, conditions_of, parts_of
 from treec.rules.lower import Formula, lower
 from treec.rules.statements import GAP
 
@@ -172,7 +172,3 @@ class Model:
             self.rules.rules[rival].test and self.list.any_point(region & self.list.regions[rival], [own])
             for rival in members(rivals)
         )
-
-
-def parts_of(test: Test | None) -> tuple[Test, ...]:
-    return test.parts if isinstance(test, And) else (test,) if test else ()

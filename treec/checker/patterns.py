@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import cast
 
-from treec.checker.subjects import Patterns
 from treec.rules.conditions import Affix
 from treec.rules.lower import All, Formula, In, Match, Some, join
+from treec.rules.pattern_index import PatternIndex
 from treec.rules.values import Choices
 
 
@@ -48,7 +48,7 @@ def _of_column(column: str, tests: list[In]) -> Formula:
 
 def _settled(truths: dict[Match, bool]) -> set[Match]:
     """The patterns whose truth follows from that of one that is not among them."""
-    patterns = Patterns(dict.fromkeys(truths, 0))
+    patterns = PatternIndex(truths)
     settled: set[Match] = set()
     for match, holds in truths.items():
         inside = [each for each in patterns.found_in(match.text) if each != match and _implies(match, each)]

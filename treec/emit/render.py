@@ -21,7 +21,7 @@ from treec.rules.describe import bounds_of, describe
 from treec.rules.expressions import Expression
 from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import Formula, lower_rules
-from treec.rules.phrase import formula_phrase, phrase, terms, terms_in
+from treec.rules.phrase import formula_phrase, phrase, terms_in
 from treec.rules.spelling import cell_text, quote, spell
 from treec.rules.statements import GAP, DecisionList, Definition, Rule, Scorecard, labels_of
 from treec.rules.statistics import amount, percent, whole_rows, written
@@ -213,6 +213,6 @@ def _environment(sandboxed: bool = False) -> Environment:
     environment.tests.update(computed=lambda result: isinstance(result, Expression), gap=lambda result: result is GAP)
     environment.policies["json.dumps_kwargs"] = {"default": cell_text}
     environment.globals.update(
-        bounds_of=bounds_of, labels_of=labels_of, markup=markup, phrase_of=phrase, terms_of=terms, cells=spelling
+        bounds_of=bounds_of, labels_of=labels_of, markup=markup, phrase_of=phrase, cells=spelling
     )
     return environment

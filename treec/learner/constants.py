@@ -19,7 +19,8 @@ LEAST_BITS = 4  # in split penalties: a node with less to explain seldom pays fo
 
 # Sampling
 WINDOW_ROWS = 40_000  # shows any rule of a thousandth of the rows; rarer ones are left to the next window
-DRAFT_ROWS, DRAFTED_ROWS = 6000, 18_000  # a table of over the second gets its broad rules sooner from the first
+DRAFT_ROWS = 6000  # enough to show the broad rules, and sooner than a whole window
+DRAFTED_ROWS = 18_000  # a table of no more rows would gain no time by a draft
 DRAFT_MARKUP = 3  # on its price: a long draft would make the conditions that follow cheap
 EXACT_ROWS = 20_000  # an exact fit starts with fewer, since its window only grows
 WINDOW_COLUMNS = 64  # a step's time grows with the columns, and a short list uses far fewer

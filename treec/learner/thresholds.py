@@ -27,7 +27,7 @@ def settled(ranges: Ranges, column: Ordered, gains: Array, sparseness: Array, sl
         free = (gains != 0) & ~column.missing
         for other in neighbours:
             if other != cut:
-                free &= _is_above(column.values, other) == (other < cut)
+                free &= is_below(column.values, other) != (other < cut)
         if_below = gains if ranges.from_below != bool(at % 2) else -gains
         rows = _within_reach(column.values, if_below, free, cut, slack)
         moved = _best_cut(column.take(rows), if_below[rows], sparseness[rows], cut, slack)
@@ -36,19 +36,19 @@ def settled(ranges: Ranges, column: Ordered, gains: Array, sparseness: Array, sl
     return replace(ranges, cuts=tuple(cuts))
 
 
-def _is_above(values: Array, cut: Cut) -> Array:
-    return values > as_number(cut.value) if cut.after else values >= as_number(cut.value)
+def is_below(values: Array, cut: Cut) -> Array:
+    return values <= as_number(cut.value) if cut.after else values < as_number(cut.value)
 
 
 def _within_reach(values: Array, gains: Array, free: Array, cut: Cut, slack: float) -> Array:
     """The `free` rows that a cut may move across: just the nearest, if those plainly belong on their own sides."""
     if np.count_nonzero(free) > 4 * constants.NEAR_ROWS:
         own = values.compress(free)
-        rank = np.count_nonzero(~_is_above(own, cut))
+        rank = np.count_nonzero(is_below(own, cut))
         ends = np.clip([rank - constants.NEAR_ROWS, rank + constants.NEAR_ROWS], 0, len(own) - 1)
         low, high = (np.partition(own, end)[end] for end in ends)
         near = np.flatnonzero(free & (values >= low) & (values <= high))
-        sums, variances = (np.bincount(_is_above(values[near], cut), gains[near] ** power, 2) for power in (1, 2))
+        sums, variances = (np.bincount(~is_below(values[near], cut), gains[near] ** power, 2) for power in (1, 2))
         if (sums * (1, -1) > slack + constants.PLAIN_DEVIATIONS * np.sqrt(variances)).all():
             return near
     return np.flatnonzero(free)
@@ -60,11 +60,11 @@ def _best_cut(column: Ordered, gains: Array, sparseness: Array, current: Cut, sl
     values, gains = column.values[order], gains[order]
     gaps = np.flatnonzero(values[1:] != values[:-1])
     worth = np.cumsum(gains)[gaps]
-    is_below = ~_is_above(values, current)
-    if not len(gaps) or worth.max() < gains[is_below].sum() - constants.SLIGHT:
+    lies_below = is_below(values, current)
+    if not len(gaps) or worth.max() < gains[lies_below].sum() - constants.SLIGHT:
         return current
     peaks = np.flatnonzero(worth >= worth.max() - constants.SLIGHT)
-    peak = peaks[np.abs(gaps[peaks] + 1 - np.count_nonzero(is_below)).argmin()]
+    peak = peaks[np.abs(gaps[peaks] + 1 - np.count_nonzero(lies_below)).argmin()]
     too_low = np.flatnonzero(worth < worth[peak] - slack - constants.SLIGHT)
     first, last = too_low[too_low < peak].max(initial=-1) + 1, too_low[too_low > peak].min(initial=len(gaps)) - 1
     low, high = values[gaps[first]], values[gaps[last] + 1]

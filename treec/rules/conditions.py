@@ -162,6 +162,11 @@ def _join(kind: type[And | Or], tests: tuple[Test, ...]) -> Test:
     return tests[0] if len(tests) == 1 else kind(tests)
 
 
+def parts_of(test: Test | None) -> tuple[Test, ...]:
+    """Those that `and` joins."""
+    return test.parts if isinstance(test, And) else (test,) if test else ()
+
+
 def conditions_of(test: Test) -> Iterator[Condition]:
     """The tests on single columns, in reading order."""
     if isinstance(test, And) and _COMPOUNDS.isdisjoint(map(type, test.parts)):  # as most rules are

@@ -32,6 +32,7 @@ from treec.rules.conditions import (
     Relation,
     Test,
     all_of,
+    parts_of,
 )
 from treec.rules.statements import Input, Rule
 from treec.rules.types import Type
@@ -110,7 +111,7 @@ def lowering(columns: Mapping[str, Input]) -> Callable[[Rule], Formula]:
         return _with_sentinels(lower(part, columns), columns) if has_sentinels else lower(part, columns)
 
     def lower_rule(rule: Rule) -> Formula:
-        parts = list(map(lower_part, rule.test.parts if isinstance(rule.test, And) else filter(None, [rule.test])))
+        parts = list(map(lower_part, parts_of(rule.test)))
         if (key := tuple(map(id, parts))) not in formulas:
             formulas[key] = join(All, parts)
         return formulas[key]

@@ -32,7 +32,7 @@ _SHOWN = 3
 
 
 def phrase(test: Test, rules: RuleSet) -> str:
-    return " ".join(terms(test, rules))
+    return " ".join(_joined(test, partial(_term, rules=rules)))
 
 
 def abridged(test: Test, whole: str, rules: RuleSet) -> str:
@@ -67,13 +67,8 @@ def _abridged(test: Test, rules: RuleSet) -> str:
     return (" and " if isinstance(test, And) else " or ").join(words)
 
 
-def terms(test: Test, rules: RuleSet) -> list[str]:
-    """The test in pieces, between which a line may break."""
-    return _joined(test, partial(_term, rules=rules))
-
-
 def terms_in(rules: RuleSet) -> Callable[[Test], list[str]]:
-    """The same, for all the tests of a file."""
+    """Gives each test of a file in pieces, between which a line may break."""
     return partial(_joined, term=once_per_object(partial(_term, rules=rules)))
 
 

@@ -36,8 +36,8 @@ def contributions(rules: RuleSet) -> list[Contribution]:
     """Most points first, and then in the order of the file."""
     scores = (d for d in rules.definitions if isinstance(d.expression, Scorecard))
     adding = ((score.name, rule) for score in scores for rule in score.rules if rule.points > 0)
-    ranked = sorted(adding, key=lambda pair: -pair[1].points)
-    return [Contribution(score, rule, _reason_of(rule, Wording(rules)) or "") for score, rule in ranked]
+    ranked, wording = sorted(adding, key=lambda pair: -pair[1].points), Wording(rules)
+    return [Contribution(score, rule, _reason_of(rule, wording) or "") for score, rule in ranked]
 
 
 def grounds(rules: RuleSet) -> list[Grounds]:

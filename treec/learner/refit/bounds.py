@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treec.learner.refit.draft import Rows, is_below
+from treec.learner.refit.draft import Rows
 from treec.learner.refit.objective import Gains
-from treec.learner.thresholds import cut_between, settled
+from treec.learner.thresholds import cut_between, is_below, settled
 from treec.rules.conditions import Between, Compare, IsMissing, Op, Test, conditions_of
 from treec.rules.types import Type, Value
 from treec.rules.values import Cut, Ranges

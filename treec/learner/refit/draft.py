@@ -8,12 +8,12 @@ from typing import TypeAlias
 import numpy as np
 
 from treec.evaluate.evaluator import Evaluator, values_of
+from treec.learner.thresholds import is_below
 from treec.rules.conditions import And, Condition, Not, Or, Test, all_of, any_of
 from treec.rules.lower import ALWAYS, All, Formula, join, lower
 from treec.rules.sharing import once_per_object
 from treec.rules.statements import Input, Rule
-from treec.rules.values import Cut
-from treec.table.columns import Array, Table, as_number
+from treec.table.columns import Array, Table
 
 # Rules by position, in order. An old rule's is its index, and a new rule's lies between two. The last has no test: it
 # is a list's `otherwise`, or a score's base.
@@ -63,7 +63,3 @@ class Rows:
     def holding(self, rule: Rule | None) -> Array:
         """The indices of the rows that a rule holds on."""
         return np.flatnonzero(self.where(rule.test)) if rule else np.empty(0, np.intp)
-
-
-def is_below(values: Array, cut: Cut) -> Array:
-    return values <= as_number(cut.value) if cut.after else values < as_number(cut.value)

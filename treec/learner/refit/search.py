@@ -84,9 +84,10 @@ class RefitSearch(Generic[_Objective]):
         """Make the best edit, and those that it leaves as good as they were. Returns whether there was any."""
         touched = set[float]()
         for surplus, candidate in paying:
-            is_good = touched.isdisjoint(candidate.edit) and self._surplus(candidate) >= constants.STILL_GOOD * surplus
+            if not (touched.isdisjoint(candidate.edit) and self._surplus(candidate) >= constants.STILL_GOOD * surplus):
+                continue
             paid = min(self._cost(candidate), constants.STILL_GOOD * self._objective.evidence(candidate.edit))
-            if is_good and self._make(candidate.edit):
+            if self._make(candidate.edit):
                 touched.update(positions := tuple(candidate.edit))
                 self._paid[positions] = max(self._paid.get(positions, 0), paid)
         return bool(touched)
