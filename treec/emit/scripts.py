@@ -17,6 +17,7 @@ from treec.emit.steps import step_for
 from treec.rules.definitions import answer_name
 from treec.rules.reasons import grounds
 from treec.rules.spelling import csv_text
+from treec.rules.statements import Input
 from treec.rules.types import Outcome, Type, Value
 
 # The generated Python's own names, and those that linters take for digits.
@@ -39,9 +40,15 @@ def render_python(program: Program) -> str:
     answers = (*(rule.result for rule in rules.all_rules if isinstance(rule.result, str)), *rules.labels)
     defused = {answer: csv_text(answer) for answer in answers if csv_text(answer) != answer}
     variables = _variables(program, "python", python_literal, "{}")
-    numbers = (column for column in rules.used_columns.values() if column.type.compared_as is Type.NUMBER)
+    numbers = (column for column in _in_table_order(program) if column.type.compared_as is Type.NUMBER)
     plain = {each.name: variables["names"][each.name] for each in numbers if not (each.decimal_mark or each.markers)}
     return program.render("python.j2", defused=defused, plain_numbers=plain, **variables)
+
+
+def _in_table_order(program: Program) -> list[Input]:
+    """The used inputs. A wide row's cells lie in memory in its table's order, and are read far faster in it."""
+    used, learned_from = program.rules.used_columns, program.training.columns if program.training else ()
+    return list(({each.name: used[each.name] for each in learned_from if each.name in used} | used).values())
 
 
 def render_javascript(program: Program, is_traced: bool = False) -> str:
