@@ -9,11 +9,13 @@ import pytest
 
 import treec
 from tests.support import planted
-from treec.evaluate.evaluator import Evaluator
 from treec.learner.compact.exact import learn_exact_list
+from treec.learner.compact.settle import settle
 from treec.learner.compact.windowing import learn_list
+from treec.learner.decision_list import LearnedList, LearnedRule
 from treec.learner.examples import Examples
 from treec.progress import silent
+from treec.rules.lower import lower_rules
 from treec.rules.types import Type
 from treec.table.columns import Ordered, Table
 
@@ -90,10 +92,22 @@ def test_only_otherwise_gives_the_class_demanded_and_no_rule_decides_too_few(cla
     examples = examples_of(columns, (classes * columns[0] + (columns[1] > 0.95)).astype(int) % classes)
     for otherwise in (None, 0, 1):
         found = learn_list(examples, np.inf, silent, otherwise, least_rows=70)
-        deciding = Evaluator(examples.inputs).first_to_hold([rule.formula for rule in found.rules])
-        assert np.bincount(deciding, minlength=len(found.rules))[: len(found.rules)].min() >= 70
+        assert np.bincount(found.deciding(examples), minlength=len(found.rules))[: len(found.rules)].min() >= 70
         assert otherwise in (None, found.otherwise) and otherwise not in [rule.label for rule in found.rules]
-        assert (found.predict(examples.inputs) == examples.labels).mean() > 0.93
+        assert (found.predict(examples) == examples.labels).mean() > 0.93
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_sample_spares_no_idle_rule_or_condition_when_a_list_is_settled(seed):
+    random = np.random.default_rng(seed)
+    columns = random.integers(100, size=(3, 20_000))
+    is_yes = ((columns[0] < 30) & (columns[1] < 60)) | (columns[2] > 80)
+    examples = examples_of(columns, (is_yes ^ (random.random(20_000) < 0.1 * seed)).astype(int))
+    tests = ["x0 < 30 and x1 < 60 and x2 is not missing", "x2 > 80", "x0 is 50 and x1 is 70"]
+    formulas = lower_rules(treec.parse("".join(f"if {test} then 1\n" for test in tests)).ast)
+    found, prices = LearnedList([LearnedRule(formula, 1) for formula in formulas], 0), np.full(2, 10.0)
+    settled = settle(found, examples, prices, sample=(examples.take(np.arange(2000)), prices / 4))
+    assert settled == settle(found, examples, prices) and settled.size == 3
 
 
 def test_an_exact_list_keeps_to_the_otherwise_demanded():
@@ -102,5 +116,5 @@ def test_an_exact_list_keeps_to_the_otherwise_demanded():
         columns = np.array(sorted({tuple(random.randrange(5) for _ in range(3)) for _ in range(40)})).T
         examples = examples_of(columns, np.array([2, *(random.choice([0, 0, 1, 2]) for _ in columns[0, 1:])]))
         found = learn_exact_list(examples, silent, otherwise=seed % 3)
-        assert (found.predict(examples.inputs) == examples.labels).all()
+        assert (found.predict(examples) == examples.labels).all()
         assert found.otherwise == seed % 3 and seed % 3 not in [rule.label for rule in found.rules]

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treec.evaluate.evaluator import Evaluator
+from treec.learner.examples import Examples
 from treec.rules.conditions import size_of
 from treec.rules.describe import describe
 from treec.rules.lower import Formula, In, memberships
-from treec.table.columns import Array, Table
+from treec.table.columns import Array
 
 
 class LearnedRule(NamedTuple):
@@ -28,6 +28,8 @@ class LearnedList(NamedTuple):
     def tests(self) -> list[In]:
         return [test for rule in self.rules for test in memberships(rule.formula)]
 
-    def predict(self, table: Table) -> Array:
-        deciding = Evaluator(table).first_to_hold([rule.formula for rule in self.rules])
-        return np.array([*(rule.label for rule in self.rules), self.otherwise])[deciding]
+    def deciding(self, examples: Examples) -> Array:
+        return examples.evaluator.first_to_hold([rule.formula for rule in self.rules])
+
+    def predict(self, examples: Examples) -> Array:
+        return np.array([*(rule.label for rule in self.rules), self.otherwise]).take(self.deciding(examples))

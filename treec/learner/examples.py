@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treec.evaluate.evaluator import Evaluator
 from treec.rules.types import Value
 from treec.table.columns import Array, Table
 
@@ -57,6 +58,11 @@ class Examples:
 
     def with_columns(self, names: list[str]) -> Examples:
         return replace(self, inputs=replace(self.inputs, columns={name: self.inputs.columns[name] for name in names}))
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        """Shared, since it makes each test once."""
+        return Evaluator(self.inputs)
 
     @cached_property
     def class_weights(self) -> Array:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -76,7 +77,7 @@ class Coded(_Column):
     def missing(self) -> Array:
         return np.equal(self.values, 0)
 
-    @property
+    @cached_property
     def counts(self) -> Array:
         """Rows for each code."""
         return np.bincount(self.values, minlength=len(self.levels) + 1)

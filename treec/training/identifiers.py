@@ -113,8 +113,7 @@ def _are_needed(sample: Examples, counters: list[str], others: list[str]) -> boo
     seen, unseen = sample.take(order[::2]), sample.take(order[1::2])
     lists = [learn_list(seen.with_columns(names), np.inf, silent) for names in (others, [*others, *counters])]
     without, with_ = (
-        unseen.weights[found.predict(unseen.inputs) == unseen.labels].sum() - unseen.class_weights.max()
-        for found in lists
+        unseen.weights[found.predict(unseen) == unseen.labels].sum() - unseen.class_weights.max() for found in lists
     )
     chance = np.sqrt(np.square(unseen.weights).sum())  # two standard errors, at most
     # Counters that are the whole model show a table sorted by class, and then anything that the others say is better.

@@ -117,7 +117,7 @@ def _is_measure(table: Table, task: Task) -> bool:
     )
     if by_half is None or by_turns is None or np.nan_to_num(by_half).max() <= _ORDERLY * np.nan_to_num(by_turns).max():
         return False
-    wrong = np.count_nonzero(learn_list(sample, np.inf, silent).predict(sample.inputs) != sample.labels)
+    wrong = np.count_nonzero(learn_list(sample, np.inf, silent).predict(sample) != sample.labels)
     return bool(2 * wrong > len(sample) - sample.class_weights.max())
 
 

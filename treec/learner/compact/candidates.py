@@ -7,14 +7,17 @@ from treec.learner.compact.terms import Conjunction, Term, Terms
 from treec.learner.grower import BinnedNode, TreeSettings, grow
 from treec.table.columns import Array
 
-_SMALL_TREE = TreeSettings(two_way=True, split_penalty=constants.SPLIT_PENALTY, most_splits=constants.TREE_SPLITS)
-
 
 class Candidates:
     """The paths, and sums over their rows. Each node covers a run of leaves, so sums by leaf give those of all."""
 
     def __init__(
-        self, terms: Terms, random: np.random.Generator, wrong: Array | None = None, exact: bool = False
+        self,
+        terms: Terms,
+        random: np.random.Generator,
+        wrong: Array | None = None,
+        exact: bool = False,
+        most_splits: float = constants.TREE_SPLITS,
     ) -> None:
         """Grow the trees, on resampled rows; all but the first and the last see only half the columns.
 
@@ -33,8 +36,9 @@ class Candidates:
         self._leaf_paths: list[Conjunction] = []
         self._leaf_of = np.empty((trees, len(weights)), np.intp)
         share = min(1.0, constants.TREE_ROWS / len(weights))
+        small = TreeSettings(two_way=True, split_penalty=constants.SPLIT_PENALTY, most_splits=most_splits)
         for tree, leaf_of in enumerate(self._leaf_of):
-            settings, labels, features, drawn = _SMALL_TREE, binned.examples.labels, np.arange(width), weights
+            settings, labels, features, drawn = small, binned.examples.labels, np.arange(width), weights
             if tree % (trees - 1):
                 features = np.sort(random.permutation(width)[: width // 2 + 1])
             if exact and not tree:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treec.evaluate.evaluator import Evaluator
 from treec.learner.decision_list import LearnedList
 from treec.learner.examples import Examples
 from treec.learner.objectives import cheapest_class
@@ -23,16 +22,15 @@ class Demands(NamedTuple):
             return LearnedList([], cheapest_class(examples, examples.class_weights))
         return LearnedList([], self.otherwise)
 
-    def are_met(self, found: LearnedList, examples: Examples, evaluator: Evaluator) -> bool:
+    def are_met(self, found: LearnedList, examples: Examples) -> bool:
         """Whether every rule is large enough, and none stands in for a demanded `otherwise`."""
-        if self.otherwise is not None and any(evaluator.rows(formula).all() for formula, _ in found.rules):
+        if self.otherwise is not None and any(examples.evaluator.rows(formula).all() for formula, _ in found.rules):
             return False
-        return not self.least_rows or bool((_sizes(found, examples, evaluator) >= self.least_rows).all())
+        return not self.least_rows or bool((_sizes(found, examples) >= self.least_rows).all())
 
     def without_small_rules(self, found: LearnedList, examples: Examples) -> LearnedList:
         """The search counts rows by bins and in a sample, so a rule may turn out to decide too few."""
-        evaluator = Evaluator(examples.inputs)
-        while self.least_rows and (is_small := _sizes(found, examples, evaluator) < self.least_rows).any():
+        while self.least_rows and (is_small := _sizes(found, examples) < self.least_rows).any():
             first = int(is_small.argmax())
             found = found._replace(rules=found.rules[:first] + found.rules[first + 1 :])
         return found
@@ -41,6 +39,5 @@ class Demands(NamedTuple):
 NO_DEMANDS = Demands()
 
 
-def _sizes(found: LearnedList, examples: Examples, evaluator: Evaluator) -> Array:
-    deciding = evaluator.first_to_hold([formula for formula, _ in found.rules])
-    return np.bincount(deciding, examples.stands_for, len(found.rules))[: len(found.rules)]
+def _sizes(found: LearnedList, examples: Examples) -> Array:
+    return np.bincount(found.deciding(examples), examples.stands_for, len(found.rules))[: len(found.rules)]

@@ -33,7 +33,7 @@ def learn_exact_list(examples: Examples, progress: Progress, otherwise: int | No
     order = shuffled(examples)
     in_window = np.arange(len(order)) % (len(order) // constants.EXACT_ROWS + 1) == 0
     best = demands.empty_list(examples)
-    wrong = best.predict(inputs) != examples.labels
+    wrong = best.predict(examples) != examples.labels
     while wrong.any():
         progress("fitting every row", 1 - wrong.mean())
         window, random = examples.take(order[in_window]), np.random.default_rng(0)
@@ -48,12 +48,12 @@ def learn_exact_list(examples: Examples, progress: Progress, otherwise: int | No
         search.explore(random)
         found = search.result()
         best = settle(found, examples, np.full(classes, constants.EXACT_PRICE))
-        wrong = best.predict(inputs) != examples.labels
+        wrong = best.predict(examples) != examples.labels
         # Those wrong before settling lie outside the window, which therefore grows.
-        joining = np.flatnonzero((wrong | (found.predict(inputs) != examples.labels))[order] & ~in_window)
+        joining = np.flatnonzero((wrong | (found.predict(examples) != examples.labels))[order] & ~in_window)
         assert len(joining) or not wrong.any()
         in_window[joining[:: len(joining) // constants.EXACT_ROWS + 1]] = True
-    return tidied(best, inputs)
+    return tidied(best, examples)
 
 
 class _ExactSearch(IteratedSearch):

@@ -37,17 +37,18 @@ class Searched(NamedTuple):
 def search_window(window: Examples, start: LearnedList, demands: Demands, is_draft: bool = False) -> Searched:
     """Each pass has bins that part at the list's thresholds, and trees and evidence that look at its wrong rows.
 
-    A draft has one pass, and is not explored.
+    A draft has one pass and smaller trees, and is not explored.
     """
-    wrong = window.labels != start.predict(window.inputs)
+    wrong = window.labels != start.predict(window)
     random, pricing = np.random.default_rng(0), class_pricing(window, wrong)
+    splits = min(constants.TREE_SPLITS, constants.DRAFT_SPLITS * len(window.classes) if is_draft else np.inf)
     for pass_ in range(passes := 2 + len(window) // constants.PASS_ROWS):
         binned = Binned(window, constants.BINS, _edges(start, window))
         evidence = evidence_in(binned, 2 * window.labels + wrong)
         if not pass_ and not is_draft:
             window = replace(window, smoothed=smoothed(binned, evidence.doubts, random))
         terms = Terms(binned, evidence)
-        candidates = Candidates(terms, random, wrong if start.rules and wrong.any() else None)
+        candidates = Candidates(terms, random, wrong if start.rules and wrong.any() else None, most_splits=splits)
         refiner = Refiner(terms, needs_term=demands.otherwise is not None, demands=demands)
         search = IteratedSearch(refiner, candidates, utilities(window), pricing, demands)
         search.start_from(start)
@@ -60,7 +61,7 @@ def search_window(window: Examples, start: LearnedList, demands: Demands, is_dra
         if is_done or pass_ == passes - 1:
             break
         start = settle(search.result(), window, search.prices, demands)
-        wrong = window.labels != start.predict(window.inputs)
+        wrong = window.labels != start.predict(window)
     if demands.otherwise is not None:
         search.try_negation(_explored(search, NO_DEMANDS, random))
     elif demands.least_rows:

@@ -4,20 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from treec.evaluate.evaluator import Evaluator, holds
+from treec.evaluate.evaluator import holds
 from treec.learner.decision_list import LearnedList, LearnedRule
+from treec.learner.examples import Examples
 from treec.rules.lower import In, rewritten
 from treec.rules.types import Type
 from treec.rules.values import Cut, Ranges, ValueSet
-from treec.table.columns import Column, Ordered, Table
+from treec.table.columns import Column, Ordered
 
 
-def tidied(found: LearnedList, inputs: Table) -> LearnedList:
+def tidied(found: LearnedList, examples: Examples) -> LearnedList:
     def plainly(test: In) -> ValueSet:
-        return _as_flag(test.values, inputs.columns[test.name])
+        return _as_flag(test.values, examples.inputs.columns[test.name])
 
     rules = [LearnedRule(rewritten(formula, plainly), label) for formula, label in found.rules]
-    return found._replace(rules=_grouped(rules, inputs))
+    return found._replace(rules=_grouped(rules, examples))
 
 
 def _as_flag(values: ValueSet, column: Column) -> ValueSet:
@@ -31,12 +32,12 @@ def _as_flag(values: ValueSet, column: Column) -> ValueSet:
     return replace(values, cuts=tuple(Cut(float(passes[1]), after) for after in (False, True)), from_below=False)
 
 
-def _grouped(rules: list[LearnedRule], inputs: Table) -> list[LearnedRule]:
+def _grouped(rules: list[LearnedRule], examples: Examples) -> list[LearnedRule]:
     """With the rules of a class together, as far as they can pass the others without taking a row from one."""
     labels = np.array([rule.label for rule in rules], np.intp)
     if _runs(rules) == len(set(labels)):
         return rules
-    evaluator = Evaluator(inputs)
+    evaluator = examples.evaluator
     deciding = evaluator.first_to_hold([rule.formula for rule in rules])
     # By rule, the earlier ones that decide some of its rows.
     follows = np.zeros((len(rules), len(rules)), bool)

@@ -28,7 +28,7 @@ def learn_list(
     found = _by_windows(examples, order, demands, progress)
     if len(examples.classes) > constants.FEW_CLASSES:
         found = _or_intervals(found, examples, order, demands)
-    return tidied(found, examples.inputs)
+    return tidied(found, examples)
 
 
 def _or_intervals(found: LearnedList, examples: Examples, order: Array, demands: Demands) -> LearnedList:
@@ -38,7 +38,7 @@ def _or_intervals(found: LearnedList, examples: Examples, order: Array, demands:
         return found
 
     def penalised_loss(rules: LearnedList) -> float:
-        loss = losses(examples, rules.predict(examples.inputs)).mean()
+        loss = losses(examples, rules.predict(examples)).mean()
         return float(loss + constants.LENGTH_PENALTY * np.log(rules.size + 1))
 
     # The sample leaves each boundary a little out, which settling will mend.
@@ -57,7 +57,7 @@ def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Pr
         sample = draw(examples, order, examples.labels, constants.WINDOW_ROWS)
         window = _window(sample, np.arange(len(sample)), best, sample.labels != best.otherwise, constants.DRAFT_ROWS)
         best = _settled(search_window(window, best, demands, is_draft=True), sample, demands)
-        lost = losses(examples, best.predict(examples.inputs))
+        lost = losses(examples, best.predict(examples))
     for round_ in range(constants.MOST_WINDOWS):
         progress("learning", round_ / (round_ + 1))
         window = _window(examples, order, best, lost > 0, constants.WINDOW_ROWS)
@@ -65,7 +65,7 @@ def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Pr
         has_all_columns = len(window.inputs.columns) == len(examples.inputs.columns)
         if has_all_columns and len(examples) <= constants.WINDOW_ROWS:
             return found
-        found_lost = losses(examples, found.predict(examples.inputs))
+        found_lost = losses(examples, found.predict(examples))
         # Judged on all rows, where a condition must mend a few times more than chance would.
         price = constants.WINDOW_PRICE * np.sqrt(found_lost.sum() + constants.LOSS_FLOOR)
         charge = price * (found.size - best.size) * len(examples) / examples.whole_size
@@ -80,15 +80,16 @@ def _by_windows(examples: Examples, order: Array, demands: Demands, progress: Pr
 
 def _window(examples: Examples, order: Array, best: LearnedList, is_wrong: Array, size: int) -> Examples:
     window = draw(examples, order, 2 * examples.labels + is_wrong, size)
-    strata = 2 * window.labels + (window.labels != best.predict(window.inputs))
+    strata = 2 * window.labels + (window.labels != best.predict(window))
     used = {test.name for test in best.tests}
     return window.with_columns(sorted({*used, *informative_columns(window, strata, constants.WINDOW_COLUMNS)}))
 
 
 def _settled(searched: Searched, examples: Examples, demands: Demands) -> LearnedList:
-    found, window, price, prices = searched
+    found, window, price, own_prices = searched
     # There is less chance to guard against in all rows than in a sample of them.
-    prices = np.minimum(prices, price * np.sqrt(len(window) / len(examples)) / constants.LEAST_DISCOUNT)
+    prices = np.minimum(own_prices, price * np.sqrt(len(window) / len(examples)) / constants.LEAST_DISCOUNT)
+    if len(window) == len(examples):
+        return demands.without_small_rules(settle(found, window, prices, demands), examples)
     prices *= examples.weights.sum() / window.weights.sum()
-    found = settle(found, window if len(window) == len(examples) else examples, prices, demands)
-    return demands.without_small_rules(found, examples)
+    return demands.without_small_rules(settle(found, examples, prices, demands, (window, own_prices)), examples)

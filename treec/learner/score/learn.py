@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treec.evaluate.evaluator import Evaluator
 from treec.evaluate.score_fit import POINTS_PER_LOG_ODDS
 from treec.learner.binning import Binned
 from treec.learner.examples import Examples
@@ -93,7 +92,7 @@ def learn_score(examples: Examples, goal: Goal, progress: Progress) -> Score:
     sizes = [*(unit * rule.points for rule in rules), *(abs(float(points)) for points in goal.kept_points)]
     step = Decimal(1) if goal.is_event else unit_of(center, error, sizes)
     amounts = [(rule.formula, rounded(unit * rule.points, step)) for rule in rules]
-    evaluator = Evaluator(final.inputs)
+    evaluator = final.evaluator
     offsets = sum((float(points) / unit * evaluator.rows(formula) for formula, points in amounts), loss.offsets)
     base = center + unit * without_rules(replace(loss, offsets=offsets)).points[0]
     step = min([step, *map(finest_unit, goal.kept_points)])
@@ -124,7 +123,7 @@ def _search(sample: Examples, loss: Loss, columns: int, goal: Goal, progress: Pr
 
 
 def _design(rules: list[Summand], examples: Examples) -> Array:
-    return np.array([*map(Evaluator(examples.inputs).rows, (ALWAYS, *(rule.formula for rule in rules)))])
+    return np.array([*map(examples.evaluator.rows, (ALWAYS, *(rule.formula for rule in rules)))])
 
 
 def _fitted(rules: list[Summand], examples: Examples, loss: Loss) -> tuple[list[Summand], Solution]:
@@ -148,7 +147,7 @@ def _with_round_thresholds(
     rules: list[Summand], examples: Examples, loss: Loss, scores: Array, slack: float, least_rows: int
 ) -> list[Summand]:
     """Each threshold in turn goes to the roundest place that loses at most `slack` against the best."""
-    evaluator, moved = Evaluator(examples.inputs), []
+    evaluator, moved = examples.evaluator, []
     for rule in rules:
         scores = scores - rule.points * evaluator.rows(rule.formula)
         gains, tests = loss.by_row(scores) - loss.by_row(scores + rule.points), list(memberships(rule.formula))
@@ -168,6 +167,5 @@ def _with_round_thresholds(
 def _common_enough(rules: list[Summand], examples: Examples, least_rows: int) -> list[Summand]:
     if not least_rows:
         return rules
-    evaluator = Evaluator(examples.inputs)
     copies = np.ones(len(examples)) if examples.stands_for is None else examples.stands_for
-    return [rule for rule in rules if copies[evaluator.rows(rule.formula)].sum() >= least_rows]
+    return [rule for rule in rules if copies[examples.evaluator.rows(rule.formula)].sum() >= least_rows]
