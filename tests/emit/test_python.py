@@ -76,8 +76,12 @@ def test_any_other_spelling_raises_and_names_the_column(row, predict):
         predict(EMPTY | row)
 
 
-def test_the_quick_reading_of_numbers_agrees_with_the_careful_one():
-    module = python_module(treec.parse("if a > 1 and b > 1 then yes").emit("python"))
+@pytest.mark.parametrize("is_learned", [False, True])
+def test_the_quick_reading_of_numbers_agrees_with_the_careful_one(is_learned):
+    rows = [{"a": a + 0.5, "b": b + 0.5, "y": a > 4 and b > 4} for a, b in product(range(10), repeat=2)]
+    rules = treec.learn(rows) if is_learned else treec.parse("if a > 1 and b > 1 then yes")
+    module = python_module(rules.emit("python"))
+    module["_decide"] = lambda *values: values
     cells = ["1.5", " -2 ", "", "NA", "nan", "inf", "1_0", "१", "x", 0, 0.0, 10**400, True, None, b"1", np.float32(0.1)]
 
     def outcome(read, *arguments):
@@ -88,7 +92,7 @@ def test_the_quick_reading_of_numbers_agrees_with_the_careful_one():
 
     for pair in product(cells, cells):
         careful = outcome(map, module["_number"], pair, "ab")
-        assert outcome(module["_numbers"], dict(zip("ab", pair, strict=True))) == careful, pair
+        assert outcome(module["explain"], dict(zip("ab", pair, strict=True))) == careful, pair
 
 
 def test_an_absent_key_raises_even_if_an_earlier_rule_holds(predict):

@@ -17,14 +17,14 @@ from treec.emit.steps import step_for
 from treec.rules.definitions import answer_name
 from treec.rules.reasons import grounds
 from treec.rules.spelling import csv_text
-from treec.rules.statements import Input
 from treec.rules.types import Outcome, Type, Value
 
 # The generated Python's own names, and those that linters take for digits.
 _TAKEN = {
     *("row", "working", "added", "otherwise", "predict", "explain", "evaluate", "reasons", "main", "cells", "joined"),
-    *("csv", "re", "sys", "date", "datetime", "chain", "isnan", "nan", "l", "o", "i"),
+    *("csv", "re", "sys", "date", "datetime", "chain", "isnan", "nan", "itemgetter", "l", "o", "i"),
 }
+_HELD_AS = {Type.NUMBER: "float", Type.DATE: "float", Type.TEXT: "str", Type.BOOLEAN: "object"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,15 +40,17 @@ def render_python(program: Program) -> str:
     answers = (*(rule.result for rule in rules.all_rules if isinstance(rule.result, str)), *rules.labels)
     defused = {answer: csv_text(answer) for answer in answers if csv_text(answer) != answer}
     variables = _variables(program, "python", python_literal, "{}")
-    numbers = (column for column in _in_table_order(program) if column.type.compared_as is Type.NUMBER)
-    plain = {each.name: variables["names"][each.name] for each in numbers if not (each.decimal_mark or each.markers)}
-    return program.render("python.j2", defused=defused, plain_numbers=plain, **variables)
-
-
-def _in_table_order(program: Program) -> list[Input]:
-    """The used inputs. A wide row's cells lie in memory in its table's order, and are read far faster in it."""
-    used, learned_from = program.rules.used_columns, program.training.columns if program.training else ()
-    return list(({each.name: used[each.name] for each in learned_from if each.name in used} | used).values())
+    names, used = variables["names"], rules.used_columns
+    # Only speed depends on these: a wide row is read far faster in the order in which its cells lie in memory.
+    blanks_seen = {each.name: each.missing for each in program.training.columns} if program.training else {}
+    in_order = ({name: used[name] for name in blanks_seen if name in used} | used).values()
+    numbers = (column for column in in_order if column.type.compared_as is Type.NUMBER)
+    plain = {each.name: names[each.name] for each in numbers if not (each.decimal_mark or each.markers)}
+    parameters = {names[name]: _HELD_AS[used[name].type.compared_as] for name in (*plain, *used)}
+    parameters |= {"working": "dict[str, Any] | None"} if rules.definitions else {}
+    return program.render(
+        "python.j2", defused=defused, plain_numbers=plain, blanks_seen=blanks_seen, parameters=parameters, **variables
+    )
 
 
 def render_javascript(program: Program, is_traced: bool = False) -> str:
