@@ -33,6 +33,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def write():
     def write(name, content):
+        Path(name).unlink(missing_ok=True)  # ext4 would flush a file that is overwritten, and wait for the disk
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
         return name
 

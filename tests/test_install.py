@@ -32,7 +32,7 @@ def test_the_main_job_runs_from_an_install(way):
         ):
             run("git", *command, cwd=source)
         package = f"git+{source.as_uri()}"
-    run(*pip, "install", "--no-deps", "--target", "site", package)
+    run(*pip, "install", "--no-deps", "--no-compile", "--target", "site", package)
     shutil.rmtree(source)
 
     installed = {"env": os.environ | {"PYTHONPATH": str(Path("site").resolve())}}
