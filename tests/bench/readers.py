@@ -35,7 +35,8 @@ def readers():
     Path("a.json").write_text(json.dumps(mappings, indent=2))
     _build_beside_csv("the same, indented", "a.json")
     random = Random(0)
-    rows = ({key: value for key, value in each.items() if key == "y" or random.random() < 0.9} for each in mappings)
+    rows = [{key: value for key, value in each.items() if key == "y" or random.random() < 0.9} for each in mappings]
+    pl.DataFrame(rows, table.schema).write_csv("a.csv")
     Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
     _build_beside_csv("JSON lines that each lack some keys", "a.jsonl")
 
