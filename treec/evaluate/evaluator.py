@@ -203,14 +203,12 @@ def edges_of(ranges: Ranges) -> list[float]:
 
 
 def _within(column: Ordered, ranges: Ranges) -> Array:
-    # NaN is above no edge, so it starts out like the lowest numbers.
-    edges = edges_of(ranges)
-    if len(edges) <= 16:
-        inside = np.full(len(column.values), ranges.from_below)
-        for edge in edges:
-            inside ^= column.values >= edge
-    else:
-        inside = (np.searchsorted(edges, column.values, side="right") % 2 == 1) ^ ranges.from_below
-    if ranges.missing != ranges.from_below or len(edges) > 16:
-        inside[column.missing] = ranges.missing
-    return inside
+    values, edges = column.values, edges_of(ranges)
+    if not 0 < len(edges) <= 16:
+        is_flipped = np.searchsorted(edges, values, "right") % 2 == 1 if edges else False
+        return np.where(column.missing, ranges.missing, is_flipped ^ ranges.from_below)
+    # NaN fails every comparison, so the way that the first is put settles its side.
+    inside = values < edges[0] if ranges.missing != ranges.from_below else values >= edges[0]
+    for edge in edges[1:]:
+        inside ^= values >= edge
+    return ~inside if ranges.missing else inside

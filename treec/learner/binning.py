@@ -101,7 +101,7 @@ class Binned:
 def _bin_ordered(
     column: Ordered, labels: Array, most_bins: int | None, edges: Sequence[float]
 ) -> tuple[Feature, Array]:
-    order = np.argsort(column.values)[: len(column.values) - np.count_nonzero(column.missing)]
+    order = column.sorted_rows()
     values = column.values[order]
     opens = np.ones(len(values), bool)
     opens[1:] = values[1:] != values[:-1]

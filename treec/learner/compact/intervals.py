@@ -27,7 +27,7 @@ def interval_list(examples: Examples, otherwise: int | None) -> LearnedList | No
         weights = np.bincount(examples.labels[rows], examples.weights[rows], len(examples.classes))
         return cheapest_class(examples, weights)
 
-    order = np.argsort(column.values)[: np.count_nonzero(~column.missing)]
+    order = column.sorted_rows()
     values = column.values[order]
     boundaries = class_boundaries(values, examples.labels[order])
     answers = list(map(answer, np.split(order, boundaries)))

@@ -130,7 +130,7 @@ class Rebuilder:
     def _next_rules(self, left: Array, covers: Array) -> tuple[Array, Array, Array]:
         """Pairs of a prefix and a rule that may follow it, and what each takes of each answer."""
         spans = map(slice, self._starts, [*self._starts[1:], None])
-        taken = np.array([covers[:, span] @ left[:, span].T for span in spans])
+        taken = np.array([(left[:, span] @ covers[:, span].T).T for span in spans])
         right = taken[self._answers != self._search.demands.otherwise].max(axis=0, initial=0)
         may_follow = taken.sum(axis=0) - right < np.minimum(self._unit, constants.IMPURITY * right)
         # A rule is idle beside one that takes as much with a term less.
