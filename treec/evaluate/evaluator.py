@@ -1,13 +1,12 @@
 """Rules applied to a whole table at once."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 from math import inf, isqrt, nextafter
 from operator import is_
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -113,16 +112,15 @@ class Evaluator:
         """A column is cut to each length once, since a list may have thousands of prefixes."""
         column, size = self._table.columns[match.column], len(match.text)
         assert isinstance(column, Coded)
-        texts = map(str, column.levels)
+        texts = cast(tuple[str, ...], column.levels)
         if match.affix is Affix.SUBSTRING:
-            return column.relabelled([match.text in text for text in texts], Type.BOOLEAN)
-        if (shape := (match.column, match.affix, size)) not in self._affixes:
-            part = slice(size) if match.affix is Affix.PREFIX or not size else slice(-size, None)
-            self._affixes[shape] = column.relabelled([text[part] for text in texts])
-        affixes = self._affixes[shape]
-        at = bisect_left(affixes.levels, match.text)
-        is_match = (affixes.values == at + 1) & (match.text in affixes.levels[at : at + 1])
-        return Coded(column.name, Type.BOOLEAN, is_match.astype(np.uint8) + ~affixes.missing, (False, True))
+            is_match = _among(column.values, np.array([False] + [match.text in text for text in texts]))
+        else:
+            if (shape := (match.column, match.affix, size)) not in self._affixes:
+                part = slice(size) if match.affix is Affix.PREFIX or not size else slice(-size, None)
+                self._affixes[shape] = column.relabelled([text[part] for text in texts])
+            is_match = holds(self._affixes[shape], Choices(frozenset([match.text])))
+        return Coded(column.name, Type.BOOLEAN, is_match.astype(np.uint8) + ~column.missing, (False, True))
 
 
 def _hull(formulas: list[Formula]) -> Formula:
@@ -170,8 +168,7 @@ def _compared(left: Column, right: Column) -> Ordered:
     """The sign of their difference."""
     first = left.values
     if isinstance(left, Coded) and isinstance(right, Coded):  # in the right column's codes
-        code_of = {level: code for code, level in enumerate(right.levels, 1)}
-        first = np.array([0, *(code_of.get(level, -1) for level in left.levels)])[first]
+        first = np.array([0, *(right.code_of.get(level, -1) for level in left.levels)])[first]
     signs = (first > right.values).astype(float) - (first < right.values)
     return Ordered("", Type.NUMBER, np.where(left.missing | right.missing, np.nan, signs))
 
@@ -180,7 +177,9 @@ def holds(column: Column, values: Ranges | Choices) -> Array:
     """A mask of the rows whose value is in the set."""
     if isinstance(column, Coded):
         assert isinstance(values, Choices)
-        passes = np.array([values.missing != values.inverted, *map(values.listed.__contains__, column.levels)])
+        passes = np.zeros(len(column.levels) + 1, bool)
+        passes[[column.code_of.get(value, 0) for value in values.listed]] = True
+        passes[0] = values.missing != values.inverted
         return _among(column.values, ~passes if values.inverted else passes)
     assert isinstance(values, Ranges)
     return _within(column, values)

@@ -89,6 +89,10 @@ class Coded(_Column):
         """Rows for each code."""
         return np.bincount(self.values, minlength=len(self.levels) + 1)
 
+    @cached_property
+    def code_of(self) -> dict[Value, int]:
+        return {level: code for code, level in enumerate(self.levels, 1)}
+
     def at(self, row: int) -> Outcome:
         return self.levels[self.values[row] - 1] if self.values[row] else None
 
