@@ -2,6 +2,7 @@
 
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Any, NamedTuple
@@ -119,13 +120,16 @@ def _on_boundary_rows(rules: Rules, db: str, sql: EmittingOptions, rows: list[Ro
     tried = [row for row, _ in cases]
 
     results = {"Python": run_python(rules.emit("python"), tried)}
-    if (answers := run_javascript(rules.emit("javascript"), tried)) is not None:
-        results["JavaScript"] = answers
-    with connect(db, read_only=False) as engine:
+    with ThreadPoolExecutor(1) as pool, connect(db, read_only=False) as engine:
+        # Node and the database work side by side.
+        javascript = pool.submit(run_javascript, rules.emit("javascript"), tried)
         dialect = dialect_named(sql.dialect or engine.name, sql.plain)
         name = f"{'plain ' * sql.plain}{dialect.name} SQL on {engine.dialect.engines}"
         settings = {"dialect": dialect.name, "plain": sql.plain, "nest": sql.nest}
-        results[name] = run_sql(engine, lambda table: rules.emit("sql", from_table=table, **settings), columns, tried)
+        of_sql = run_sql(engine, lambda table: rules.emit("sql", from_table=table, **settings), columns, tried)
+    if (answers := javascript.result()) is not None:
+        results["JavaScript"] = answers
+    results[name] = of_sql
     disagreements = [
         Disagreement(target, row, answer, got)
         for target, given in results.items()

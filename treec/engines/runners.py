@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from treec.emit.literals import javascript_literal
 from treec.engines.engine import Engine
 from treec.errors import TreecError
 from treec.rules.statements import Input
@@ -26,9 +25,11 @@ def run_javascript(source: str, rows: _Rows) -> list[Explanation] | None:
     """None if Node is not installed."""
     if (node := shutil.which("node")) is None:
         return None
-    entries = (", ".join(f"[{javascript_literal(n)}, {javascript_literal(v)}]" for n, v in row.items()) for row in rows)
-    listed = ",\n".join(f"[{each}]" for each in entries)
-    program = f"{source}\nconsole.log(JSON.stringify([{listed}].map(row => explain(Object.fromEntries(row)))));"
+    # Python's JSON, with its NaN and Infinity, is JavaScript. A date goes as its ISO text.
+    names = list(rows[0]) if rows else []
+    cells = json.dumps([[row[name] for name in names] for row in rows], default=str)
+    answer = "row => explain(Object.fromEntries(names.map((name, at) => [name, row[at]])))"
+    program = f"{source}\n(names => console.log(JSON.stringify({cells}.map({answer}))))({json.dumps(names)});"
     # V8's optimizer can take seconds and a gigabyte over a long `or`, and Node waits for it before it ends.
     result = subprocess.run(
         [node, "--no-opt", "--input-type=module"], input=program, capture_output=True, encoding="utf-8"
