@@ -48,6 +48,9 @@ def _growth():
         ("simplify", "`if t is v1 …`", _each(lambda at, _: f"t is v{at}"), (600, 6000)),
         ("check", "`if a is v1 or b is w1 …`", _each(lambda at, _: f"a is v{at} or b is w{at}"), (200, 2000)),
         ("check", "`if s starts with …`", _each(_prefix), (100, 1000)),
+        ("check", "one `or` of `a is v1 and b is w1 …`", _either(1, _pair), (200, 2000)),
+        ("simplify", "two `or`s of ranges", _either(2, _range), (200, 2000)),
+        ("check", "`if s contains …`", _each(_substring), (100, 1000)),
         ("check", "a `let` for each rule", _lets, (10, 100)),
         ("verify", "a `let` for each rule", _lets, (10, 100)),
         ("check", "overlapping, on a `let`", _on_a_let, (20, 200)),
@@ -64,6 +67,26 @@ def _growth():
 
 def _each(test):
     return lambda count, random: [f"if {test(at, random)} then c{random.randrange(9)}" for at in range(count)]
+
+
+def _either(rules, option):
+    def lines(count, random):
+        tests = (" or ".join(option(count, random) for _ in range(count)) for _ in range(rules))
+        return [*(f"if {test} then c{at}" for at, test in enumerate(tests)), "otherwise p"]
+
+    return lines
+
+
+def _pair(count, random):
+    return f"a is v{random.randrange(count)} and b is w{random.randrange(count)}"
+
+
+def _range(count, random):
+    return f"x between {(low := random.randrange(50 * count))} and {low + random.randrange(20)}"
+
+
+def _substring(_, random):
+    return f"s contains {''.join(random.choices('ABCDEFGHIJ', k=random.randint(4, 7)))}"
 
 
 def _prefix(_, random):

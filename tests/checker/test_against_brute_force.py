@@ -110,6 +110,26 @@ def test_check(seeds):
             assert_example_shows(finding, rules, rows)
 
 
+def test_the_index_of_a_long_test(monkeypatch):
+    monkeypatch.setattr("treec.checker.shortening._FEW", 0)
+
+    def test(random, depth):
+        if not depth or random.random() < 0.15:
+            return f"{random.choice('abc')} {random.choice(['is', 'is', '<', '>', 'is not'])} {random.randrange(3)}"
+        parts = (test(random, depth - 1) for _ in range(random.randint(2, 2 + depth)))
+        return f"{'not ' * (random.random() < 0.2)}({(' and ', ' or ')[depth % 2 == 0].join(parts)})"
+
+    rows = [dict(zip("abc", row, strict=True)) for row in product([None, 0.0, 1.0, 2.0], *[[0.0, 1.0, 2.0]] * 2)]
+    lines = [*(f"input {name}: integer from 0 to 2{', required' * (name != 'a')}" for name in "abc"), "output o: p, q"]
+    for random in map(Random, range(20)):
+        listed = (f"if {test(random, depth)} then {outcome}" for depth, outcome in ((1, "q"), (2, "p"), (3, "q")))
+        loaded = treec.parse("\n".join([*lines, *listed, "otherwise p"]))
+        assert {(f.code, f.place) for f in treec.check(loaded)} == expected_findings(loaded.ast, rows), str(loaded)
+        shorter = treec.simplify(loaded, assume_declared=True)
+        assert all(answer(shorter.ast, row) == answer(loaded.ast, row) for row in rows), str(loaded)
+        assert not treec.check(shorter, select=["redundant-condition"]).findings
+
+
 def long_rules(random, has_choices):
     """Enough narrow rules over a small grid that late ones are live, and the shortcuts for long lists are taken."""
 

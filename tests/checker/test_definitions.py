@@ -256,9 +256,11 @@ def test_prune_takes_orders_and_lets():
     assert prune(rules.ast, Budget()).size == 2
 
 
-@pytest.mark.parametrize("few", [8, 0], ids=["by the solver", "by local search"])
-def test_boundary_rows_lie_on_the_bounds_of_definitions(few, monkeypatch):
-    monkeypatch.setattr("treec.checker.boundary._FEW_DEFINITIONS", few)
+@pytest.mark.parametrize(("few", "steps", "rules_each"), [(8, 100, 4), (0, 100, 4), (0, 0, 99), (0, 0, 0)])
+def test_boundary_rows_lie_on_the_bounds_of_definitions(few, steps, rules_each, monkeypatch):
+    monkeypatch.setattr("treec.checker.row_search._MOST_STEPS", steps)
+    monkeypatch.setattr("treec.checker.local_search._RULES_EACH", rules_each)
+    monkeypatch.setattr("treec.checker.local_search._FEW_DEFINITIONS", few)
     rules = parsed(*POLICY, *BANDS[:2], 'if a > b or s starts with "x_" then review', BANDS[2])
     rows = [
         reference.with_definitions(rules.ast, dict.fromkeys(rules.ast.columns) | row)

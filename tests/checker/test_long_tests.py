@@ -47,6 +47,26 @@ def test_a_long_or_is_not_lowered_again_for_each_condition(monkeypatch, command,
     assert 0 < work(120) < 2.5 * work(60)
 
 
+@pytest.mark.parametrize("option", ["(a is v{0} and b is w{0})", "(x > {0}1 and x < {0}5 and y > {0})"])
+def test_a_question_about_one_option_does_not_name_the_others(monkeypatch, option):
+    sizes, ask = [], model.Model._objection
+    monkeypatch.setattr(
+        model.Model,
+        "_objection",
+        lambda own, at, rows, among: sizes.append(len(rows.choices)) or ask(own, at, rows, among),
+    )
+    assert treec.check(treec.parse(f"if {' or '.join(map(option.format, range(1, 60)))} then p\notherwise q")).ok
+    assert len(sizes) > 100 and max(sizes) <= 1
+
+
+def test_lists_of_ranges_are_compared_without_a_search():
+    tests = (" or ".join(f"x between {at}{low} and {at}{low + 4}" for at in range(1, 60)) for low in (0, 3))
+    rules = treec.parse(table(tests) + "\notherwise z")
+    assert treec.diff(
+        rules, treec.parse(str(rules).replace("otherwise", "if x is 9 then z\notherwise")), budget=0
+    ).equivalent
+
+
 def test_of_two_conditions_that_stand_in_for_each_other_one_stays():
     rules = treec.parse("if (a > 1 or b > 1 or c > 1) and a >= `b` and a <= `b` then x\notherwise y")
     assert len(list(treec.check(rules, select=["redundant-condition"]))) == 2

@@ -9,6 +9,9 @@ import pytest
 import treec
 from tests.support import reference
 from tests.support.random_policies import DAYS, random_policy, random_rows
+from treec.checker.boundary import boundary_rows
+from treec.checker.solver import Budget
+from treec.rules.conditions import And
 from treec.rules.definitions import answer_name, answering, with_each_rule
 from treec.rules.statements import DecisionList, Scorecard
 
@@ -108,6 +111,56 @@ def test_the_search_for_rows_changes_no_finding(monkeypatch):
     found = findings()
     monkeypatch.setattr("treec.checker.row_search._MOST_STEPS", 0)
     assert found == findings() != []
+    # Now each question goes first to a solver that has the other inputs missing.
+    monkeypatch.setattr("treec.checker.local_search._FEW_DEFINITIONS", 0)
+    monkeypatch.setattr("treec.checker.local_search._RULES_EACH", 99)
+    monkeypatch.setattr("treec.checker.rule_list.RuleList.at_corner", lambda *_: None)
+    assert found == findings()
+
+
+def shared_lets(random):
+    """More `let`s than inputs, with a rule for each."""
+    forms, names = ["{} - {}", "2 * {} + {}", "max({}, {})", "coalesce({}, {})", "{} * {}"], list("wxyz")
+    lines = [f"input {name}: integer from 0 to 3{', required' * (name == 'w')}" for name in names]
+    for at in range(10):
+        lines.append(f"let d{at} = {random.choice(forms).format(*random.sample(names, 2))}")
+        names += [f"d{at}"] * (at < 2)
+    for at in range(10):
+        test = (
+            f"d{at} is {random.randrange(4)} {random.choice(['and', 'and', 'and', 'or'])} {random.choice('wxyz')} is 3"
+        )
+        lines.append(f"if {test} then {random.choice('pq')}")
+    return treec.parse("\n".join([*lines, "otherwise p"]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_many_lets_by_the_solver_alone(seed, monkeypatch):
+    policy = shared_lets(Random(seed))
+    rules, values = policy.ast, [0.0, 1.0, 2.0, 3.0]
+
+    def reached(rows):
+        """The rules that decide; and for each rule that turns on its `let`, the side of the constant that is on."""
+        found = set()
+        for row in (reference.with_definitions(rules, row) for row in rows):
+            found.add(first := reference.holding(rules.rules, rules, row)[0])
+            for at, rule in enumerate(rules.rules[:-1][: first + 1]):
+                own, other = rule.test.parts
+                if reference.truth(other, row) is isinstance(rule.test, And):
+                    value = row[own.column]
+                    found.add((at, None if value is None else (value > own.value) - (value < own.value)))
+        return found
+
+    def findings():
+        codes = ["dead-rule", "redundant-rule", "redundant-condition"]
+        return [(finding.code, finding.place) for finding in treec.check(policy, select=codes)]
+
+    monkeypatch.setattr("treec.checker.row_search._MOST_STEPS", 0)
+    possible = reached(dict(zip("wxyz", row, strict=True)) for row in itertools.product(values, *[[None, *values]] * 3))
+    assert reached(boundary_rows(rules, True, Budget())) == possible
+    found = findings()
+    assert not {("dead-rule", rules.rules[at].place) for at in possible if isinstance(at, int)}.intersection(found)
+    monkeypatch.setattr("treec.checker.local_search._FEW_DEFINITIONS", 10)
+    assert found == findings()
 
 
 def edited(policy, random):

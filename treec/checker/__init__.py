@@ -19,8 +19,8 @@ matches all.
 of rules are bit masks, so the rules whose boxes meet a region are found at once (`index`), and the others are left out.
 A few likely corners are tried first. Most questions have a point for an answer, which a few steps from the last such
 point often reach (`local_search`, and `row_search` where axes are computed), and one point answers many of them
-(`needed`). That leaves the solver mainly the proofs (`survey`). A condition inside an `or` is judged on just the rows
-at which it matters (`shortening`).
+(`needed`). That leaves the solver mainly the proofs (`survey`). A condition is judged on just the rows at which it
+matters (`shortening`).
 
 **Readable answers.** A point is widened into a box, as far as the finding still holds (`boxes`), so that a gap reads as
 a condition and not as a single row. A diff would need many boxes to get round each earlier rule, so it names those
@@ -44,6 +44,10 @@ Every row is a model of the theory, so to find no point is a proof. Without a `l
 **Whole rows.** A finding is definite only with a row of inputs that gives its point when every axis is computed from
 them (`Space.replay`). To find one, the question is put again, as if arithmetic were exact, and the answer is rounded to
 plain doubles. If that fails the finding is "possible", and has no example.
+
+**Many definitions.** Z3 pays for every definition in every question, so a small theory goes first. For a point, it has
+every input missing that the question does not turn on, and what holds there holds in the whole theory. For a row, it
+gains a rule and its definitions only once that rule has taken a row (`row_search`).
 
 **Two rows, two files.** A monotone claim adds a second copy of its input, and of each definition that depends on it
 (`monotone`). `diff` puts the definitions of both files in one space, and shares those that are alike (`alignment`).

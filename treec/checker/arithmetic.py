@@ -38,8 +38,8 @@ class _Operation(NamedTuple):
 
 
 class Calculator:
-    def __init__(self, script: SmtScript, column: Callable[[str], Quantity], is_exact: bool) -> None:
-        self._script, self._column, self._is_exact = script, column, is_exact
+    def __init__(self, script: SmtScript, column: Callable[[str], Quantity], is_exact: bool, is_finite: bool) -> None:
+        self._script, self._column, self._is_exact, self._is_finite = script, column, is_exact, is_finite
         self._operations: dict[str, dict[tuple[Quantity, Quantity], _Operation]] = {"+": {}, "*": {}, "/": {}}
         self._periods: dict[tuple[Quantity, Quantity], Quantity] = {}
 
@@ -87,15 +87,18 @@ class Calculator:
         known = self._operations[sign]
         if operation := known.get((left, right)) or (sign != "/" and known.get((right, left))):
             return operation.result
-        corners = [(a, b, c) for a, b in product(left.marks, right.marks) if (c := applied(sign, [a, b])) is not None]
-        missing = self._script.named("Bool", some(left.missing, right.missing, self._undefined(sign, left, right)))
+        corners = [(a, b, c) for a, b in product(left.marks, right.marks) if (c := applied(sign, a, b)) is not None]
         marks, origins = _extremes([c for _, _, c in corners]), left.origins | right.origins
         is_whole = sign != "/" and left.is_whole and right.is_whole
+        if "true" in (left.missing, right.missing):
+            return Quantity("0.0", "true", False, marks, origins, is_whole)
+        missing = self._script.named("Bool", some(left.missing, right.missing, self._undefined(sign, left, right)))
         result = Quantity(self._script.number(is_whole), missing, False, marks, origins, is_whole)
         operation = _Operation(left, right, result)
         a, b, c = (each.value for each in operation)
-        self._script.state(f"(<= (- {_INFINITY}) {c} {_INFINITY})")
-        self._script.state(every(*self._laws(sign, operation)), f"(not {missing})")
+        if not self._is_finite:  # or else they follow from exactness
+            self._script.state(f"(<= (- {_INFINITY}) {c} {_INFINITY})")
+            self._script.state(every(*self._laws(sign, operation)), f"(not {missing})")
         if self._is_exact:
             exact = f"(= (* {c} {b}) {a})" if sign == "/" else f"(= {c} ({sign} {a} {b}))"
             self._script.state(exact, f"(not {some(missing, self._infinite(left), self._infinite(right))})")
@@ -147,7 +150,7 @@ class Calculator:
         return self._script.named("Real", f"(ite (< {quantity.value} 0.0) (- {quantity.value}) {quantity.value})")
 
     def _infinite(self, quantity: Quantity) -> str:
-        return self._script.named("Bool", f"(>= {self._size(quantity)} {_INFINITY})")
+        return "false" if self._is_finite else self._script.named("Bool", f"(>= {self._size(quantity)} {_INFINITY})")
 
 
 def _constant(value: float | date) -> Quantity:

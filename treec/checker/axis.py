@@ -33,6 +33,7 @@ class Axis:
         else:
             self._add_choices(promised, {v for values in sets if isinstance(values, Choices) for v in values.listed})
         self._cell_of = {value: cell for cell, value in enumerate(self.examples)}
+        self._cuts: list[Any] = [span.low for span in self.spans[1:]]
         self.everything = (1 << len(self.examples)) - 1
         self.present = self.everything >> self.first_value << self.first_value
 
@@ -83,7 +84,7 @@ class Axis:
             return 0
         if not self.type.is_ordered:
             return self._cell_of.get(value, len(self.examples) - 1)
-        return self.first_value + bisect_right(self.spans, Cut(value, False), 1, key=lambda span: span.low) - 1  # type: ignore[arg-type, return-value]
+        return self.first_value + bisect_right(self._cuts, (value, False))
 
     def admits(self, value: Any) -> bool:
         """Whether a row can hold the value, once it is read, and keep the promises."""

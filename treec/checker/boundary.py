@@ -9,9 +9,11 @@ from functools import partial
 from treec.checker.axis import Axis
 from treec.checker.boxes import most_present
 from treec.checker.derived import view_of
+from treec.checker.local_search import has_many_definitions
 from treec.checker.model import Model
+from treec.checker.shortening import each_with_others
 from treec.checker.solver import Budget
-from treec.checker.space import Region, Row, intersection
+from treec.checker.space import Point, Region, Row
 from treec.rules.ast import RuleSet
 from treec.rules.conditions import (
     And,
@@ -33,8 +35,8 @@ from treec.rules.types import Outcome, Type, Value
 
 # They bring out division by zero, integer division, and the sign of a quotient.
 _OPERANDS = (None, 0.0, 2.0, 7.0, -3.0, 0.1)
-# With no more than these, the solver is quick enough to find each row, and its rows look more ordinary.
-_FEW_DEFINITIONS = 8
+# Of the rows found for a rule, so many are tried before another is searched for.
+_MOST_TRIED = 4
 
 
 def boundary_rows(rules: RuleSet, keep_promises: bool, budget: Budget) -> list[Row]:
@@ -60,14 +62,16 @@ def _rows_for(rules: RuleSet, keep_promises: bool, budget: Budget) -> Iterator[R
     model = Model(rules, keep_promises, budget, [aim for each in aims.values() for aim in each])
     is_score = any(isinstance(rule.result, Points) for rule in rules.rules)
     for at, test in enumerate([*tests, None]):
-        rule = 0 if is_score else at
-        yield _row_in(model, rule, model.list.regions[at])
+        row_in = partial(_row_in, model, 0 if is_score else at, [])
+        yield row_in(model.list.regions[at])
         for condition, region in _where_each_counts(model, test, Region({})) if test else ():
-            base = _row_in(model, rule, region)
             if condition in aims:
-                yield from (_row_in(model, rule, region & model.region(aim)) for aim in aims[condition])
-            else:
-                yield from ({**base, **change} for change in _trials(condition, base, model))
+                yield from (row_in(region & model.region(aim)) for aim in aims[condition])
+                continue
+            bases = [row_in(region)]
+            if isinstance(condition, Relation) and bases[0][condition.other] is None:
+                bases.append(row_in(region & model.region(IsMissing(condition.other, negated=True))))
+            yield from ({**base, **change} for base in bases for change in _trials(condition, base, model))
 
 
 def _aims(condition: Condition, rules: RuleSet) -> list[Test]:
@@ -110,17 +114,27 @@ def _trials(condition: Condition, base: Row, model: Model) -> Iterator[Row]:
     yield from ({name: value} for value in _trial_values(tuple(filter(lambda value: value != "", constants)), axis))
 
 
-def _row_in(model: Model, rule: int, region: Region) -> Row:
-    """One that gets as far as the rule, if any does."""
+def _row_in(model: Model, rule: int, known: list[Point], region: Region) -> Row:
+    """One that gets as far as the rule, if any does. The `known` points do, and are added to."""
     space = model.space
-    point = model.row_reaching(rule, region) if len(space.derivations) > _FEW_DEFINITIONS else None
-    with space.replaying():
-        point = point or most_present(space, region, partial(model.reaching, rule)) or model.list.any_point(region)
+    point = next((point for point in known[-_MOST_TRIED:] if point in region), None)
+    if point is None and (point := _reaching(model, rule, region)) is not None:
+        known.append(point)
+    if point is None and all(region.box.values()):
+        point = corner if (corner := space.corner(region.box)) in region else _reaching(model, 0, region)
     row = space.row(point)
     # Few engines can hold what a `let` needs in order to overflow.
     if row is None or (space.is_tied and any(isinstance(v, float) and abs(v) > 1e300 for v in row.values())):
         return space.row(space.corner({})) or {}
     return row
+
+
+def _reaching(model: Model, rule: int, region: Region) -> Point | None:
+    # The rows of the whole theory look more ordinary, so it is used where it is quick.
+    if has_many_definitions(model.space):
+        return model.row_reaching(rule, region)
+    with model.space.replaying():
+        return most_present(model.space, region, partial(model.reaching, rule))
 
 
 def _where_each_counts(model: Model, test: Test, region: Region) -> Iterator[tuple[Condition, Region]]:
@@ -129,8 +143,8 @@ def _where_each_counts(model: Model, test: Test, region: Region) -> Iterator[tup
         yield from _where_each_counts(model, test.part, region)
     elif isinstance(test, And | Or):
         neutral = [model.region(part if isinstance(test, And) else Not(part)) for part in test.parts]
-        for at, part in enumerate(test.parts):
-            yield from _where_each_counts(model, part, intersection([region, *neutral[:at], *neutral[at + 1 :]]))
+        for at, rows in each_with_others(range(len(neutral)), region, neutral.__getitem__):
+            yield from _where_each_counts(model, test.parts[at], rows)
     else:
         yield test, region
 

@@ -100,12 +100,15 @@ def formulas_in(derivation: Derivation) -> list[Formula]:
     return [] if isinstance(derivation, Expression) else [formula for formula, _ in derivation.terms]
 
 
-def sources_of(derivation: Derivation) -> Iterator[str]:
+def subjects_in(derivation: Derivation) -> Iterator[Subject]:
     if isinstance(derivation, Expression):
         yield from columns_in(derivation)
     for formula in formulas_in(derivation):
-        for test in memberships(formula):
-            yield from columns_behind(test.column)
+        yield from (test.column for test in memberships(formula))
+
+
+def sources_of(derivation: Derivation) -> Iterator[str]:
+    return (name for subject in subjects_in(derivation) for name in columns_behind(subject))
 
 
 def primed(name: str, taken: Container[str]) -> str:
@@ -140,25 +143,33 @@ def above(left: str, right: str) -> In:
     return In(Pair(left, right), Ranges((Cut(0.0, after=True),)))
 
 
-def computed(expression: Expression, values: Mapping[Any, Any]) -> Value | None:
-    """The value of a `let` on one row."""
+def calculation(expression: Expression) -> Callable[[Mapping[Any, Any]], Value | None]:
+    """A `let` as a function of a row."""
     if isinstance(expression, Column):
-        return values[expression.name]  # type: ignore[no-any-return]
+        return operator.itemgetter(expression.name)
     if isinstance(expression, Constant):
-        return expression.value
+        return lambda _: expression.value
     assert isinstance(expression, Arithmetic)
-    return applied(expression.operator, [computed(operand, values) for operand in expression.operands])  # type: ignore[no-any-return]
+    sign, operands = expression.operator, list(map(calculation, expression.operands))
+    if sign in OPERATIONS and len(operands) == 2:
+        left, right = operands
+        return lambda values: applied(sign, left(values), right(values))
+    return lambda values: _function(sign, [operand(values) for operand in operands])
 
 
-def applied(sign: str, operands: list[Any]) -> Any:
+def _function(sign: str, operands: list[Any]) -> Any:
     first, *others = operands
     if sign == "coalesce":
         return next((operand for operand in operands if operand is not None), None)
-    if None in operands or (sign == "/" and others[0] == 0) or (sign == UNLESS and first in others):
+    if None in operands or (sign == UNLESS and first in others):
         return None
     if sign in ("min", "max", UNLESS):
         return first if sign == UNLESS else min(operands) if sign == "min" else max(operands)
-    if not others:
-        return abs(first) if sign == "abs" else -first
-    result = OPERATIONS[sign](first, others[0])
+    return abs(first) if sign == "abs" else -first
+
+
+def applied(sign: str, left: Any, right: Any) -> Any:
+    if left is None or right is None or (sign == "/" and right == 0):
+        return None
+    result = OPERATIONS[sign](left, right)
     return float(result.days) if isinstance(result, timedelta) else result if result == result else None

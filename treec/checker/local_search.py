@@ -23,10 +23,17 @@ _STARTS = 16
 _RUNS = 3
 # In a list of no more rules than this, each question may as well go to the solver.
 _SHORT = 200
+# With no more than these, the solver is quick on the whole theory.
+_FEW_DEFINITIONS = 8
+_RULES_EACH = 4
 
 
 def is_long(space: Space, rules: int) -> bool:
     return rules > _SHORT and not space.is_tied
+
+
+def has_many_definitions(space: Space) -> bool:
+    return len(space.derivations) > _FEW_DEFINITIONS
 
 
 class LocalSearch:
@@ -37,6 +44,10 @@ class LocalSearch:
         self._free = [axis.everything if at in free else 0 for at, axis in enumerate(space.axes)]
         self._starts = deque([space.corner({})], _STARTS if space.is_tied else 1)
         self._rows = RowSearch(rules) if space.derivations else None
+        # Then a new solver with a few of them costs less than one that has them all, and has read the rules before.
+        self._is_mostly_definitions = has_many_definitions(space) and len(rules.regions) < _RULES_EACH * len(
+            space.derivations
+        )
 
     def start_at(self, point: Point) -> None:
         self._starts.appendleft(point)
@@ -49,14 +60,31 @@ class LocalSearch:
         hit = None
         if (box := _box_in(region, {})) is not None:
             hit = self._walk(box, suspects, near) or (self._rows.walk(box, suspects, near) if self._rows else None)
+            if not hit and self._is_mostly_definitions:
+                hit = self._list.at_corner(region, suspects, near) or self._sparse(box, suspects, near)
         if hit := hit or self._list.caught(region, suspects, near, past):
             self.start_at(hit.point)
         return hit
 
-    def row(self, region: Region, expected: Rules, among: Rules) -> Hit | None:
-        """At the point of a whole row, where axes are computed. To find none proves nothing."""
-        box, near = _box_in(region, {}), self._list.near(region.box, among)
-        return self._rows.walk(box, near & ~expected, near) if self._rows and box is not None else None
+    def row(self, region: Region, expected: Rules, among: Rules, past: int) -> Hit | None:
+        """At the point of a whole row, with all inputs if it can, where axes are computed. None proves nothing."""
+        suspects, near = self._list.suspects(region, expected, among)
+        if not (self._rows and suspects):
+            return None
+        for each in region & self._list.space.all_present, region:
+            if (box := _box_in(each, {})) is not None and (hit := self._rows.walk(box, suspects, near)):
+                return hit
+        if self._is_mostly_definitions:
+            return self._list.at_corner(region, suspects, near) or self._rows.solve(region, suspects, near)
+        with self._list.space.replaying():
+            return self._list.caught(region, suspects, near, past)
+
+    def _sparse(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
+        """By the solver, with every input missing that the box does not turn on. That leaves it few definitions."""
+        space = self._list.space
+        held = {source for axis in box for source in space.sources[axis]}
+        absent = tuple(at for at in space.all_present.box if at not in held)
+        return self._list.caught_without(absent, Region(box), suspects, near) if absent else None
 
     def _walk(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
         rules, free, tabu = self._list, self._free, deque[int]((), _TABU)
@@ -97,13 +125,14 @@ class LocalSearch:
 
     def _start_in(self, box: Box) -> Point | None:
         for start in self._starts:
-            moves = [axis for axis, mask in box.items() if not mask >> start[axis] & 1]
-            if all(map(self._free.__getitem__, moves)):
-                point = list(start)
-                for axis in moves:
-                    # The nearest cell breaks the fewest bounds.
-                    below = box[axis] & before(point[axis])
-                    point[axis] = below.bit_length() - 1 if below else lowest(box[axis])
+            point = list(start)
+            for axis in (axis for axis, mask in box.items() if not mask >> start[axis] & 1):
+                if not self._free[axis]:
+                    break
+                # The nearest cell breaks the fewest bounds.
+                below = box[axis] & before(point[axis])
+                point[axis] = below.bit_length() - 1 if below else lowest(box[axis])
+            else:
                 return point
         return None
 

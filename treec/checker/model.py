@@ -13,11 +13,11 @@ from treec.checker.derived import derivations
 from treec.checker.index import EVERY, Rules, before, members
 from treec.checker.local_search import LocalSearch, is_long
 from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
-from treec.checker.shortening import Drops, Shortener, in_place, sole_condition
+from treec.checker.shortening import Drops, Shortener
 from treec.checker.solver import Budget
 from treec.checker.space import Box, Point, Region, Space, intersection
 from treec.rules.ast import RuleSet
-from treec.rules.conditions import And, Condition, Not, Relation, Test, all_of, conditions_of, parts_of
+from treec.rules.conditions import And, Condition, Not, Relation, Test, conditions_of, parts_of
 from treec.rules.lower import Formula, lower
 from treec.rules.statements import GAP
 
@@ -89,10 +89,9 @@ class Model:
         return hit.point if hit else None
 
     def row_reaching(self, rule: int, region: Region) -> Point | None:
-        """The same by local search alone, where axes are computed: that of a whole row, with all inputs if it can."""
-        among = before(rule) | 1 << len(self.rules.rules)
-        hits = (self._search.row(each, before(rule), among) for each in (region & self.space.all_present, region))
-        return next((hit.point for hit in hits if hit), None)
+        """The same where axes are computed, and the point must be that of a whole row but need not look ordinary."""
+        hit = self._search.row(region, before(rule), before(rule) | 1 << len(self.rules.rules), rule)
+        return hit.point if hit else None
 
     def is_redundant(self, rule: int) -> bool:
         return self._is_indifferent(rule, self.list.regions[rule])
@@ -109,26 +108,12 @@ class Model:
         return found
 
     def shortened(self, rule: int, test: Test, drops: Drops) -> Test:
-        """The rule's test, less what goes from the first part that loses anything. The same object if none does."""
+        """The rule's test, less the conditions that go. The same object if none does."""
         if isinstance(test, Condition):
             return test
-        parts, needed, outside = parts_of(test), self._needed(rule), self.space.outside
-        regions = self._written_parts[rule] if test is self.rules.rules[rule].test else list(map(self.region, parts))
-        may_gain = partial(self._gains_nothing, rule)
-        for at, part in enumerate(parts):
-            if at in needed and isinstance(part, Condition):
-                continue
-            others = intersection(regions[:at] + regions[at + 1 :])
-            if (condition := sole_condition(part)) is None:
-                shortener = Shortener(self.region, outside, may_gain, partial(self._is_indifferent, rule))
-                from_part = in_place(drops, all_of, parts[:at], parts[at + 1 :])
-                if (shorter := shortener.shortened(part, others, from_part)) is not part:
-                    return all_of(*parts[:at], shorter, *parts[at + 1 :])
-                continue
-            is_needless = len(parts) > 1 and may_gain(others & outside(regions[at]))
-            if is_needless and drops(condition, shorter := all_of(*parts[:at], *parts[at + 1 :])):
-                return shorter
-        return test
+        may_gain, may_lose = partial(self._gains_nothing, rule), partial(self._is_indifferent, rule)
+        needed = self._needed(rule) if isinstance(test, And) else ()
+        return Shortener(self.space, self.region, may_gain, may_lose).shortened(test, Region({}), drops, needed=needed)
 
     def may_always_hold(self, rule: int) -> bool:
         """Whether the rule can lose its test, and change no answer."""

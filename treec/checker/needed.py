@@ -20,7 +20,7 @@ class NeededParts:
         numbers: dict[tuple[int, int], int] = {}
         layers: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         for rule, regions in enumerate(parts):
-            if all(len(region.box) == 1 and not region.choices for region in regions):
+            if all(region.is_one_bound for region in regions):
                 seen: dict[int, int] = {}
                 self._bounds[rule] = []
                 for axis, mask in (bound for region in regions for bound in region.box.items()):

@@ -1,7 +1,7 @@
 """Local search where axes are computed. It moves a whole row, so what it finds needs no theory.
 
 Each step mends one bound that the row breaks, or leaves the rule that takes it, by a change to one input behind that
-axis. The steps are random, but the same on each run.
+axis. The steps are random, but the same on each run. `solve` is for the rows that they do not reach.
 """
 
 from collections.abc import Sequence
@@ -11,12 +11,15 @@ from typing import Any
 
 from treec.checker.index import Rules, members
 from treec.checker.rule_list import Hit, RuleList
-from treec.checker.space import Box, Replayed
+from treec.checker.space import Box, Region, Replayed
+from treec.rules.lower import Match
 from treec.rules.types import Type
 
 _MOST_STEPS = 100
 # The share of steps that take any value, and not one that is aimed at the bound.
 _NOISE = 0.25
+# Once the solver has been told of so many rules, each round doubles them.
+_FEW_TOLD = 3
 
 
 class RowSearch:
@@ -45,11 +48,29 @@ class RowSearch:
             row = self._step(row, axis, choice(list(members(bounds[axis]))), source)
         return None
 
+    def solve(self, region: Region, suspects: Rules, near: Rules) -> Hit | None:
+        """The same by a solver, which is told of a rule and its definitions only once that is in the way."""
+        with self._space.replaying():
+            solver, untold, told = self._list.solvers.for_one_row(), near & ~suspects, 0
+            within = solver.within(region)
+            while (row := solver.find(within)) is not None and (first := self._list.first(row, near)) is not None:
+                if suspects >> first & 1:
+                    return Hit(row, first)
+                more = list(members(untold & ~(1 << first)))[-told:] if told >= _FEW_TOLD else []
+                for rule in first, *more:
+                    solver.exclude(self._list.regions[rule])
+                    untold, told = untold & ~(1 << rule), told + 1
+        return None
+
     def _step(self, row: Replayed, axis: int, cell: int, source: int) -> Replayed:
         space = self._space
         aim = space.axes[axis].examples[cell]
         if source == axis or (aim is None and space.axes[source].first_value):
             return space.moved(row, source, aim)
+        if aim is True and isinstance(match := space.subjects[axis], Match) and match.column == space.subjects[source]:
+            return space.moved(
+                row, source, match.text if space.axes[source].admits(match.text) else self._any_value(source)
+            )
         for missing in (at for at in space.sources[axis] if self._value(row, at) is None):
             row = space.moved(row, missing, self._any_value(missing))
         aimed = self._secant(row, axis, aim, source) if self._random.random() > _NOISE else ()

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from treec.checker.axis import lowest
 from treec.checker.index import EVERY, AxisIndex, ChoiceIndex, Rules, before, members, selected, set_of
-from treec.checker.solver import Budget
+from treec.checker.solver import Budget, Solver
 from treec.checker.solvers import Solvers
-from treec.checker.space import Box, Point, Region, Space
+from treec.checker.space import Box, Point, Region, Space, overlap
 from treec.rules.expressions import Expression
 from treec.rules.statements import Gap, Result
 from treec.rules.types import type_of
@@ -54,6 +54,7 @@ class RuleList:
         self.index = [AxisIndex(*each, before(len(regions))) for each in zip(space.axes, masks, strict=True)]
         self._choices = ChoiceIndex(space.axes, regions)
         self._having = groups_of(region if region.choices else None for region in regions)
+        self._of_one_bound = set_of(at for at, region in enumerate(regions) if region.is_one_bound)
         self._allowing = [each.allowing for each in self.index]
         self._spanning = [each.spanning(axis.everything) for each, axis in zip(self.index, space.axes, strict=True)]
 
@@ -63,6 +64,7 @@ class RuleList:
     def replace(self, rule: int, region: Region) -> None:
         old, self.regions[rule] = self.regions[rule], region
         self._choices.indexed &= ~(1 << rule)
+        self._of_one_bound = self._of_one_bound & ~(1 << rule) | region.is_one_bound << rule
         self.active |= all(region.box.values()) << rule
         self.solvers.forget(rule)
         for axis in old.box | region.box:
@@ -121,18 +123,38 @@ class RuleList:
 
     def caught(self, region: Region, suspects: Rules, near: Rules, past: int) -> Hit | None:
         """A point of the region at which one of the suspects is the first of the rules that are `near`."""
+        if (hit := self.at_corner(region, suspects, near)) or self._are_hidden(region.box, suspects, near):
+            return hit
+        return self._solved(region, suspects, near, *self.solvers.past(past, near.bit_count(), self.active))
+
+    def at_corner(self, region: Region, suspects: Rules, near: Rules) -> Hit | None:
+        """The same, among a few likely points."""
         for suspect in dict.fromkeys([*islice(members(suspects), 2), suspects.bit_length() - 1]):
-            overlap = region & self.regions[suspect]
-            if (corner := self.space.corner(overlap.box)) in overlap:
+            both = region & self.regions[suspect]
+            if (corner := self.space.corner(both.box)) in both:
                 first = self.first(corner, near)
                 if first is not None and suspects >> first & 1:
                     return Hit(corner, first)
-        return self._solved(region, suspects, near, past)
+        return None
 
-    def _solved(self, region: Region, suspects: Rules, near: Rules, past: int) -> Hit | None:
+    def _are_hidden(self, box: Box, suspects: Rules, near: Rules) -> bool:
+        """Whether rules of one bound take all of the box that the suspects meet. A solver would go run by run."""
+        box = dict(box)
+        for at in members(near & (suspects | self._of_one_bound)):
+            if not suspects >> at & 1:
+                ((axis, mask),) = self.regions[at].box.items()
+                box[axis] = box.get(axis, self.space.axes[axis].everything) & ~mask
+            elif all(box.values()) and overlap(self.regions[at].box, box):
+                return False
+        return True
+
+    def caught_without(self, absent: tuple[int, ...], region: Region, suspects: Rules, near: Rules) -> Hit | None:
+        """As `caught`, among the points that lack these inputs. The space must be tied."""
+        return self._solved(region, suspects, near, self.solvers.for_size(near.bit_count(), absent), 0)
+
+    def _solved(self, region: Region, suspects: Rules, near: Rules, solver: Solver, excluded: Rules) -> Hit | None:
         """Getting past the rules before the first suspect often settles it. Later ones are stated as needed."""
         start = lowest(suspects)
-        solver, excluded = self.solvers.past(past, near.bit_count(), self.active)
         passed = solver.within(region) + solver.outside_each(selected(self.regions, near & before(start) & ~excluded))
         avoided: list[int] = []
         point = solver.find(passed)

@@ -153,7 +153,7 @@ class _Editor:
         def is_empty(region: Region) -> bool:
             return model.list.any_point(region) is None
 
-        shortener = Shortener(model.region, model.space.outside, is_empty, is_empty)
+        shortener = Shortener(model.space, model.region, is_empty, is_empty)
         for at, test in self._tests():
             if not self._rules[at].points or is_empty(model.list.regions[at]):
                 if len(self._rules) > 1 and self._may({}, at):

@@ -1,16 +1,16 @@
 """The solver for a space whose axes are tied: the same clauses, and the theory beside them, in Z3."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any
 from weakref import proxy
 
 from treec.checker.solver import Budget, Solver
-from treec.checker.space import Point, Space
+from treec.checker.space import Point, Replayed, Space
 from treec.checker.terms import SmtScript, double, every, numeral
 from treec.checker.theory import FINITE, Theory
-from treec.checker.witness import compared_axes, least_values, row_at
+from treec.checker.witness import compared_axes, least_values, rows_at
 from treec.rules.expressions import Expression
 from treec.rules.types import Type
 
@@ -43,14 +43,14 @@ class TheorySolver(Solver):
 
     # Z3 pays for every variable in every question.
     _SLACK = 1000
+    _IS_LAZY = False
 
-    def __init__(self, space: Space, budget: Budget) -> None:
+    def __init__(self, space: Space, budget: Budget, absent: Collection[int]) -> None:
         super().__init__(space, budget)
         self._wants_rows = space.wants_rows
         solver = proxy(self)
-        self._theory = Theory(
-            space, self._script, lambda axis, cell: _term(solver._at_least(axis, cell)), space.wants_rows
-        )
+        self._theory = Theory(space, self._script, lambda axis, cell: _term(solver._at_least(axis, cell)), absent)
+        self._theory.tie(() if self._IS_LAZY else range(len(space.axes)))
         self._compared = sorted({axis for each in compared_axes(space) for axis in each})
         self._has_lets = any(isinstance(each, Expression) for each in space.derivations.values())
 
@@ -82,12 +82,13 @@ class TheorySolver(Solver):
 
     def _find_row(self, names: list[str]) -> Point | None:
         """Grant as many of the wishes as can be, and try again where the row does not replay."""
-        wishes, untried, attempts = dict(self._theory.wishes), _term(self._new()), _ATTEMPTS
+        wishes, untried, attempts = self._wishes(), _term(self._new()), _ATTEMPTS
         rounded, failures = set[int](), 0
+        tested = [at for at in self._space.tested if at in self._theory.tied]
         while attempts:
             if (point := self._find([*names, untried, *wishes])) is not None:
                 numbers = self._numbers()
-                if row := row_at(self._space, point, numbers):
+                if row := self._chosen(rows_at(self._space, point, numbers, tested)):
                     return row
                 # Rounding spoilt it. A plainer number may do, such as 2 for 20/9; if not, another point may.
                 if awkward := [at for at, n in numbers.items() if n.denominator > 1 and at not in rounded]:
@@ -97,7 +98,7 @@ class TheorySolver(Solver):
                     plain = numeral(float(f"{double(numbers[axis]):.2g}"))
                     self._script.state(f"(= {self._theory.variables[axis]} {plain})", flag)
                 else:
-                    self._script.state(f"(not {self._at(point, self._space.tested)})", untried)
+                    self._script.state(f"(not {self._at(point, tested)})", untried)
                 attempts -= 1
                 continue
             attempts -= self._gave_up
@@ -112,6 +113,12 @@ class TheorySolver(Solver):
             for name in dropped if self._gave_up or failures > _PATIENCE else dropped[:1]:
                 del wishes[name]
         return None
+
+    def _wishes(self) -> dict[str, int]:
+        return dict(self._theory.wishes)
+
+    def _chosen(self, rows: Iterator[Replayed]) -> Replayed | None:
+        return [None, *rows][-1]
 
     def core(self) -> set[int]:
         core = self._in_core(map(_term, self._assumed))
@@ -161,6 +168,23 @@ class TheorySolver(Solver):
         axes, variables = self._space.axes, self._theory.variables.items()
         found = ((at, self._model[self._number(name, axes[at].column.type is Type.NUMBER)]) for at, name in variables)
         return {axis: _fraction(number) for axis, number in found if number is not None}
+
+
+class OneRowSolver(TheorySolver):
+    """For one question, where definitions are many. It knows only those that it has been asked about."""
+
+    _IS_LAZY = True
+
+    def _one_of(self, axis: int, mask: int) -> list[int]:
+        self._theory.tie([axis])
+        return super()._one_of(axis, mask)
+
+    def _wishes(self) -> dict[str, int]:
+        """The question only gets narrower, so a wish that goes is gone for good."""
+        return self._theory.wishes
+
+    def _chosen(self, rows: Iterator[Replayed]) -> Replayed | None:
+        return next(rows, None)
 
 
 def _term(literal: int) -> str:

@@ -151,7 +151,7 @@ class Solver:
         return next(self._variables)
 
     def _ways_into(self, region: Region) -> list[int]:
-        if len(region.box) == 1 and not region.choices:
+        if region.is_one_bound:
             return self._one_of(*next(iter(region.box.items())))
         return [self.inside(region)]
 

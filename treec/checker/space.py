@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from treec.checker.affixes import AffixAxis, affixes_in
 from treec.checker.axis import Axis, lowest
-from treec.checker.derived import Derivation, Sum, computed, formulas_in, sources_of
+from treec.checker.derived import Derivation, Sum, calculation, formulas_in, sources_of, subjects_in
 from treec.checker.patterns import concise
 from treec.checker.subjects import Patterns, subjects_of, text_with
 from treec.rules.blanks import NAN
@@ -56,6 +56,10 @@ class Region:
                 return False
         return not self.choices or all(any(point in region for region in choice) for choice in self.choices)
 
+    @property
+    def is_one_bound(self) -> bool:
+        return len(self.box) == 1 and not self.choices
+
     def box_around(self, point: Point) -> Box:
         """The part of the region that one of its points lies in, as far as that is a box."""
         if not self.choices:
@@ -93,7 +97,7 @@ def union(regions: Sequence[Region]) -> Region:
     for region in regions:
         for axis in hull:
             hull[axis] |= region.box[axis]
-    is_one_bound = len(hull) == 1 and all(len(region.box) == 1 and not region.choices for region in regions)
+    is_one_bound = len(hull) == 1 and all(region.is_one_bound for region in regions)
     return Region(hull, () if is_one_bound else (tuple(regions),))
 
 
@@ -122,6 +126,7 @@ class Space:
         ]
         self._region_of = once_per_object(self._bounded)
         self.derivations = {self.axis_of[name]: d for name, d in derivations.items() if name in subjects}
+        self._lets = {at: calculation(d) for at, d in self.derivations.items() if isinstance(d, Expression)}
         # Whether some axes follow from others, so that not every point is that of a row.
         self.is_tied = len(self.inputs) < len(self.axes)
         # The axes that a finding can turn on.
@@ -223,14 +228,19 @@ class Space:
         return point
 
     @cached_property
-    def sources(self) -> list[list[int]]:
-        """By axis: the inputs from which it follows, or the input that it is."""
-        found: list[list[int]] = []
+    def behind(self) -> list[set[int]]:
+        """By axis: itself, and the axes from which it follows, directly or not."""
+        found: list[set[int]] = []
         for at, subject in enumerate(self.subjects):
-            names = sources_of(self.derivations[at]) if at in self.derivations else columns_behind(subject)
-            behind = (self.axis_of[name] for name in names)
-            found.append(sorted({source for each in behind for source in ([at] if each == at else found[each])}))
+            read = subjects_in(self.derivations[at]) if at in self.derivations else columns_behind(subject)
+            found.append({at}.union(*(found[axis] for axis in {self.axis_of[each] for each in read} - {at})))
         return found
+
+    @cached_property
+    def sources(self) -> list[list[int]]:
+        """By axis: the inputs behind it."""
+        inputs = set(self.inputs)
+        return [sorted(axes & inputs) for axes in self.behind]
 
     @cached_property
     def _followers(self) -> dict[int, list[int]]:
@@ -241,6 +251,8 @@ class Space:
         return followers
 
     def _follows(self, axis: int, point: Replayed) -> Any:
+        if let := self._lets.get(axis):
+            return let(point.values)
         subject, values = self.subjects[axis], point.values
         if isinstance(subject, Pair):
             left, right = values[subject.left], values[subject.right]
@@ -248,8 +260,7 @@ class Space:
                 return None
             return float(left != right if isinstance(left, str) else (left > right) - (left < right))
         derivation = self.derivations[axis]
-        if isinstance(derivation, Expression):
-            return computed(derivation, values)
+        assert not isinstance(derivation, Expression)
         terms: Any = zip(self.terms[axis], derivation.terms, strict=True)
         results = (result for region, (_, result) in terms if point in region)
         return float(sum(results, derivation.base)) if isinstance(derivation, Sum) else next(results, None)
@@ -261,7 +272,7 @@ class Space:
         try:
             yield
         finally:
-            self.wants_rows = False
+            self.wants_rows = self.allows_infinity = False
 
     def row(self, point: Point | None) -> Row | None:
         """The inputs of a row at the point, if one is known."""

@@ -42,7 +42,7 @@ def every(*terms: str) -> str:
 
 
 def some(*terms: str) -> str:
-    return f"(or false {' '.join(terms)})"
+    return "true" if "true" in terms else f"(or false {' '.join(terms)})"
 
 
 class SmtScript:
@@ -51,7 +51,7 @@ class SmtScript:
     def __init__(self) -> None:
         self._lines: list[str] = []
         self._numbers = count()
-        self._names: dict[str, str] = {}
+        self._names = {"true": "true"}
 
     def declare(self, sort: str, name: str | None = None) -> str:
         name = name or f"t{next(self._numbers)}"

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from datetime import date
 from fractions import Fraction
 from itertools import combinations
@@ -31,11 +31,17 @@ _Parts: TypeAlias = defaultdict[Hashable, Any]
 
 
 class Theory:
-    """`at_least` gives the term for: this axis is at or above that cell."""
+    """`at_least` gives the term for: this axis is at or above that cell. The `absent` inputs are missing."""
 
-    def __init__(self, space: Space, script: SmtScript, at_least: Callable[[int, int], str], is_exact: bool) -> None:
-        self._space, self._script, self._at_least = space, script, at_least
-        self._calculator = Calculator(script, lambda name: self._quantity(space.axis_of[name]), is_exact)
+    def __init__(
+        self, space: Space, script: SmtScript, at_least: Callable[[int, int], str], absent: Collection[int]
+    ) -> None:
+        self._space, self._script, self._at_least, self._absent = space, script, at_least, absent
+        self._is_exact = space.wants_rows
+        is_finite = space.wants_rows and not space.allows_infinity
+        self._calculator = Calculator(
+            script, lambda name: self._quantity(space.axis_of[name]), self._is_exact, is_finite
+        )
         self._quantities: dict[int, Quantity] = {}
         self._shares: dict[tuple[tuple[str, Fraction], ...], str] = {}
         self._sums: dict[str, _Parts] = {}
@@ -44,12 +50,26 @@ class Theory:
         self.variables: dict[int, str] = {}
         # What makes a row look ordinary, for the solver to assume if it can: each a rank, the lowest first to go.
         self.wishes: dict[str, int] = {}
-        self._is_exact = is_exact
         numbers = (cut.value for axis in space.axes for span in axis.spans for cut in span if cut)
         self._large = max([100.0, *(10 * abs(n) for n in numbers if isinstance(n, float) and abs(n) < 1e15)])
+        for at in absent:
+            script.state(self.in_cell(at, 0))
+        # The axes whose facts are stated.
+        self.tied: set[int] = set()
+        # Patterns and pairs of texts bear on each other, so they are tied together.
+        others = ((at, space.axis_of[s[0]]) for at, s in enumerate(space.subjects) if not isinstance(s, str))
+        self._of_texts = {at for at, column in others if space.axes[column].type is Type.TEXT}
+
+    def tie(self, axes: Iterable[int]) -> None:
+        """State the facts about these axes and those behind them."""
+        space = self._space
+        new = set[int]().union(*(space.behind[at] for at in axes)) - self.tied
+        if not new.isdisjoint(self._of_texts):
+            new = new.union(*(space.behind[at] for at in self._of_texts)) - self.tied
+        self.tied |= new
         patterns: defaultdict[int, dict[Match, str]] = defaultdict(dict)
-        for at, subject in enumerate(space.subjects):
-            if isinstance(subject, Pair):
+        for at in sorted(new):
+            if isinstance(subject := space.subjects[at], Pair):
                 self._tie_pair(at, *(space.axis_of[name] for name in subject))
             elif isinstance(subject, Match):
                 patterns[space.axis_of[subject.column]][subject] = self._tie_match(at, subject)
@@ -71,7 +91,7 @@ class Theory:
         return some(*(f"(and {self._at_least(axis, a)} (not {self._at_least(axis, b)}))" for a, b in runs(mask)))
 
     def _missing(self, axis: int) -> str:
-        return f"(not {self._at_least(axis, self._space.axes[axis].first_value)})"
+        return "true" if axis in self._absent else f"(not {self._at_least(axis, self._space.axes[axis].first_value)})"
 
     def _inside(self, region: Region) -> str:
         bounds = (self._in_mask(axis, mask) for axis, mask in region.box.items())
@@ -105,7 +125,7 @@ class Theory:
             quantity = Quantity(self._sum(at, derivation), origins=_COMPUTED, is_whole=is_whole)
         else:
             quantity = self._free(at)
-        for cell, span in enumerate(axis.spans, axis.first_value):
+        for cell, span in enumerate(axis.spans, axis.first_value) if quantity.missing != "true" else ():
             bounds = _bounds(quantity.value, span) if step is None else _on_steps(quantity.value, span, *step)
             self._script.state(every(*bounds), self.in_cell(at, cell))
             if isinstance(derivation, Expression) and not span.is_point and axis.type is not Type.DATE:
@@ -128,7 +148,7 @@ class Theory:
             return Quantity(value, self._missing(at), is_date=True, origins=origins)
         end = numeral(math.inf if column.type is Type.NUMBER else sys.float_info.max)
         self._script.state(f"(<= (- {end}) {value} {numeral(NAN) if column.blank else end})")
-        if at not in self._space.derivations:
+        if at not in self._space.derivations and at not in self._absent:
             self._wish(0, f"(<= 1.0 {value} 100.0)")
             self._wish(2, f"(<= 0.0 {value})")
             self._wish(3, f"(<= {numeral(-self._large)} {value} {numeral(self._large)})")
@@ -141,7 +161,7 @@ class Theory:
         """The rules on one axis make one share, whose bounds spare the solver from trying every way to add them."""
         parts: _Parts = defaultdict(Counter)
         for region, (_, points) in zip(self._space.terms[at], derivation.terms, strict=True):
-            if len(region.box) == 1 and not region.choices:
+            if region.is_one_bound:
                 ((axis, mask),) = region.box.items()
                 cells = range(len(self._space.axes[axis].examples))
                 parts[axis].update({self.in_cell(axis, cell): points * (mask >> cell & 1) for cell in cells})

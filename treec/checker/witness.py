@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from fractions import Fraction
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import Any
 
 from treec.checker.axis import Axis
@@ -64,8 +64,8 @@ def _least(axis: Axis, cell: int, floor: Cut | None) -> Any:
     return next(fitting, None)
 
 
-def row_at(space: Space, point: Point, numbers: Mapping[int, Fraction]) -> Replayed | None:
-    """An ordinary-looking row with the point's cells on every tested axis, starting from the solver's `numbers`."""
+def rows_at(space: Space, point: Point, numbers: Mapping[int, Fraction], axes: Sequence[int]) -> Iterator[Replayed]:
+    """Ever more ordinary-looking rows with the point's cells on these axes, starting from the solver's `numbers`."""
     inputs, options = {}, {}
     for at in space.inputs:
         axis = space.axes[at]
@@ -81,7 +81,7 @@ def row_at(space: Space, point: Point, numbers: Mapping[int, Fraction]) -> Repla
         if not all(space.axes[at].admits(trial[at]) and space.axes[at].cell(trial[at]) == point[at] for at in options):
             return None
         found = space.replay(trial)
-        if any(found[at] != point[at] for at in space.tested):
+        if any(found[at] != point[at] for at in axes):
             return None
         inputs.update(trial)
         return found
@@ -91,11 +91,12 @@ def row_at(space: Space, point: Point, numbers: Mapping[int, Fraction]) -> Repla
         ({at: value} for at, values in options.items() for value in values),
         [least_values(space, point) or {}],
     )
-    best = next(filter(None, map(replayed, starts)), None)
-    for at, values in [*options.items()] * 2 if best else ():
+    if (first := next(filter(None, map(replayed, starts)), None)) is None:
+        return
+    yield first
+    for at, values in [*options.items()] * 2:
         plainer = values[: values.index(inputs[at])] if inputs[at] in values else values
-        best = next(filter(None, (replayed({at: value}) for value in plainer)), best)
-    return best
+        yield from islice(filter(None, (replayed({at: value}) for value in plainer)), 1)
 
 
 def _near(value: Any) -> list[Any]:
