@@ -146,6 +146,12 @@ def test_a_select_stops_if_the_table_has_a_column_that_it_defines(engine):
         engine.rows(sql)
 
 
+def test_verify_takes_more_definitions_than_a_function_of_sqlite_has_arguments():
+    lets = "".join(f"let d{at} = x + {at}\n" for at in range(130))
+    total = f"let top = max({', '.join(f'max(d{at}, d{at + 1})' for at in range(0, 130, 2))})\n"
+    assert treec.verify(treec.parse(f"{lets}{total}if top is missing then p\notherwise q")).ok
+
+
 def test_a_score_of_thousands_of_rules_runs_in_sqlite():
     rules = treec.parse("score s\n" + "\n".join(f"if x > {at} then add 0.1" for at in range(3000)))
     with engine_named("sqlite") as engine:
