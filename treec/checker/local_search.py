@@ -72,7 +72,7 @@ class LocalSearch:
         if not (self._rows and suspects):
             return None
         for each in region & self._list.space.all_present, region:
-            if (box := _box_in(each, {})) is not None and (hit := self._rows.walk(box, suspects, near)):
+            if (box := _box_in(each, {})) is not None and (hit := self._rows.walk(box, suspects, near, each is region)):
                 return hit
         if self._is_mostly_definitions:
             return self._list.at_corner(region, suspects, near) or self._rows.solve(region, suspects, near)
@@ -125,14 +125,12 @@ class LocalSearch:
 
     def _start_in(self, box: Box) -> Point | None:
         for start in self._starts:
-            point = list(start)
-            for axis in (axis for axis, mask in box.items() if not mask >> start[axis] & 1):
-                if not self._free[axis]:
-                    break
-                # The nearest cell breaks the fewest bounds.
-                below = box[axis] & before(point[axis])
-                point[axis] = below.bit_length() - 1 if below else lowest(box[axis])
-            else:
+            if all(self._free[axis] or mask >> start[axis] & 1 for axis, mask in box.items()):
+                point = list(start)
+                for axis in [axis for axis, mask in box.items() if not mask >> start[axis] & 1]:
+                    # The nearest cell breaks the fewest bounds.
+                    below = box[axis] & before(point[axis])
+                    point[axis] = below.bit_length() - 1 if below else lowest(box[axis])
                 return point
         return None
 

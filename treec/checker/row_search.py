@@ -27,11 +27,13 @@ class RowSearch:
         self._list, self._space, self._random = rules, rules.space, Random(0)
         self._last = self._space.replay({at: self._space.axes[at].examples[0] for at in self._space.inputs})
 
-    def walk(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
+    def walk(self, box: Box, suspects: Rules, near: Rules, is_last_try: bool = True) -> Hit | None:
         """A row in the box, at which one of the suspects is the first of the rules that are `near`."""
         space, row, choice = self._space, self._last, self._random.choice
         held = {source for axis in box for source in space.sources[axis]}
-        for _ in range(min(_MOST_STEPS, 4 * (len(held) + near.bit_count()))):
+        # After the last try comes the solver, which is slow on a long chain of definitions.
+        chain = len(set[int]().union(*(space.behind[axis] for axis in box)) & space.derivations.keys()) * is_last_try
+        for _ in range(min(_MOST_STEPS, 4 * (len(held) + near.bit_count())) * max(1, chain // 4)):
             bounds = {axis: mask for axis, mask in box.items() if not mask >> row[axis] & 1}
             if not bounds:
                 if (first := self._list.first(row, near)) is None:
