@@ -9,6 +9,7 @@ import pytest
 import treec
 from tests.engines.test_databases import stored
 from tests.support import planted
+from treec.learner.refit.edits import Editor
 
 SHAPE = {"numbers": 4, "texts": 2}
 LIST = """
@@ -234,3 +235,34 @@ def test_a_spec_names_the_old_rules_from_its_own_folder(cli, write, tmp_path):
     spec = write("in/spec.yaml", "data: t.csv\nrefit: old.rules\nwhere: x3 > 1000\nholdout: x3 > 80000\n")
     told = cli(f"build {spec}").err
     assert "call for no change" in told and "the old rules get" in told
+
+
+def test_each_revision_of_a_score_counts_the_rows_whose_points_it_changes():
+    table = scored("score y_score from -20 if x0 < 60000 then add 60 if x1 > 60 then add -50")
+    old = "score y_score from -70 if x0 < 30000 then add 60 if x3 > 50000 then add 70"
+    rules = refitted(old, table, event="yes")
+
+    def added(rule):
+        if rule is None or rule.test is None:
+            return np.full(len(table), float(rule.points) if rule else 0)
+        return np.array(
+            treec.parse(f"score s from 0 if {rules.phrase(rule.test)} then add {rule.points}").predict(table)
+        )
+
+    revisions = rules.training.refit.revisions
+    assert {(bool(each.old), bool(each.new)) for each in revisions} == {(True, True), (True, False), (False, True)}
+    assert [each.rows for each in revisions] == [(added(each.old) != added(each.new)).sum() for each in revisions]
+
+
+def test_a_threshold_moves_far_among_many_distinct_values():
+    x = np.random.default_rng(0).uniform(0, 100, 12_000)
+    table = pl.DataFrame({"x": x, "y": np.where(x > 70, "high", "low")})
+    assert changes(refitted("if x > 20 then high otherwise low", table)) == {"R1": "x > 70"}
+
+
+def test_the_edits_of_rules_that_fit_are_judged_once_in_a_pass(monkeypatch):
+    sources, candidates = [], Editor.candidates
+    monkeypatch.setattr(Editor, "candidates", lambda self, own: sources.append({*own}) or candidates(self, own))
+    assert list(changes(refitted(LIST, labelled(LIST.replace("x0 < 20000", "x0 < 50000"))))) == ["poor"]
+    # The second pass finds that nothing is left to do.
+    assert sum(2 in each for each in sources) == 2 < len(sources)

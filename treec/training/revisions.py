@@ -20,6 +20,7 @@ from treec.rules.fingerprint import fingerprint
 from treec.rules.lower import lower_rules
 from treec.rules.statements import Definition, Rule, Scorecard, labels_of
 from treec.rules.types import Outcome
+from treec.table.columns import Array
 from treec.training.fitting import Drafts
 from treec.training.methods import with_card
 from treec.training.result import Refit, Revision
@@ -73,7 +74,7 @@ def revised(old: RuleSet, new: RuleSet, drafts: Drafts, dataset: Dataset) -> tup
         return sum(rows for (was, now), rows in counts(before, name).items() if was != now)
 
     name, changes = drafts.score or answer_name(old) or "prediction", list(_changes(drafts, new))
-    if dataset.is_local and not drafts.score:
+    if dataset.is_local:
         each_moves = _moved_in_memory(new, drafts, dataset, [at for at, *_ in changes])
     else:
         undoings = (edited(drafts.new, {at: drafts.old.get(at)}) for at, *_ in changes)
@@ -94,18 +95,29 @@ def revised(old: RuleSet, new: RuleSet, drafts: Drafts, dataset: Dataset) -> tup
 
 
 def _moved_in_memory(new: RuleSet, drafts: Drafts, dataset: Dataset, positions: list[float]) -> Iterator[int]:
-    """The rows whose answer would change if a list's old rule were back at each position, with no pass for each."""
+    """The rows whose answer would change if the old rule were back at each position, with no pass for each."""
     olds = {at: drafts.old[at] for at in positions if at in drafts.old}
     both = prepared(replace(new, rules=(*drafts.new.values(), *olds.values())), dataset)
     table = with_definitions(both, dataset.read(both.used_columns.values()))
     held = list(map(np.flatnonzero, map(Evaluator(table).rows, lower_rules(both))))
-    holders = Holders(dict(zip(drafts.new, held, strict=False)), len(table))
+    held_now = dict(zip(drafts.new, held, strict=False))
     held_before = dict(zip(olds, held[len(drafts.new) :], strict=True))
+    if drafts.score:
+        for at in positions:
+            now, was = _added(drafts.new, held_now, at, len(table)), _added(olds, held_before, at, len(table))
+            yield int(np.count_nonzero(now != was))
+        return
+    holders = Holders(held_now, len(table))
     answers = np.array([*(rule.outcome for rule in drafts.new.values()), None, None], object)
     for at in positions:
         rows, deciding = holders.redecided({at: held_before.get(at, np.empty(0, np.intp))})
         answers[-1] = olds.get(at, _GAP).outcome
         yield int(np.count_nonzero(answers[holders.first[rows]] != answers[deciding]))
+
+
+def _added(draft: Draft, held: dict[float, Array], at: float, size: int) -> Array:
+    """What a score's rule, if there is one at that position, adds to each row."""
+    return float(draft[at].points) * np.bincount(held[at], minlength=size) if at in draft else np.zeros(size)
 
 
 def _changes(drafts: Drafts, new: RuleSet) -> Iterator[tuple[float, str, Rule | None, Rule | None]]:

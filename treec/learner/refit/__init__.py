@@ -11,6 +11,7 @@ is the fall in deviance. It must exceed the edit's *cost*: what the best of so m
 for one that was picked from more, or that moves many rows. What has been changed already is cheap to refine.
 
 **Search.** The edit with most evidence to spare is made first, so one change in the world is explained by one edit, and
-leaves nothing for its imitations. Edits that later ones have made needless are undone (`search`). The caller may refuse
-any edit, as it does one that breaks an assertion.
+leaves nothing for its imitations. Each *pass* has new proposals and judges all edits once; its later *rounds* judge
+only those of the rules where some edit has paid. Edits that later ones have made needless are undone (`search`). The
+caller may refuse any edit, as it does one that breaks an assertion.
 """

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treec.learner.refit import constants
 from treec.learner.refit.draft import Rows
 from treec.learner.refit.objective import Gains
 from treec.learner.thresholds import cut_between, is_below, settled
@@ -80,8 +81,13 @@ def best_values(bounds: list[Bound], rows: Rows, by_row: Gains, slack: Callable[
     """For bounds that move together, given what each row gains by lying below them: the best values, and round ones."""
     whole, order = rows.ranked.columns[bounds[0].column], rows.columns[bounds[0].column].order
     assert isinstance(whole, Ordered)
-    matters = ~np.isnan(whole.values[by_row.rows])
-    start, column, gains = bounds[0].cut(rows), whole.take(by_row.rows[matters]), by_row.amounts[matters]
+    # Summed by value, and kept only around the best cut, so that few are left to sort.
+    values, codes = rows.distinct(whole.name)
+    sums = np.bincount(codes[by_row.rows], by_row.amounts)
+    at = np.flatnonzero((sums != 0) & ~np.isnan(values[: len(sums)]))
+    peak = int(np.cumsum(sums[at[:-1]]).argmax()) if len(at) > constants.NEAR_VALUES else 0
+    at = at[max(peak - constants.NEAR_VALUES, 0) : peak + constants.NEAR_VALUES]
+    start, column, gains = bounds[0].cut(rows), replace(whole, values=values[at]), sums[at]
 
     def cut_within(slack: float) -> Cut:
         return settled(Ranges((start,), from_below=True), column, gains, np.ones(len(gains)), slack).cuts[0]
@@ -97,7 +103,9 @@ def best_values(bounds: list[Bound], rows: Rows, by_row: Gains, slack: Callable[
 
     if (best := values_at(cut := cut_within(0))) == [bound.value for bound in bounds]:
         return [best, best]
-    return [best, values_at(cut_within(slack(np.where(is_below(column.values, cut), gains, -gains))))]
+    own = whole.values[by_row.rows]
+    by_side = np.where(is_below(own, cut), by_row.amounts, -by_row.amounts)[~np.isnan(own)]
+    return [best, values_at(cut_within(slack(by_side)))]
 
 
 def _threshold(column: Ordered, cut: Cut, low: float, high: float, after: bool) -> Value:

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TypeAlias
 
 import numpy as np
 
 from treec.evaluate.evaluator import Evaluator, values_of
 from treec.learner.thresholds import is_below
-from treec.rules.conditions import And, Condition, Not, Or, Test, all_of, any_of
-from treec.rules.lower import ALWAYS, All, Formula, join, lower
+from treec.rules.conditions import And, Condition, Not, Or, Test, all_of, any_of, parts_of
+from treec.rules.lower import All, lower
 from treec.rules.sharing import once_per_object
 from treec.rules.statements import Input, Rule
 from treec.table.columns import Array, Table
@@ -45,20 +45,19 @@ class Rows:
     def __init__(self, table: Table, ranked: Table, columns: Mapping[str, Input]) -> None:
         """`ranked` has each ordered text as its place in the order."""
         self.table, self.ranked, self.columns, self.evaluator = table, ranked, columns, Evaluator(table)
-        self.formula = lru_cache(_CACHED_TESTS)(self._formula)
+        self._lowered = lru_cache(_CACHED_TESTS)(partial(lower, columns=columns))
         # For the rules of drafts, each of which keeps most of those of the last.
         self.held_by: Callable[[Rule], Array] = once_per_object(self.holding)
         self.values_of = cache(lambda name: values_of(table.columns[name], table.columns[name].type))
+        # By row and test. A pass asks for the same tests in each round.
+        self.failing = lru_cache(1)(lambda tests: np.array([~self.where(test) for test in tests]).T.copy())
+        # A column's distinct values in order, and which is each row's.
+        self.distinct = cache(lambda name: np.unique(ranked.columns[name].values, return_inverse=True))
         self.count_below = cache(lambda name, cut: int(np.count_nonzero(is_below(ranked.columns[name].values, cut))))
 
-    def _formula(self, test: Test | None) -> Formula:
-        if isinstance(test, And):  # an edit leaves most of its parts as they were
-            return join(All, map(self.formula, test.parts))
-        return ALWAYS if test is None else lower(test, self.columns)
-
     def where(self, test: Test | None) -> Array:
-        """A mask."""
-        return self.evaluator.rows(self.formula(test))
+        """A mask. An edit leaves most parts of a test as they were, and each part is evaluated once."""
+        return self.evaluator.rows(All(tuple(map(self._lowered, parts_of(test)))))
 
     def holding(self, rule: Rule | None) -> Array:
         """The indices of the rows that a rule holds on."""

@@ -2,10 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from treec.rules.statements import Rule
 from treec.rules.types import Type, Value
 from treec.table.columns import Array
 
+# What edits are made from: the rule at a position, or a proposal.
+Source: TypeAlias = float | Rule
+
 _OPPOSITES = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT}
 
 
@@ -30,6 +33,11 @@ class Candidate(NamedTuple):
     cost: float
     # The same change before it was made round. It is judged by that, or an exact imitation would beat it.
     exact: Edit | None = None
+    proposal: Rule | None = None
+
+    @property
+    def sources(self) -> list[Source]:
+        return [*self.edit, *filter(None, [self.proposal])]
 
 
 class Editor:
@@ -42,21 +50,22 @@ class Editor:
         self._tests = {at: rule.test for at, rule in self._draft.items() if rule.test}
         self._choice = 2 * math.log(sum(1 + size_of(rule.test) if rule.test else 1 for rule in old.values()))
 
-    def candidates(self) -> Iterator[Candidate]:
-        yield from self._thresholds()
+    def candidates(self, sources: Set[Source]) -> Iterator[Candidate]:
+        """Those made from the sources, and from the last rule, on which every edit bears."""
+        yield from self._thresholds(sources)
         narrowings = self._narrowing_tests()
-        fails = np.array([~self._rows.where(test) for test in narrowings]).T.copy()
-        for at, test in self._tests.items():
+        fails = self._rows.failing(tuple(narrowings))
+        for at, test in ((at, test) for at, test in self._tests.items() if at in sources):
             yield Candidate({at: None}, self._drop_cost(at not in self._old or self._old[at].test != test))
             for condition in dict.fromkeys(conditions_of(test)):
                 yield from self._without(at, condition)
                 yield from self._relisted(at, condition)
             yield from self._narrowed(at, narrowings, fails)
-        yield from self._results()
-        yield from self._new_rules()
+        yield from self._results(sources)
+        yield from self._new_rules(sources)
 
     def _cost(self, own: float, is_changed: bool = False) -> float:
-        return constants.REFINEMENT if is_changed else self._objective.doubt * (self._choice + own)
+        return self._objective.refinement if is_changed else self._objective.doubt * (self._choice + own)
 
     def _drop_cost(self, is_changed: bool) -> float:
         """What has been changed must earn its place, or a rule that is wrong would be narrowed to a few lucky rows."""
@@ -68,23 +77,25 @@ class Editor:
             by_rule[at][condition] = new
         return {at: replace(self._draft[at], test=substituted(self._tests[at], new)) for at, new in by_rule.items()}
 
-    def _thresholds(self) -> Iterator[Candidate]:
+    def _thresholds(self, sources: Set[Source]) -> Iterator[Candidate]:
         """Each alone; those that cut a column in one place; and those in two neighbouring places, made one."""
         shared: dict[tuple[str, int], list[Bound]] = defaultdict(list)
         for at, test in self._tests.items():
             for bound in bounds_in(at, test):
                 shared[bound.column, bound.rows_below(self._rows)].append(bound)
+        moves: list[tuple[list[Bound], int]] = []
         for group in shared.values():
-            yield from self._moved(group)
-            for bound in group if len(group) > 1 else ():
-                yield from self._moved([bound])
+            moves += (group, 1), *(([bound], 1) for bound in group if len(group) > 1)
         for lower_place, upper_place in pairwise(sorted(shared)):
             if lower_place[0] == upper_place[0] and upper_place[1] - lower_place[1] <= constants.NEAR * len(
                 self._rows.table
             ):
-                yield from self._moved([*shared[lower_place], *shared[upper_place]], places=2)
+                moves.append(([*shared[lower_place], *shared[upper_place]], 2))
+        for bounds, places in moves:
+            if any(bound.at in sources for bound in bounds):
+                yield from self._moved(bounds, places)
 
-    def _moved(self, bounds: list[Bound], places: int = 1) -> Iterator[Candidate]:
+    def _moved(self, bounds: list[Bound], places: int) -> Iterator[Candidate]:
         def to(values: list[Value]) -> Edit:
             return self._with((b.at, b.condition, b.moved_to(value)) for b, value in zip(bounds, values, strict=True))
 
@@ -158,22 +169,23 @@ class Editor:
         rule = replace(self._draft[at], test=all_of(self._tests[at], best))
         yield Candidate({at: rule}, self._cost(_cost_of_adding(best)))
 
-    def _results(self) -> Iterator[Candidate]:
-        for at, rule in self._draft.items():
+    def _results(self, sources: Set[Source]) -> Iterator[Candidate]:
+        for at, rule in ((at, rule) for at, rule in self._draft.items() if at in sources or not rule.test):
             result, old = self._objective.best_result(at), self._old.get(at)
             if result != rule.result and not (rule.test and isinstance(result, Points) and not result.amount):
                 is_changed = old is None or old.result != rule.result
                 yield Candidate({at: replace(rule, result=result)}, self._cost(constants.RESULT, is_changed))
 
-    def _new_rules(self) -> Iterator[Candidate]:
-        rules = list(self._proposals)
-        for rule in self._proposals:  # a score's learner says `less here` as `more everywhere else`
-            if isinstance(rule.result, Points) and isinstance(rule.test, Condition):
-                rules += (replace(rule, test=test) for test in self._opposites(rule.test))
-        for before, rule in (each for proposal in rules for each in self._objective.placed(proposal)):
-            earlier = max((at for at in (*self._old, *self._draft) if at < before), default=-1)
-            cost = self._cost(constants.RESULT + (_cost_of_adding(rule.test) if rule.test else 0))
-            yield Candidate({(earlier + before) / 2: rule}, cost)
+    def _new_rules(self, sources: Set[Source]) -> Iterator[Candidate]:
+        for proposal in filter(sources.__contains__, self._proposals):
+            forms = [proposal]
+            # A score's learner says `less here` as `more everywhere else`.
+            if isinstance(proposal.result, Points) and isinstance(proposal.test, Condition):
+                forms += (replace(proposal, test=test) for test in self._opposites(proposal.test))
+            for before, rule in (each for form in forms for each in self._objective.placed(form)):
+                earlier = max((at for at in (*self._old, *self._draft) if at < before), default=-1)
+                cost = self._cost(constants.RESULT + (_cost_of_adding(rule.test) if rule.test else 0))
+                yield Candidate({(earlier + before) / 2: rule}, cost, proposal=proposal)
 
 
 def _cost_of_adding(test: Test) -> float:

@@ -71,7 +71,10 @@ class ListObjective(Objective):
         rows = rows[is_moved]
         return Gains.of(rows, self._losses(before[is_moved], rows) - self._losses(after[is_moved], rows))
 
-    def evidence(self, edit: Edit) -> float:
+    def count_moved(self, edit: Edit) -> int:
+        return len(self.gains(edit).rows)
+
+    def evidence(self, edit: Edit, needed: float = -math.inf) -> float:
         return sign_test(self.gains(edit).amounts)
 
     def slack(self, gains: Array) -> float:

@@ -5,17 +5,19 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import inf
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from treec.learner.refit import constants
 from treec.learner.refit.draft import Draft, Edit, Rows, edited
 from treec.rules.statements import Result, Rule
 from treec.table.columns import Array
 
 
 class Gains(NamedTuple):
-    """How much less some rows lose, in the order of the rows. The others lose just what they did."""
+    """How much less some rows lose. The others lose just what they did."""
 
     rows: Array
     amounts: Array
@@ -26,11 +28,8 @@ class Gains(NamedTuple):
         return cls(rows[is_changed], amounts[is_changed])
 
     def less(self, other: Gains) -> Gains:
-        rows = np.concatenate([self.rows, other.rows])
-        order = np.argsort(rows, kind="stable")
-        firsts = np.flatnonzero(np.diff(rows[order], prepend=-1))
-        amounts = np.concatenate([self.amounts, -other.amounts])[order]
-        return Gains.of(rows[order[firsts]], np.add.reduceat(amounts, firsts))
+        """A row may then stand twice, and its amounts add up."""
+        return Gains(np.concatenate([self.rows, other.rows]), np.concatenate([self.amounts, -other.amounts]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +39,11 @@ class Objective(ABC):
     # Times the cost of each edit.
     doubt: ClassVar[float]
 
+    @property
+    def refinement(self) -> float:
+        """What it costs to change again what has been changed."""
+        return constants.REFINEMENT
+
     def after(self, edit: Edit) -> Self:
         return replace(self, draft=edited(self.draft, edit))
 
@@ -48,8 +52,12 @@ class Objective(ABC):
         """What the edit does for the rows."""
 
     @abstractmethod
-    def evidence(self, edit: Edit) -> float:
-        """In chi-square; negative for an edit that does harm."""
+    def count_moved(self, edit: Edit) -> int:
+        """The rows that it bears on."""
+
+    @abstractmethod
+    def evidence(self, edit: Edit, needed: float = -inf) -> float:
+        """In chi-square; negative for an edit that does harm. Under what is `needed`, it may be an upper bound."""
 
     @abstractmethod
     def slack(self, gains: Array) -> float:

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property, reduce
-from operator import add
-from typing import NamedTuple
+from operator import or_, xor
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from treec.evaluate.score_fit import POINTS_PER_LOG_ODDS
 from treec.learner.examples import Examples
 from treec.learner.refit import constants
-from treec.learner.refit.draft import Edit
+from treec.learner.refit.draft import Draft, Edit
 from treec.learner.refit.objective import Gains, Objective
 from treec.learner.score.learn import Goal, learn_score
 from treec.learner.score.losses import Loss, Squared, fit_points, without_rules
@@ -37,19 +37,23 @@ class Scale(NamedTuple):
     @classmethod
     def fitted(cls, loss: Loss, scores: Array) -> Scale:
         """The one on which these scores fit best."""
-        mean, spread = float(scores.mean()), float(scores.std()) or 1.0
+        mean = float(np.average(scores, weights=loss.weights))
+        spread = math.sqrt(np.average(np.square(scores - mean), weights=loss.weights)) if np.ptp(scores) else 1.0
         design = np.array([np.ones(len(scores)), (scores - mean) / spread])
         level, slope = fit_points(loss, design, np.zeros(2), constants.RIDGE).points.tolist()
         unit = spread / slope if slope else math.inf
         return cls(mean - level * unit, unit)
 
+    def scores(self, points: Array) -> Array:
+        return (points - self.center) / self.unit
+
 
 class _Levels(NamedTuple):
-    """The distinct scores, and which is each row's."""
+    """The distinct sums of points, and which is each row's."""
 
-    scores: Array
+    points: Array
     of_row: Array
-    # The weights, and then the weighted targets: by row, and by score.
+    # The weights, and then the weighted targets: by row, and by level.
     amounts: Array
     totals: Array
 
@@ -60,28 +64,50 @@ class ScoreObjective(Objective):
     # None is whatever suits the rows best; and where the center is, the base means nothing, and stays.
     center: float | None
     unit: float | None
+    # An earlier draft with its points, so that only the rules that differ need adding.
+    earlier: tuple[Draft, Array] | None = None
     doubt = constants.SCORE_DOUBT
 
-    def _added(self, rule: Rule | None) -> Array:
-        return float(rule.points) * self.rows.where(rule.test) if rule else np.zeros(len(self.loss.targets))
+    def after(self, edit: Edit) -> Self:
+        return replace(super().after(edit), earlier=(self.draft, self.points))
 
     @cached_property
     def points(self) -> Array:
         """Each row's score."""
-        return sum(map(self._added, self.draft.values()), self._added(None))
+        draft, points = self.earlier or ({}, np.zeros(len(self.rows.table)))
+        for at in draft | self.draft:
+            for amount, mask in self._terms(draft.get(at), self.draft.get(at)):
+                points = points + amount * mask
+        return points.round(max(0, -self._finest_unit.adjusted()))  # or equal scores would drift apart
+
+    def _terms(self, old: Rule | None, new: Rule | None) -> list[tuple[float, Array]]:
+        """What is added, and to which rows, when one rule takes the place of the other."""
+        signed = ((-1, old), (1, new)) if old is not new else ()
+        return [(sign * float(rule.points), self.rows.where(rule.test)) for sign, rule in signed if rule]
+
+    @cached_property
+    def _finest_unit(self) -> Decimal:
+        return min(map(finest_unit, {rule.points for rule in self.draft.values()}))
 
     @cached_property
     def scale(self) -> Scale:
-        if self.unit is None:
-            return Scale.fitted(self.loss, self.points)
-        if self.center is not None:
+        if self.unit is not None and self.center is not None:
             return Scale(self.center, self.unit)
-        level = without_rules(replace(self.loss, offsets=self.points / self.unit)).points[0]
+        points, _, _, (weights, targets) = self._levels
+        at = weights > 0
+        pooled = replace(self.loss, targets=targets[at] / weights[at], weights=weights[at], offsets=0 * points[at])
+        if self.unit is None:
+            return Scale.fitted(pooled, points[at])
+        level = without_rules(replace(pooled, offsets=points[at] / self.unit)).points[0]
         return Scale(-float(level) * self.unit, self.unit)
 
     @cached_property
     def _scores(self) -> Array:
-        return (self.points - self.scale.center) / self.scale.unit
+        return self.scale.scores(self.points)
+
+    @cached_property
+    def _residuals(self) -> Array:
+        return self.loss.slopes(self._scores)[0]
 
     @cached_property
     def _dispersion(self) -> float:
@@ -92,6 +118,10 @@ class ScoreObjective(Objective):
     def _losses(self) -> Array:
         return self.loss.by_row(self._scores)
 
+    @cached_property
+    def refinement(self) -> float:
+        return max(constants.REFINEMENT, constants.SLIGHT_SHARE * float(self._losses.sum()) / self._dispersion)
+
     def _part(self, rows: Array) -> Loss:
         return replace(
             self.loss, targets=self.loss.targets[rows], weights=self.loss.weights[rows], offsets=self._scores[rows]
@@ -99,16 +129,17 @@ class ScoreObjective(Objective):
 
     @cached_property
     def _levels(self) -> _Levels:
-        scores, of_row = np.unique(self._scores, return_inverse=True)
+        points, of_row = np.unique(self.points, return_inverse=True)
         amounts = np.array([self.loss.weights, self.loss.weights * self.loss.targets])
-        return _Levels(scores, of_row, amounts, np.array([np.bincount(of_row, each) for each in amounts]))
+        return _Levels(points, of_row, amounts, np.array([np.bincount(of_row, each) for each in amounts]))
 
     def _pooled(self, rows: Array, kinds: Array) -> tuple[Loss, Array]:
         """The loss with the rows of one score and kind as one, and the kind of each. Other rows are of kind 0.
 
         A score has few values, and pooling changes the deviance only by a constant.
         """
-        scores, of_row, amounts, totals = self._levels
+        points, of_row, amounts, totals = self._levels
+        scores = self.scale.scores(points)
         keys = kinds * len(scores) + of_row[rows]
         if (size := keys.max(initial=0) + 1) > len(of_row):
             held, keys = np.unique(keys, return_inverse=True)
@@ -125,17 +156,28 @@ class ScoreObjective(Objective):
         return pooled, kind[at]
 
     def _moved(self, edit: Edit) -> tuple[Array, Array]:
-        """The rows whose score changes, and by how much."""
-        shifts = reduce(add, (self._added(rule) - self._added(self.draft.get(at)) for at, rule in edit.items()))
-        return (rows := np.flatnonzero(shifts != 0)), shifts[rows] / self.scale.unit
+        """The rows whose score may change, and by how much."""
+        is_touched, terms = np.zeros(len(self.rows.table), bool), []
+        for own in filter(None, (self._terms(self.draft.get(at), rule) for at, rule in edit.items())):
+            amounts, masks = zip(*own, strict=True)
+            is_touched |= reduce(or_ if sum(amounts) else xor, masks)  # with equal points, rows in both stay
+            terms += own
+        rows = np.flatnonzero(is_touched)
+        return rows, sum((amount / self.scale.unit * mask.take(rows) for amount, mask in terms), np.zeros(len(rows)))
+
+    def count_moved(self, edit: Edit) -> int:
+        return int(np.count_nonzero(self._moved(edit)[1]))
 
     def gains(self, edit: Edit) -> Gains:
         rows, shifts = self._moved(edit)
         part = self._part(rows)
         return Gains.of(rows, self._losses[rows] - part.by_row(part.offsets + shifts))
 
-    def evidence(self, edit: Edit) -> float:
+    def evidence(self, edit: Edit, needed: float = -math.inf) -> float:
         (rows, shifts), dispersion = self._moved(edit), self._dispersion
+        # The deviance is convex, so it falls by no more than its slope promises.
+        if (most := max(2 * float(self._residuals[rows] @ shifts) / dispersion, 0)) < needed:
+            return most
         if isinstance(self.loss, Squared) and len(rows):  # a number may scatter far more in some rows than in all
             part = self._part(rows)
             before, after = self._losses[rows], part.by_row(part.offsets + shifts)
@@ -166,10 +208,10 @@ class ScoreObjective(Objective):
     @cached_property
     def _step(self) -> Decimal:
         """What points are rounded to."""
-        steps, sizes = zip(*((finest_unit(r.points), abs(float(r.points))) for r in self.draft.values()), strict=True)
         if isinstance(self.loss, Squared):
-            return Decimal(min(*steps, unit_of(self.scale.center, math.sqrt(self._dispersion), list(sizes))))
-        return Decimal(min(*steps, 1))
+            sizes = [abs(float(rule.points)) for rule in self.draft.values()]
+            return min(self._finest_unit, unit_of(self.scale.center, math.sqrt(self._dispersion), sizes))
+        return min(self._finest_unit, Decimal(1))
 
     def placed(self, proposal: Rule) -> Iterator[tuple[float, Rule]]:
         if (points := self._best_points(replace(proposal, result=Points(Decimal(0))))).amount:

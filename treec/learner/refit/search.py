@@ -1,12 +1,12 @@
 """Make the edits that pay, best first, and undo those that have ceased to."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
 from typing import Generic, TypeAlias, TypeVar
 
 from treec.learner.refit import constants
 from treec.learner.refit.draft import Draft, Edit
-from treec.learner.refit.edits import Candidate, Editor
+from treec.learner.refit.edits import Candidate, Editor, Source
 from treec.learner.refit.objective import Objective
 from treec.progress import Progress
 from treec.rules.conditions import Condition
@@ -31,13 +31,15 @@ class RefitSearch(Generic[_Objective]):
         self._old, self._propose, self._allows, self._claimed = old, propose, allows, claimed
         # What it cost to change the rules at some positions.
         self._paid: dict[tuple[float, ...], float] = {}
+        # The proposals, and the positions where some edit has paid.
+        self._active: set[Source] = set()
         self._proposals: dict[tuple[Rule, ...], list[Rule]] = {}
 
     def run(self, *routes: Sequence[_Objective], progress: Progress) -> _Objective:
         """Search under each objective of a route in turn, and return the best end. All end in the same objective."""
         ends = []
         for route in routes:
-            draft, self._paid = self._old, {}
+            draft, self._paid, self._active = self._old, {}, set()
             for objective in route:
                 self._objective = replace(objective, draft=draft)
                 self._climb(progress)
@@ -51,32 +53,47 @@ class RefitSearch(Generic[_Objective]):
             progress("refitting", pass_ / constants.MOST_PASSES)
             if (before := tuple(self._objective.draft.values())) not in self._proposals:
                 self._proposals[before] = list(self._propose(self._objective))
-            after_undoing: list[Draft] = []
-            for _ in range(constants.MOST_ROUNDS):
-                if self._improve(self._paying(self._proposals[before])):
-                    continue
+            self._pass(self._proposals[before])
+            if tuple(self._objective.draft.values()) == before:
+                break
+
+    def _pass(self, proposals: list[Rule]) -> None:
+        """Judge all edits once. After that, look only where one has just paid, or failing that, where one ever has."""
+        self._active.update(proposals)
+        sources: set[Source] = {*self._objective.draft, *proposals}
+        is_narrow, after_undoing = False, list[Draft]()
+        for _ in range(constants.MOST_ROUNDS):
+            paying = self._paying(proposals, sources)
+            sources = {source for _, candidate in paying for source in candidate.sources}
+            self._active |= sources
+            if self._improve(paying):
+                is_narrow = True
+                continue
+            if not is_narrow:
                 # Edits that are made and undone in a circle stay undone.
                 if not self._undo() or self._objective.draft in after_undoing:
                     break
                 after_undoing.append(self._objective.draft)
-            if tuple(self._objective.draft.values()) == before:
-                break
+            sources, is_narrow = self._active, False
 
     def _surplus(self, candidate: Candidate) -> float:
-        evidence = self._objective.evidence(candidate.edit)
-        if candidate.exact and evidence >= candidate.cost / 2:
-            evidence = self._objective.evidence(candidate.exact)
-        return evidence - (self._cost(candidate) if evidence > candidate.cost else candidate.cost)
+        """Positive for an edit that pays. One that was made round must have half of the evidence itself."""
+        edit, cost, exact, _ = candidate
+        if (evidence := self._objective.evidence(exact or edit, cost)) <= cost:
+            return 0
+        if exact and exact != edit and self._objective.evidence(edit, cost / 2) < cost / 2:
+            return 0
+        return evidence - self._cost(candidate)
 
     def _cost(self, candidate: Candidate) -> float:
         """Up to twice as much for an edit that moves many rows, since a false alarm then does more harm."""
-        share = len(self._objective.gains(candidate.edit).rows) / len(self._objective.rows.table)
+        share = self._objective.count_moved(candidate.edit) / len(self._objective.rows.table)
         return candidate.cost + max(candidate.cost, 0) * min(share / constants.MANY_ROWS, 1) ** 2
 
-    def _paying(self, proposals: list[Rule]) -> _Judged:
+    def _paying(self, proposals: list[Rule], sources: Set[Source]) -> _Judged:
         """The edits whose evidence exceeds their cost, best first."""
         draft = self._objective.draft
-        candidates = Editor(self._objective, self._old, proposals, self._claimed).candidates()
+        candidates = Editor(self._objective, self._old, proposals, self._claimed).candidates(sources)
         judged = ((self._surplus(c), c) for c in candidates if any(draft.get(at) != new for at, new in c.edit.items()))
         return sorted((each for each in judged if each[0] > 0), key=lambda each: -each[0])
 
@@ -93,17 +110,12 @@ class RefitSearch(Generic[_Objective]):
         return bool(touched)
 
     def _undo(self) -> bool:
-        """Put back the old rules at one place where the new no longer pay. Returns whether there was one.
-
-        In a long list it is every such place, since all edits are judged again after each call.
-        """
+        """Put back the old rules at each place where the new no longer pay. Returns whether there was one."""
         places = len(self._paid)
         for positions, cost in list(self._paid.items()):
             edit = {at: self._old.get(at) for at in positions}
             if -self._objective.evidence(edit) < cost and self._make(edit):
                 del self._paid[positions]
-                if len(self._old) <= constants.LONG_LIST:
-                    break
         return len(self._paid) < places
 
     def _make(self, edit: Edit) -> bool:
