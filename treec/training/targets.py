@@ -30,7 +30,9 @@ _HEAD = 2000  # rows; enough to show most continuous targets, and to rule most c
 _FEW_CLASSES, _MOST_LISTED = 10, 6
 _FEW_NUMBERS = 20  # so few whole numbers are always classes
 _ORDERLY, _ROUGH_BINS = 3, 16  # two arbitrary halves of some codes seldom differ so many times in information gain
-_ODD_SHARE = 0.02  # so few other cells among amounts are slips; among codes, more start with 0
+# So few other cells among amounts are slips; among codes, more start with 0 or say `other`. An input's shares would not
+# do: they decide only how a mixed column is reported, and this one decides whether classes are read as numbers.
+_ODD_SHARE = 0.02
 _LOOKUP_ROWS = 100  # a smaller table with a new answer in every row may be a lookup table
 # The 15 digits of a score must hold its points, and their fractions.
 _LEAST_SPREAD, _LARGEST = 1e-8, 1e13
