@@ -166,3 +166,18 @@ def test_a_named_word_is_missing_in_any_case_among_numbers_alone(options):
     assert "input x: number, missing in (unknown)" in str(rules) and not rules.notices
     texts = [{"x": x, "y": y} for x, y in [("a", "lo"), ("Unknown", "hi"), ("unknown", "m")] * 5]
     assert saved(treec.learn(texts, missing="unknown")).predict(texts) == [row["y"] for row in texts]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["12.50-", "3.00", "1,200.25-"], [-12.5, 3, -1200.25]),
+        (["12,50-", "3,00", "1.200,25-"], [-12.5, 3, -1200.25]),
+        (["2-", "3-", "65-"], ["2-", "3-", "65-"]),
+        (["-2.5-", "(3.5-)", "+4.5-"], ["-2.5-", "(3.5-)", "+4.5-"]),
+    ],
+)
+def test_a_minus_after_an_amount_is_its_sign(cells, values, write):
+    write("a.csv", "x;y\n" + "".join(f"{cell};{label}\n" for cell, label in zip(cells, "abc", strict=True)) * 3)
+    rules = treec.learn("a.csv")
+    assert rules.predict([{"x": value} for value in values]) == rules.predict("a.csv")[:3] == ["a", "b", "c"]

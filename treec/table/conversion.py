@@ -21,4 +21,4 @@ class Conversion(NamedTuple):
             "decimal commas": self.decimal_comma,
             "thousands separators": self.thousands,
         }
-        return " and ".join(feature for feature, is_there in features.items() if is_there) or "typographic signs"
+        return " and ".join(feature for feature, is_there in features.items() if is_there) or "unusual signs"

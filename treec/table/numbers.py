@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5 and $12 and 13.5% and (40)."""
+"""Numbers as people write them: 1,234.5 and 1.234,5 and $12 and 13.5% and (40) and 40.00-."""
 
 import math
 from typing import NamedTuple
@@ -13,7 +13,8 @@ LEADING_ZERO = "^0[0-9]+$"
 _CURRENCY = r"(?:US|R|C|A)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Kč"
 _PARTS = (
     rf"^(?<open>\()?(?<sign>[-−–+])?(?<before>{_CURRENCY})?\s?(?<inner_sign>[-−–])?"
-    rf"(?<digits>[0-9.,][0-9.,'’\s]*?(?:[eE][-+]?[0-9]+)?)\s?(?<after>{_CURRENCY}|%)?(?<close>\))?$"
+    rf"(?<digits>[0-9.,][0-9.,'’\s]*?(?:[eE][-+]?[0-9]+)?)(?<last_sign>[-−–])?"
+    rf"\s?(?<after>{_CURRENCY}|%)?(?<close>\))?$"
 )
 _DIGITS = {
     ".": r"^(?:[0-9]*|[1-9][0-9]{0,2}(?:[,'’\s][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?(?:[eE].+)?$",
@@ -48,12 +49,15 @@ def has_leading_zero(cells: pl.Series) -> bool:
 def read_numbers(cells: pl.Series) -> Numbers:
     parts = cells.str.extract_groups(_PARTS).struct.unnest()
     digits, bracketed = pl.col("digits"), pl.col("open").is_not_null()
-    negative = bracketed | (pl.coalesce("inner_sign", "sign", pl.lit("+")) != "+")
+    negative = bracketed | (pl.coalesce("inner_sign", "sign", "last_sign", pl.lit("+")) != "+")
+    # Ledgers put the minus last. Without decimals it may be a grade or an open range, as `2-` and `65-` are.
+    is_amount = digits.str.contains("[.,][0-9]+$") & pl.coalesce("open", "sign", "inner_sign").is_null()
+    is_well_signed = (bracketed == pl.col("close").is_not_null()) & (pl.col("last_sign").is_null() | is_amount)
     infinite = pl.when(cells.str.contains(f"^{PLAIN_NUMBER}$") & digits.is_null()).then(plain_numbers(cells))
     readings = {}
     for mark, pattern in _DIGITS.items():
         size = digits.str.replace_all(f"[^0-9eE{mark}+-]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
-        is_number = digits.str.contains(pattern) & (bracketed == pl.col("close").is_not_null())
+        is_number = digits.str.contains(pattern) & is_well_signed
         reading = pl.when(is_number).then(pl.when(negative).then(-size).otherwise(size)).otherwise(infinite)
         readings[DecimalMark(mark)] = parts.select(reading).to_series()
     return Numbers(readings, parts.select(pl.coalesce("before", "after")).to_series())
