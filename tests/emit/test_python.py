@@ -11,7 +11,7 @@ import pytest
 
 import treec
 from tests.support.random_rules import awkward_rules
-from tests.support.running import python_module
+from tests.support.running import SPECS, python_module
 
 RULES = treec.parse(
     "if n <= 0.1 then number if s is a then text if b is true then flag if d is 2024-01-31 then day otherwise none"
@@ -76,11 +76,14 @@ def test_any_other_spelling_raises_and_names_the_column(row, predict):
         predict(EMPTY | row)
 
 
-@pytest.mark.parametrize("is_learned", [False, True])
-def test_the_quick_reading_of_numbers_agrees_with_the_careful_one(is_learned):
-    rows = [{"a": a + 0.5, "b": b + 0.5, "y": a > 4 and b > 4} for a, b in product(range(10), repeat=2)]
-    rules = treec.learn(rows) if is_learned else treec.parse("if a > 1 and b > 1 then yes")
-    module = python_module(rules.emit("python"))
+def test_learned_rules_and_their_saved_file_give_the_same_code():
+    learned = treec.learn(SPECS / "loans.csv")
+    first, second = (rules.emit("python").split("\n", 2)[2] for rules in (learned, treec.parse(str(learned))))
+    assert first == second
+
+
+def test_the_quick_reading_of_numbers_agrees_with_the_careful_one():
+    module = python_module(treec.parse("if a > 1 and b > 1 then yes").emit("python"))
     module["_decide"] = lambda *values: values
     cells = ["1.5", " -2 ", "", "NA", "nan", "inf", "1_0", "१", "x", 0, 0.0, 10**400, True, None, b"1", np.float32(0.1)]
 

@@ -41,16 +41,12 @@ def render_python(program: Program) -> str:
     defused = {answer: csv_text(answer) for answer in answers if csv_text(answer) != answer}
     variables = _variables(program, "python", python_literal, "{}")
     names, used = variables["names"], rules.used_columns
-    # Only speed depends on these: a wide row is read far faster in the order in which its cells lie in memory.
-    blanks_seen = {each.name: each.missing for each in program.training.columns} if program.training else {}
-    in_order = ({name: used[name] for name in blanks_seen if name in used} | used).values()
-    numbers = (column for column in in_order if column.type.compared_as is Type.NUMBER)
+    numbers = (column for column in used.values() if column.type.compared_as is Type.NUMBER)
     plain = {each.name: names[each.name] for each in numbers if not (each.decimal_mark or each.markers)}
+    plain = plain if len(plain) > 1 else {}  # they are read together, for speed
     parameters = {names[name]: _HELD_AS[used[name].type.compared_as] for name in (*plain, *used)}
     parameters |= {"working": "dict[str, Any] | None"} if rules.definitions else {}
-    return program.render(
-        "python.j2", defused=defused, plain_numbers=plain, blanks_seen=blanks_seen, parameters=parameters, **variables
-    )
+    return program.render("python.j2", defused=defused, plain_numbers=plain, parameters=parameters, **variables)
 
 
 def render_javascript(program: Program, is_traced: bool = False) -> str:
