@@ -34,6 +34,16 @@ def test_a_planted_score_is_found(is_event):
     assert all(rule.points % 1 == 0 for rule in score_of(rules).rules)
 
 
+def test_weights_that_undo_a_sample_of_mostly_events_hide_no_rule():
+    random, table = np.random.default_rng(0), planted.inputs(30_000, numbers=3, texts=0)
+    labels = events(-5 + 1.5 * (table["x1"] > 60).to_numpy(), random)
+    weights = np.where(labels == "yes", 1, 50) * random.uniform(0.9, 1.1, len(table))
+    sample = table.with_columns(w=weights, y=labels).filter(random.random(len(table)) < 1 / weights)
+    rules = treec.learn(sample, event="yes", weight="w")
+    low, high = rules.predict([{"x0": 0, "x1": x1, "x2": 0} for x1 in (50, 70)])
+    assert 30 < high - low < 56  # 1.5 in log odds is 43 points
+
+
 def test_a_number_without_noise_is_reproduced_in_round_amounts():
     table = planted.inputs(2000, numbers=3, texts=1)
     price = 100 + 12.5 * (pl.col("x1") >= 60) + 300 * (pl.col("c0") == "v1") + 40 * (pl.col("x0") < 20_000)

@@ -65,7 +65,9 @@ class Logistic(Loss):
         return self.weights * (self.targets - rates), self.weights * rates * (1 - rates)
 
     def dispersion(self, scores: Array) -> float:
-        return float(np.average(self.weights, weights=self.slopes(scores)[1] + constants.SLIGHT))
+        # By the errors that the rows have, not those expected: a sample that favours the event weighs it lightly.
+        errors = np.square(self.slopes(scores)[0]) / np.maximum(self.weights, constants.SLIGHT)
+        return float(np.average(self.weights, weights=errors + constants.SLIGHT))
 
 
 class Squared(Loss):
