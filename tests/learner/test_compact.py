@@ -110,6 +110,11 @@ def test_exact_on_more_rows_than_the_search_sees():
     assert rules.training.fit.wrong == 0 and rules.conditions <= 21
 
 
+def test_exact_on_more_noisy_rows_than_the_search_sees(monkeypatch):
+    monkeypatch.setattr("treec.learner.constants.EXACT_ROWS", 100)
+    assert treec.learn(planted.labelled(400, noise=0.2, numbers=8, texts=4), exact=True).training.fit.wrong == 0
+
+
 def test_exact_names_the_lines_that_contradict(cli, write):
     write("a.csv", "x,y\n1,a\n2,b\n3,a\n2,c\n")
     assert "line 3 gives b but line 5 gives c" in cli("build a.csv --exact", status=2).err

@@ -24,6 +24,7 @@ DRAFTED_ROWS = 18_000  # a table of no more rows would gain no time by a draft
 DRAFT_SPLITS = 10  # of a tree, for each class: the deeper ones give narrow rules, which a draft would not pay for
 DRAFT_MARKUP = 3  # on its price: a long draft would make the conditions that follow cheap
 EXACT_ROWS = 20_000  # an exact fit starts with fewer, since its window only grows
+NOISY_SHARE = 0.05  # with more of the other rows wrong, each rule that is added spoils others, so that window doubles
 WINDOW_COLUMNS = 64  # a step's time grows with the columns, and a short list uses far fewer
 MOST_WINDOWS = 4  # each costs a search and a pass over the table, and later ones seldom gain
 PLENTY_WRONG = 500  # a window with this many wrong rows has seen what there is to see of them

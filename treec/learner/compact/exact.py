@@ -53,6 +53,8 @@ def learn_exact_list(examples: Examples, progress: Progress, otherwise: int | No
         joining = np.flatnonzero((wrong | (found.predict(examples) != examples.labels))[order] & ~in_window)
         assert len(joining) or not wrong.any()
         in_window[joining[:: len(joining) // constants.EXACT_ROWS + 1]] = True
+        if len(joining) > constants.NOISY_SHARE * (len(order) - len(window)):
+            in_window[np.flatnonzero(~in_window)[: len(window)]] = True
     return tidied(best, examples)
 
 

@@ -182,8 +182,9 @@ class Search:
                 continue
             refined, net = self.refine(terms, label, self.utilities[label] - current, deciding >= place)
             if net > constants.SLIGHT:
-                self.rules.insert(place, self.bind(refined, label))
-                deciding = self.deciding()
+                self.rules.insert(place, rule := self.bind(refined, label))
+                is_reached = deciding >= place
+                deciding = np.where(is_reached & rule.rows, place, deciding + is_reached)
                 current = self.utility(deciding)
                 continue
             failed.add((terms, label))
