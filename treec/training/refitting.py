@@ -140,7 +140,7 @@ def _held_back(fault: Finding, rules: RuleSet) -> Notice:
 def refit_list(table: Table, task: Task, progress: Progress, stands_for: Array | None) -> Fitted:
     job = _Refitting(table, task, stands_for, None)
     start = ListObjective(job.rows, job.old, job.examples)
-    draft = job.search(partial(exceptions, written=job.written)).run([start], progress=progress).draft
+    draft = job.search(partial(exceptions, written=job.written, known={})).run([start], progress=progress).draft
     if draft != job.old:  # an edit may have left a later rule no possible row
         was_dead, positions = Checker(job.file(job.old), Budget()).dead, list(draft)
         dead = (positions[index] for index in Checker(job.file(draft), Budget()).dead)

@@ -109,20 +109,27 @@ def sign_test(gains: Array) -> float:
     return math.copysign(g * (won + lost) / float(gains @ gains), won - lost)
 
 
-def exceptions(objective: ListObjective, written: Callable[[Formula], Test]) -> Iterator[Rule]:
-    """For each answer, the rules that find the rows to which it is wrongly given."""
+def exceptions(
+    objective: ListObjective, written: Callable[[Formula], Test], known: dict[tuple[int, bytes], list[Rule]]
+) -> Iterator[Rule]:
+    """For each answer, the rules that find the rows to which it is wrongly given.
+
+    They are kept in `known`, since most answers go to the same rows in one pass as in the last.
+    """
     examples, is_wrong = objective.examples, objective.losses > 0
     for answer in np.flatnonzero(np.bincount(objective.answers[is_wrong]) >= constants.FEWEST_WRONG).tolist():
-        given = _with_own_classes(examples.take(objective.answers == answer))
-        name = examples.classes[answer] if answer < len(examples.classes) else None
-        otherwise = given.classes.index(name) if name in given.classes else None
-        for formula, label in learn_list(given, math.inf, silent, otherwise).rules:
-            rule = Rule(test := written(formula), given.classes[label])
+        is_given = objective.answers == answer
+        if (key := (answer, np.packbits(is_given).tobytes())) not in known:
+            given = _with_own_classes(examples.take(is_given))
+            name = examples.classes[answer] if answer < len(examples.classes) else None
+            found = learn_list(given, math.inf, silent, given.classes.index(name) if name in given.classes else None)
+            known[key] = [Rule(written(formula), given.classes[label]) for formula, label in found.rules]
+        for rule in known[key]:
             yield rule
             # It may hold only among the rows of one rule.
-            wrong = objective.rows.where(test) & is_wrong & (objective.answers == answer)
-            if within := objective.commonest_rule(wrong).test:
-                yield replace(rule, test=all_of(within, test))
+            within = objective.commonest_rule(objective.rows.where(rule.test) & is_wrong & is_given).test
+            if within and rule.test:
+                yield replace(rule, test=all_of(within, rule.test))
 
 
 def _with_own_classes(examples: Examples) -> Examples:
