@@ -53,10 +53,12 @@ def explained(rules: RuleSet, label: str, reasons: Sequence[str]) -> RuleSet:
     """With more definitions under these names: the deciding rule's label, and each reason in turn."""
     labelled = tuple(Rule(rule.test, name) for rule, name in zip(rules.rules, rules.labels, strict=True))
     lists, plan = {label: labelled}, dict(zip(rules.labels, grounds(rules), strict=True))
+    ranked = contributions(rules)
+    most = len({each.reason for each in ranked})
     for at, name in enumerate(reasons):
         found = [
             Rule(all_of(Member(label, deciders), rule.test, *(Compare(r, Op.NE, text) for r in reasons[:at])), text)
-            for score, rule, text in contributions(rules)
+            for score, rule, text in (ranked if at < most else ())
             if rule.test and (deciders := tuple(each for each in plan if score in plan[each].scores))
         ]
         found += [Rule(Compare(label, Op.EQ, each), own) for each, (_, own) in plan.items() if own and not at]
