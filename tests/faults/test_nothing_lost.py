@@ -130,6 +130,12 @@ def test_no_outcome_or_label_is_a_formula_in_a_csv(outcome, written, cli, write)
         assert [(row["prediction"], row["rule"]) for row in csv_rows(text)] == [(written, written), ("b", "'=R")]
 
 
+def test_an_added_column_never_takes_the_name_of_one_that_is_there(cli, write):
+    write("a.rules", "if prediction > 1 then a otherwise b"), write("a.csv", "prediction,rule,rule_\n2,x,y\n")
+    expected = "prediction,rule,rule_,prediction_,rule__\n2,x,y,a,R1\n"
+    assert cli("predict a.rules a.csv").out == scored_by_the_generated_python("a.rules", "a.csv").stdout == expected
+
+
 @pytest.mark.parametrize(
     "text",
     [
