@@ -1,6 +1,7 @@
 """Applying rules: `predict`, the generated Python, the generated SQL, and the other ways in."""
 
 import os
+from itertools import cycle, islice, product
 from pathlib import Path
 
 import m2cgen
@@ -59,24 +60,26 @@ def predict():
 
 def generated_python(folder):
     """Microseconds a row, against the smallest scikit-learn tree that fits the table as well."""
-    heading("data set", "conditions", "leaves", "typed rows", "m2cgen", "ratio", "rows of text", "m2cgen", "ratio")
+    kinds = (f"{kind}, {count:,} rows" for kind in ("typed", "text") for count in (5000, 100))
+    heading("data set", "conditions", "leaves", *(cell for kind in kinds for cell in (kind, "m2cgen", "ratio")))
     ratios = []
     for path in tables_in(folder):
         rules, table = treec.learn(path), pd.read_csv(path, keep_default_na=False, na_values=[""])
         ours = python_module(rules.emit("python"))["predict"]
         theirs, leaves = _m2cgen_scorer(table, rules.training.fit.accuracy)
         figures = []
-        for rows in (table.to_dict("records"), csv_rows(path.read_text())):
-            rows = (rows * (5000 // len(rows) + 1))[:5000]
+        # So few as 100 stay in the processor's cache, as a row does that has just been read.
+        for rows, count in product((table.to_dict("records"), csv_rows(path.read_text())), (5000, 100)):
+            rows = list(islice(cycle(rows[:count]), 5000))
             calls = (lambda score=score, rows=rows: list(map(score, rows)) for score in (ours, theirs))
             mine, other = seconds_of(*calls, repeats=25)
             figures += [mine * 1e6 / len(rows), other * 1e6 / len(rows), mine / other]
         row(path.stem, rules.conditions, leaves, *figures)
         ratios.append(figures[2::3])
-    typed, text = np.exp(np.log(ratios).mean(axis=0))
-    row("geometric mean", "", "", "", "", typed, "", "", text)
-    typed, text = np.max(ratios, axis=0)
-    row("worst", "", "", "", "", typed, "", "", text)
+    next_worst, worst = np.sort(ratios, axis=0)[-2:]
+    summaries = {"geometric mean": np.exp(np.log(ratios).mean(axis=0)), "worst": worst, "next worst": next_worst}
+    for name, summary in summaries.items():
+        row(name, "", "", *(cell for ratio in summary for cell in ("", "", ratio)))
 
 
 def _m2cgen_scorer(table, accuracy):
