@@ -70,19 +70,24 @@ class Feature:
 
 class Binned:
     def __init__(
-        self, examples: Examples, most_bins: int | None = None, edges: Mapping[str, Sequence[float]] | None = None
+        self,
+        examples: Examples,
+        most_bins: int | None = None,
+        edges: Mapping[str, Sequence[float]] | None = None,
+        boundaries: dict[str, Array] | None = None,
     ) -> None:
         """Bin every column. With `most_bins`, rare texts are pooled, and numbers fall into quantiles.
 
-        Those are also parted at `edges`, and where the class changes.
+        Those are also parted at `edges`, and where the class changes. `boundaries` keeps the latter, by column, for the
+        next binning of the same rows.
         """
-        self.examples = examples
+        self.examples, edges, boundaries = examples, edges or {}, {} if boundaries is None else boundaries
         self.features: list[Feature] = []
         # By feature: each row's bin within the feature.
         self.bins: list[Array] = []
         for name, column in examples.inputs.columns.items():
             if isinstance(column, Ordered):
-                feature, bins = _bin_ordered(column, examples.labels, most_bins, (edges or {}).get(name, ()))
+                feature, bins = _bin_ordered(column, examples.labels, most_bins, edges.get(name, ()), boundaries)
             else:
                 feature, bins = _bin_coded(column, most_bins and constants.TEXTS_PER_BIN * most_bins)
             self.features.append(feature)
@@ -99,7 +104,7 @@ class Binned:
 
 
 def _bin_ordered(
-    column: Ordered, labels: Array, most_bins: int | None, edges: Sequence[float]
+    column: Ordered, labels: Array, most_bins: int | None, edges: Sequence[float], boundaries: dict[str, Array]
 ) -> tuple[Feature, Array]:
     order = column.sorted_rows()
     values = column.values[order]
@@ -116,7 +121,9 @@ def _bin_ordered(
         )
         opens[:] = False
         opens[at[at < len(values)]] = True
-        opens[class_boundaries(values, labels[order])] = True
+        if column.name not in boundaries:
+            boundaries[column.name] = class_boundaries(values, labels[order])
+        opens[boundaries[column.name]] = True
     bins = np.zeros(len(column.values), np.intp)
     bins[order] = np.cumsum(opens)
     least = Ordered(column.name, column.type, np.append(np.nan, values[opens]))

@@ -42,8 +42,9 @@ def search_window(window: Examples, start: LearnedList, demands: Demands, is_dra
     wrong = window.labels != start.predict(window)
     random, pricing = np.random.default_rng(0), class_pricing(window, wrong)
     splits = min(constants.TREE_SPLITS, constants.DRAFT_SPLITS * len(window.classes) if is_draft else np.inf)
+    boundaries: dict[str, Array] = {}
     for pass_ in range(passes := 2 + len(window) // constants.PASS_ROWS):
-        binned = Binned(window, constants.BINS, _edges(start, window))
+        binned = Binned(window, constants.BINS, _edges(start, window), boundaries)
         evidence = evidence_in(binned, 2 * window.labels + wrong)
         if not pass_ and not is_draft:
             window = replace(window, smoothed=smoothed(binned, evidence.doubts, random))
