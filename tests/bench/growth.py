@@ -85,7 +85,7 @@ def _forced(command):
 
 def write_inputs(sizes, random):
     rows = sizes.get("rows in an engine") or sizes.get("rows", 20_000)
-    table = _loans(rows, sizes.get("columns", 10), sizes.get("values of a text", 30), random)
+    table = loans(rows, sizes.get("columns", 10), sizes.get("values of a text", 30), random)
     table.write_parquet("t.parquet")
     if "rows in an engine" in sizes:
         Path("t.db").unlink(missing_ok=True)
@@ -112,7 +112,7 @@ def write_inputs(sizes, random):
     Path("lets.rules").write_text("".join([*lets, *limits, "otherwise no\n"]))
 
 
-def _loans(rows, columns, shops, random):
+def loans(rows, columns, shops, random):
     """Skewed amounts with some missing, texts and a date; and a class and a cost that follow from several of them."""
     amounts = random.gamma(2, 50, (columns, rows)).round(1)
     shop, segment = random.integers(shops, size=rows), random.integers(_SEGMENTS, size=rows)

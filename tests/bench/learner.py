@@ -10,6 +10,7 @@ import polars as pl
 
 import treec
 from tests.bench import timing
+from tests.bench.growth import loans
 from tests.bench.timing import heading, peer, row, run, side_by_side
 from tests.support import planted
 from tests.support.running import SPECS
@@ -153,3 +154,14 @@ def large_tables():
             treec.parse(rules).conditions,
             f"{agreement:.3%}",
         )
+    loans(1_000_000, 18, 30, np.random.default_rng(0)).drop("day", "cost").write_csv("table.csv")
+    ours, theirs = side_by_side(*commands)
+    row(
+        "1M × 20, no short list",
+        ours,
+        theirs,
+        ours.seconds / theirs.seconds,
+        treec.learn("table.csv").conditions,
+        "",
+        "",
+    )
