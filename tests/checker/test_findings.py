@@ -144,3 +144,9 @@ def test_a_long_diff_opens_with_what_its_changes_share():
     others = "".join(f"if s is v{at} then o{at}\n" for at in range(10))
     old, new = (treec.parse(f"if x > {bound} then late\n{others}") for bound in (90, 150))
     assert repr(treec.diff(old, new)).startswith("All 11 changes lie where x > 90 and x <= 150.")
+
+
+def test_a_gap_inside_another_is_left_out():
+    assert messages("if a > 0 then p if a < 0 then q if b >= 0 then p if b < 0 then q", "gap") == [
+        "no rule decides when (a is 0 or a is missing) and b is missing (only rows with a missing value)"
+    ]

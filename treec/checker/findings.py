@@ -125,27 +125,39 @@ class Checker:
         return self._model.dead
 
     def _gaps(self) -> Iterator[Finding]:
-        for number, box in enumerate(self._model.boxes_of(self._list.giving[GAP])):
-            example = self._row(Region(box), self._list.any_point)
-            # At the inner SQL CASE that lacks an ELSE, or else at the last rule.
-            first = self._list.first(self._list.any_point(Region(box)) or []) or 0
-            place = self._rules.rules[min(first, len(self._rules.rules) - 1)].place
-            if number == MOST_BOXES:
-                message = f"there are more gaps than these {MOST_BOXES}; an `otherwise` closes them all"
-                possible = bool(self._computed) or example is None
-                yield Finding("gap", message, place, example, possible=possible, about=About(is_overflow=True))
-                return
-            test = self._space.test(box) if box else None
-            when = phrase(test, self._rules) if test else None
-            message = (
-                f"no rule decides when {abridged(test, when, self._rules)}"
-                if test and when
-                else "no rule decides any row"
-            )
-            if example and None in example.values():
-                message += " (only rows with a missing value)"
-            possible = mentions(test, self._computed) or example is None
-            yield Finding("gap", message, place, example, when, possible, about=About(test=test))
+        boxes = self._model.boxes_of(self._list.giving[GAP])
+        listed: list[tuple[Finding, Region, Point | None]] = []
+        for box in boxes[:MOST_BOXES]:
+            point = self._list.any_point(region := Region(box))
+            gap = self._gap(region, point)
+            # A box has a point outside those before it, but it may take one of them in.
+            listed = [*(each for each in listed if not self._repeats(*each, gap, region)), (gap, region, point)]
+        yield from (gap for gap, _, _ in listed)
+        for region in map(Region, boxes[MOST_BOXES:]):
+            more = self._gap(region, self._list.any_point(region))
+            message = f"there are more gaps than these {len(listed)}; an `otherwise` closes them all"
+            possible = bool(self._computed) or more.possible
+            yield Finding("gap", message, more.place, more.example, possible=possible, about=About(is_overflow=True))
+
+    def _gap(self, region: Region, point: Point | None) -> Finding:
+        example = self._row(region, self._list.any_point)
+        # At the inner SQL CASE that lacks an ELSE, or else at the last rule.
+        place = self._rules.rules[min(self._list.first(point or []) or 0, len(self._rules.rules) - 1)].place
+        test = self._space.test(region.box) if region.box else None
+        when = phrase(test, self._rules) if test else None
+        message = (
+            f"no rule decides when {abridged(test, when, self._rules)}" if test and when else "no rule decides any row"
+        )
+        if example and None in example.values():
+            message += " (only rows with a missing value)"
+        possible = mentions(test, self._computed) or example is None
+        return Finding("gap", message, place, example, when, possible, about=About(test=test))
+
+    def _repeats(self, gap: Finding, region: Region, point: Point | None, other: Finding, wider: Region) -> bool:
+        """Whether a gap lies inside another, which is at the same place and no less certain."""
+        if gap.place != other.place or other.possible > gap.possible or not point or point not in wider:
+            return False
+        return self._list.any_point(region, [wider]) is None
 
     def _dead_rules(self) -> Iterator[Finding]:
         for at in sorted(self.dead):
