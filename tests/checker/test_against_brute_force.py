@@ -1,7 +1,7 @@
 """Every verdict of check, diff and simplify, against trying every row."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import permutations, product
 from random import Random
 
 import pytest
@@ -106,8 +106,24 @@ def test_check(seeds):
         gaps = [predicate(f.when, rules) if f.when else lambda row: True for f in findings if f.code == "gap"]
         for row in rows:
             assert any(gap(row) for gap in gaps) == (deciding(rules, row) is None), (str(loaded), row)
+        held = [{at for at, row in enumerate(rows) if gap(row)} for gap in gaps]
+        assert not any(one <= other for one, other in permutations(held, 2)), str(loaded)
         for finding in (finding for finding in findings if finding.example):
             assert_example_shows(finding, rules, rows)
+
+
+def test_rules_of_one_bound():
+    declared = ["input a: integer from 0 to 6", "input b: integer from 0 to 6, required", "output o: p, q"]
+    rows = [{"a": a, "b": b} for a, b in product([None, *map(float, range(7))], map(float, range(7)))]
+    for random in map(Random, range(60)):
+        tests = (f"{random.choice('ab')} {random.choice(['is', 'is', '<', '>'])} {random.randrange(7)}" for _ in rows)
+        lines = [f"if {next(tests)} then {random.choice('pq')}" for _ in range(12)]
+        old, new = (treec.parse("\n".join([*declared, *each, "otherwise p"])) for each in (lines, lines[1:]))
+        assert {(f.code, f.place) for f in treec.check(old)} == expected_findings(old.ast, rows), str(old)
+        changes = treec.diff(old, new, assume_declared=True).changes
+        for row in rows:
+            is_told = any(change.test is None or truth(change.test, row) for change in changes)
+            assert is_told == (answer(old.ast, row) != answer(new.ast, row)), (str(old), row)
 
 
 def test_the_index_of_a_long_test(monkeypatch):

@@ -261,6 +261,7 @@ def test_boundary_rows_lie_on_the_bounds_of_definitions(few, steps, rules_each, 
     monkeypatch.setattr("treec.checker.row_search._MOST_STEPS", steps)
     monkeypatch.setattr("treec.checker.local_search._RULES_EACH", rules_each)
     monkeypatch.setattr("treec.checker.local_search._FEW_DEFINITIONS", few)
+    monkeypatch.setattr("treec.checker.local_search._SMALL_THEORY", few)
     rules = parsed(*POLICY, *BANDS[:2], 'if a > b or s starts with "x_" then review', BANDS[2])
     rows = [
         reference.with_definitions(rules.ast, dict.fromkeys(rules.ast.columns) | row)

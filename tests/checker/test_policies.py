@@ -112,7 +112,7 @@ def test_the_search_for_rows_changes_no_finding(monkeypatch):
     monkeypatch.setattr("treec.checker.row_search._MOST_STEPS", 0)
     assert found == findings() != []
     # Now each question goes first to a solver that has the other inputs missing.
-    monkeypatch.setattr("treec.checker.local_search._FEW_DEFINITIONS", 0)
+    monkeypatch.setattr("treec.checker.local_search._SMALL_THEORY", 0)
     monkeypatch.setattr("treec.checker.local_search._RULES_EACH", 99)
     monkeypatch.setattr("treec.checker.rule_list.RuleList.at_corner", lambda *_: None)
     assert found == findings()
@@ -155,12 +155,27 @@ def test_many_lets_by_the_solver_alone(seed, monkeypatch):
         return [(finding.code, finding.place) for finding in treec.check(policy, select=codes)]
 
     monkeypatch.setattr("treec.checker.row_search._MOST_STEPS", 0)
+    monkeypatch.setattr("treec.checker.local_search._SMALL_THEORY", 0)
     possible = reached(dict(zip("wxyz", row, strict=True)) for row in itertools.product(values, *[[None, *values]] * 3))
     assert reached(boundary_rows(rules, True, Budget())) == possible
     found = findings()
     assert not {("dead-rule", rules.rules[at].place) for at in possible if isinstance(at, int)}.intersection(found)
-    monkeypatch.setattr("treec.checker.local_search._FEW_DEFINITIONS", 10)
+    monkeypatch.setattr("treec.checker.local_search._SMALL_THEORY", 10)
     assert found == findings()
+
+
+@pytest.mark.parametrize("required", ["", ", required"])
+def test_rows_for_long_lists_and_chains_of_lets_take_no_solver(required):
+    ratios = [f"input c{at}: number from 0{required}\nlet r{at} = c{at} / income" for at in range(150)]
+    ratios += [f"if r{at} > 0.{at % 9 + 1} then k{at % 2}" for at in range(150)]
+    chain = [
+        f"input f{at}: number from 0.5 to 3{required}\nlet p{at + 1} = {f'p{at}' if at else 'income'} * f{at}"
+        for at in range(40)
+    ]
+    chain += [f"if p{at} > {at}000 then c{at}" for at in range(6, 41, 2)]
+    for lines in ratios, chain:
+        rules = treec.parse("\n".join([f"input income: number from 0 to 5000{required}", *lines, "otherwise no"]))
+        assert not treec.check(rules, select=["dead-rule", "redundant-rule"], budget=0).findings
 
 
 def edited(policy, random):
@@ -187,8 +202,10 @@ def assert_changes_replay(difference, old, new):
         assert (was, now) == (change.old, change.new) and was != now
 
 
-@pytest.mark.parametrize("lets", [False, True])
-def test_diff(lets):
+@pytest.mark.parametrize(("lets", "by_local_search"), [(False, False), (True, False), (True, True)])
+def test_diff(lets, by_local_search, monkeypatch):
+    if by_local_search:
+        monkeypatch.setattr("treec.checker.local_search._SMALL_THEORY", 0)
     for seed in SEEDS:
         random, names = Random(seed), GROUPS[seed % len(GROUPS)]
         old = small_policy(random, names, lets)

@@ -45,9 +45,9 @@ Every row is a model of the theory, so to find no point is a proof. Without a `l
 them (`Space.replay`). To find one, the question is put again, as if arithmetic were exact, and the answer is rounded to
 plain doubles. If that fails the finding is "possible", and has no example.
 
-**Many definitions.** Z3 pays for every definition in every question, so a small theory goes first. For a point, it has
-every input missing that the question does not turn on, and what holds there holds in the whole theory. For a row, it
-gains a rule and its definitions only once that rule has taken a row (`row_search`).
+**Many definitions.** Z3 pays for every definition in every question, so where there are dozens a small theory goes
+first. For a point, it has every input missing that the question does not turn on, and what holds there holds in the
+whole theory. For a row, it gains a rule and its definitions only once that rule has taken a row (`row_search`).
 
 **Two rows, two files.** A monotone claim adds a second copy of its input, and of each definition that depends on it
 (`monotone`). `diff` puts the definitions of both files in one space, and shares those that are alike (`alignment`).

@@ -10,7 +10,7 @@ from treec.checker.changes import Change, describer
 from treec.checker.cover import Cover, Piece, outside_all
 from treec.checker.examples import ValidExamples
 from treec.checker.index import Rules, before, members
-from treec.checker.local_search import LocalSearch, is_long
+from treec.checker.local_search import LocalSearch, is_long, is_mostly_definitions
 from treec.checker.rotation import surprises_along
 from treec.checker.rule_list import Hit, RuleList, answer_of, groups_of
 from treec.checker.solver import Budget
@@ -61,7 +61,8 @@ class _Search:
         self._both = RuleList(space, [distinct[n] for n in self._twins], map(answer_of, self.results), budget)
         self._old, self._new = before(len(old) + 1), ~before(len(old) + 1)
         self._cover = Cover(self._both, self._promised)
-        self._finder = LocalSearch(self._both) if is_long(space, len(old)) else self._both
+        is_slow = is_long(space, len(old)) or is_mostly_definitions(space, len(old))
+        self._finder = LocalSearch(self._both) if is_slow else self._both
 
     def finds_any(self) -> bool:
         return any(starmap(self._surprise, self._questions()))
@@ -112,14 +113,19 @@ class _Search:
             return widest_box(space, box_at(point, space.tested), regions_of(both, rivals, box)), []
 
         def stranger_in(region: Region) -> Hit | None:
-            return next(filter(None, (both.surprise(region, both.agreeing(rule), side) for side, rule in sides)), None)
+            finder = self._finder if space.is_tied else both
+            hits = (finder.surprise(region, both.agreeing(rule), side, 0) for side, rule in sides)
+            return next(filter(None, hits), None)
 
         exceptions: list[Box] = []
         while hit := stranger_in(Region(box) & outside_all(space, exceptions)):
             box, exceptions = _reduced(space, box, [*exceptions, both.regions[hit.rule].box_around(hit.point)])
-        for exception in exceptions[:-1]:
-            others = [other for other in exceptions if other is not exception]
-            exceptions = exceptions if stranger_in(Region(box) & outside_all(space, others)) else others
+        kept = list(map(Region, exceptions))
+        for exception in kept[:-1]:
+            others = [other for other in kept if other is not exception]
+            if not stranger_in(intersection([Region(box), exception, *map(space.outside, others)])):
+                kept = others
+        exceptions = [each.box for each in kept]
         rest = outside_all(space, exceptions)
         searched = found_by(lambda part: found.point if (found := stranger_in(part & rest)) else None)
 

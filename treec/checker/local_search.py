@@ -14,7 +14,7 @@ from treec.checker.axis import lowest, runs
 from treec.checker.index import Rules, before
 from treec.checker.row_search import RowSearch
 from treec.checker.rule_list import Hit, RuleList
-from treec.checker.space import Box, Point, Region, Space
+from treec.checker.space import Box, Point, Region, Replayed, Space
 
 _MOST_STEPS = 60
 # So as not to go round in circles, it leaves alone the axes of this many last steps.
@@ -25,6 +25,8 @@ _RUNS = 3
 _SHORT = 200
 # With no more than these, the solver is quick on the whole theory.
 _FEW_DEFINITIONS = 8
+# With no more than these, it is still quicker than a new solver for each question.
+_SMALL_THEORY = 32
 _RULES_EACH = 4
 
 
@@ -36,6 +38,11 @@ def has_many_definitions(space: Space) -> bool:
     return len(space.derivations) > _FEW_DEFINITIONS
 
 
+def is_mostly_definitions(space: Space, rules: int) -> bool:
+    """Then a new solver with a few of them costs less than one that has them all, and has read the rules before."""
+    return len(space.derivations) > _SMALL_THEORY and rules < _RULES_EACH * len(space.derivations)
+
+
 class LocalSearch:
     def __init__(self, rules: RuleList) -> None:
         self._list, space = rules, rules.space
@@ -44,13 +51,12 @@ class LocalSearch:
         self._free = [axis.everything if at in free else 0 for at, axis in enumerate(space.axes)]
         self._starts = deque([space.corner({})], _STARTS if space.is_tied else 1)
         self._rows = RowSearch(rules) if space.derivations else None
-        # Then a new solver with a few of them costs less than one that has them all, and has read the rules before.
-        self._is_mostly_definitions = has_many_definitions(space) and len(rules.regions) < _RULES_EACH * len(
-            space.derivations
-        )
+        self._is_mostly_definitions = is_mostly_definitions(space, len(rules.regions))
 
     def start_at(self, point: Point) -> None:
         self._starts.appendleft(point)
+        if self._rows and isinstance(point, Replayed):
+            self._rows.start_at(point)
 
     def surprise(self, region: Region, expected: Rules, among: Rules, past: int) -> Hit | None:
         """As that of `RuleList`, where the point need not look ordinary."""
@@ -59,7 +65,11 @@ class LocalSearch:
             return None
         hit = None
         if (box := _box_in(region, {})) is not None:
-            hit = self._walk(box, suspects, near) or (self._rows.walk(box, suspects, near) if self._rows else None)
+            hit = self._walk(box, suspects, near)
+            if not hit and self._rows:
+                if self._list.exposed(region.box, suspects, near) is None:
+                    return None
+                hit = self._rows.walk(box, suspects, near)
             if not hit and self._is_mostly_definitions:
                 hit = self._list.at_corner(region, suspects, near) or self._sparse(box, suspects, near)
         if hit := hit or self._list.caught(region, suspects, near, past):
@@ -80,11 +90,11 @@ class LocalSearch:
             return self._list.caught(region, suspects, near, past)
 
     def _sparse(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
-        """By the solver, with every input missing that the box does not turn on. That leaves it few definitions."""
+        """By the solver, with the inputs missing that the box does not turn on. That pays if they are most."""
         space = self._list.space
         held = {source for axis in box for source in space.sources[axis]}
         absent = tuple(at for at in space.all_present.box if at not in held)
-        return self._list.caught_without(absent, Region(box), suspects, near) if absent else None
+        return self._list.caught_without(absent, Region(box), suspects, near) if len(absent) > len(held) else None
 
     def _walk(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
         rules, free, tabu = self._list, self._free, deque[int]((), _TABU)

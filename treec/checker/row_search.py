@@ -16,6 +16,7 @@ from treec.rules.lower import Match
 from treec.rules.types import Type
 
 _MOST_STEPS = 100
+_STEPS_EACH = 4
 # The share of steps that take any value, and not one that is aimed at the bound.
 _NOISE = 0.25
 # Once the solver has been told of so many rules, each round doubles them.
@@ -25,29 +26,41 @@ _FEW_TOLD = 3
 class RowSearch:
     def __init__(self, rules: RuleList) -> None:
         self._list, self._space, self._random = rules, rules.space, Random(0)
-        self._last = self._space.replay({at: self._space.axes[at].examples[0] for at in self._space.inputs})
+        # What must be present starts at one if it can, which spoils no product or quotient.
+        least = ((at, self._space.axes[at].examples[0]) for at in self._space.inputs)
+        self._last = self._space.replay({at: v if v is None else self._one_or(at, v) for at, v in least})
+
+    def start_at(self, row: Replayed) -> None:
+        self._last = row
 
     def walk(self, box: Box, suspects: Rules, near: Rules, is_last_try: bool = True) -> Hit | None:
         """A row in the box, at which one of the suspects is the first of the rules that are `near`."""
-        space, row, choice = self._space, self._last, self._random.choice
+        space, row = self._space, self._last
         held = {source for axis in box for source in space.sources[axis]}
         # After the last try comes the solver, which is slow on a long chain of definitions.
         chain = len(set[int]().union(*(space.behind[axis] for axis in box)) & space.derivations.keys()) * is_last_try
-        for _ in range(min(_MOST_STEPS, 4 * (len(held) + near.bit_count())) * max(1, chain // 4)):
+        steps = most = min(_MOST_STEPS, _STEPS_EACH * (len(held) + near.bit_count())) * max(1, chain // 4)
+        furthest = -1
+        while steps:
+            steps -= 1
             bounds = {axis: mask for axis, mask in box.items() if not mask >> row[axis] & 1}
             if not bounds:
                 if (first := self._list.first(row, near)) is None:
-                    return None
-                if suspects >> first & 1:
+                    wanted = self._list.regions[self._random.choice(list(members(suspects)))].box.items()
+                    bounds = {axis: mask & box.get(axis, -1) for axis, mask in wanted if not mask >> row[axis] & 1}
+                elif suspects >> first & 1:
                     self._last = row
                     return Hit(row, first)
-                taken = self._list.regions[first].box_around(row).items()
-                bounds = {axis: space.axes[axis].everything & box.get(axis, -1) & ~mask for axis, mask in taken}
+                else:
+                    if first > furthest:  # a walk that makes its way down a long list goes on
+                        furthest, steps = first, min(most, steps + _STEPS_EACH)
+                    taken = self._list.regions[first].box_around(row).items()
+                    bounds = {axis: space.axes[axis].everything & box.get(axis, -1) & ~mask for axis, mask in taken}
             ways = [(axis, source) for axis, mask in bounds.items() if mask for source in space.sources[axis]]
             if not ways:
                 return None
-            axis, source = choice([way for way in ways if way[1] not in held] or ways)
-            row = self._step(row, axis, choice(list(members(bounds[axis]))), source)
+            axis, source = self._pick([way for way in ways if way[1] not in held] or ways)
+            row = self._step(row, axis, self._random.choice(list(members(bounds[axis]))), source)
         return None
 
     def solve(self, region: Region, suspects: Rules, near: Rules) -> Hit | None:
@@ -64,6 +77,12 @@ class RowSearch:
                     untold, told = untold & ~(1 << rule), told + 1
         return None
 
+    def _pick(self, ways: list[tuple[int, int]]) -> tuple[int, int]:
+        """Most often an input from which little else follows, since a change to that undoes the least."""
+        self._random.shuffle(ways)
+        ways.sort(key=lambda way: len(self._space.followers[way[1]]))
+        return ways[int((len(ways) + 1) ** self._random.random()) - 1]
+
     def _step(self, row: Replayed, axis: int, cell: int, source: int) -> Replayed:
         space = self._space
         aim = space.axes[axis].examples[cell]
@@ -73,20 +92,29 @@ class RowSearch:
             return space.moved(
                 row, source, match.text if space.axes[source].admits(match.text) else self._any_value(source)
             )
-        for missing in (at for at in space.sources[axis] if self._value(row, at) is None):
-            row = space.moved(row, missing, self._any_value(missing))
+        # A missing input, or a zero in a product, leaves the others no effect.
+        is_stuck = not self._value(row, axis)
+        for at in space.sources[axis]:
+            if (value := self._value(row, at)) is None or (is_stuck and value == 0):
+                value = self._any_value(at)
+                row = space.moved(row, at, value or self._one_or(at, value))
         aimed = self._secant(row, axis, aim, source) if self._random.random() > _NOISE else ()
-        fitting = filter(space.axes[source].admits, aimed)
+        fitting = (value for value in aimed if value is not None and space.axes[source].admits(value))
         return space.moved(row, source, next(fitting, self._any_value(source)))
 
-    def _secant(self, row: Replayed, axis: int, aim: Any, source: int) -> Sequence[float]:
-        """The input that brings the axis to its aim, if the one is linear in the other; and a whole number near it."""
+    def _secant(self, row: Replayed, axis: int, aim: Any, source: int) -> Sequence[Any]:
+        """The input that brings the axis to its aim, if that is linear; a whole number near it; the bound that way."""
         start, now = self._value(row, source), self._value(row, axis)
         if not all(isinstance(each, float) and isfinite(each) for each in (start, now, aim)):
             return ()
         further = self._value(self._space.moved(row, source, start + 1), axis)
         value = start + (aim - now) / (further - now) if further is not None and further != now else start
-        return (value, value // 1 + self._random.randrange(2)) if isfinite(value) else ()
+        column = self._space.axes[source].column
+        end = column.high if value > start else column.low
+        return (value, value // 1 + self._random.randrange(2), end) if isfinite(value) else ()
+
+    def _one_or(self, source: int, value: Any) -> Any:
+        return 1.0 if isinstance(value, float) and self._space.axes[source].admits(1.0) else value
 
     def _any_value(self, source: int) -> Any:
         axis, random = self._space.axes[source], self._random

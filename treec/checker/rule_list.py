@@ -123,7 +123,9 @@ class RuleList:
 
     def caught(self, region: Region, suspects: Rules, near: Rules, past: int) -> Hit | None:
         """A point of the region at which one of the suspects is the first of the rules that are `near`."""
-        if (hit := self.at_corner(region, suspects, near)) or self._are_hidden(region.box, suspects, near):
+        if (hit := self.at_corner(region, suspects, near)) or (box := self.exposed(region.box, suspects, near)) is None:
+            return hit
+        if box != region.box and (hit := self.at_corner(Region(box, region.choices), self.near(box, suspects), near)):
             return hit
         return self._solved(region, suspects, near, *self.solvers.past(past, near.bit_count(), self.active))
 
@@ -137,16 +139,22 @@ class RuleList:
                     return Hit(corner, first)
         return None
 
-    def _are_hidden(self, box: Box, suspects: Rules, near: Rules) -> bool:
-        """Whether rules of one bound take all of the box that the suspects meet. A solver would go run by run."""
-        box = dict(box)
-        for at in members(near & (suspects | self._of_one_bound)):
-            if not suspects >> at & 1:
+    def exposed(self, box: Box, suspects: Rules, near: Rules) -> Box | None:
+        """What rules of one bound leave of the box to the suspects, if anything. A solver would go run by run."""
+        box, left, taken = dict(box), near & self._of_one_bound & ~suspects, 0
+        for suspect in members(suspects):
+            while overlap(self.regions[suspect].box, box):
+                if not (earlier := left & before(suspect)):
+                    return box
+                # The last goes first: in a list of thresholds it takes all that the others do.
+                left ^= 1 << (at := earlier.bit_length() - 1)
                 ((axis, mask),) = self.regions[at].box.items()
                 box[axis] = box.get(axis, self.space.axes[axis].everything) & ~mask
-            elif all(box.values()) and overlap(self.regions[at].box, box):
-                return False
-        return True
+                if not box[axis]:
+                    return None
+                if (taken := taken + 1).bit_count() == 1:  # seldom, since a mask of many runs is slow to look up
+                    left &= self.index[axis].meeting(box[axis])
+        return None
 
     def caught_without(self, absent: tuple[int, ...], region: Region, suspects: Rules, near: Rules) -> Hit | None:
         """As `caught`, among the points that lack these inputs. The space must be tied."""

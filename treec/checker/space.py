@@ -214,7 +214,7 @@ class Space:
         """With another value of one input."""
         point = Replayed(row)
         point.values = row.values.copy()
-        return self._with(point, {axis: value}, self._followers[axis])
+        return self._with(point, {axis: value}, self.followers[axis])
 
     def _with(self, point: Replayed, inputs: Mapping[int, Any], axes: Iterable[int]) -> Replayed:
         for at in axes:
@@ -243,7 +243,8 @@ class Space:
         return [sorted(axes & inputs) for axes in self.behind]
 
     @cached_property
-    def _followers(self) -> dict[int, list[int]]:
+    def followers(self) -> dict[int, list[int]]:
+        """By input: the axes whose values follow from it."""
         followers: dict[int, list[int]] = {at: [] for at in self.inputs}
         for at in self._valued:
             for source in self.sources[at]:
