@@ -125,7 +125,9 @@ class RuleList:
         """A point of the region at which one of the suspects is the first of the rules that are `near`."""
         if (hit := self.at_corner(region, suspects, near)) or (box := self.exposed(region.box, suspects, near)) is None:
             return hit
-        if box != region.box and (hit := self.at_corner(Region(box, region.choices), self.near(box, suspects), near)):
+        # Where axes are tied, a corner is slow to compute and seldom lies in a narrow box.
+        is_worth_trying = not self.space.is_tied and box != region.box
+        if is_worth_trying and (hit := self.at_corner(Region(box, region.choices), self.near(box, suspects), near)):
             return hit
         return self._solved(region, suspects, near, *self.solvers.past(past, near.bit_count(), self.active))
 
