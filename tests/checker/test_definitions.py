@@ -298,3 +298,11 @@ def test_z3s_contexts_go_without_the_collector(monkeypatch):
         assert [context() is None for context in made] == [True, True, False]
     finally:
         gc.enable()
+
+
+def test_a_shorter_form_that_cannot_be_proved_again_is_refused(monkeypatch):
+    start = "input x: integer from 0 to 3 let d = x * x output o: p, q"
+    longer, shorter = (treec.parse(f"{start} if {test} then p otherwise q") for test in ("d is 2", "d < 0"))
+    monkeypatch.setattr("treec.checker.simplify.simplify", lambda *_: shorter.ast)
+    with pytest.raises(treec.TreecError, match="not proved the same"):
+        treec.simplify(longer, assume_declared=True)

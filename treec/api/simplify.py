@@ -9,6 +9,7 @@ from treec.checker import simplify as shortening
 from treec.checker.diff import Comparison
 from treec.checker.solver import DEFAULT_BUDGET, Budget
 from treec.emit.render import Origin
+from treec.errors import TreecError
 from treec.rules.runnable import runnable
 
 
@@ -21,6 +22,9 @@ def simplify(rules: RulesLike, *, assume_declared: bool = False, budget: int = D
     shorter = shortening.simplify(longer, assume_declared, allowance)
     # Each step was proved, but the whole is proved again, by other means, before anyone relies on it.
     if change := next(Comparison(longer, shorter, assume_declared, allowance).changes(), None):
+        if change.possible:
+            message = "a shorter form was found but not proved the same, as arithmetic is not followed exactly"
+            raise TreecError(message, hint="`treec check` lists the rules and conditions that can go")
         raise AssertionError(f"simplifying changed the answer for {change.example}")
     notices = loaded.with_caveats_told().notices if loaded.ast.query else ()
     return replace(loaded, ast=shorter, origin=Origin("simplified"), training=None, notices=notices)
