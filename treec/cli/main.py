@@ -69,6 +69,8 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 50)
     # The matrices here are small, and idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most arrays are soon freed, and Linux may stall to find huge pages for each.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = run(sys.argv[1:])
