@@ -30,7 +30,7 @@ def _beside_z3():
             treec("check", "old.rules"),
             treec("diff", "old.rules", "new.rules"),
         ]
-        z3, *ours = (cost.seconds for cost in side_by_side(*commands, repeats=3))
+        z3, *ours = (cost.seconds for cost in side_by_side(*commands, repeats=3 if len(text) > 500_000 else 7))
         run(commands[0])
         expected = set(Path("stdout.txt").read_text().split())
         run(selected)
@@ -40,7 +40,7 @@ def _beside_z3():
 
 
 def _growth():
-    heading("command", "rules", "fewer", "seconds", "more", "seconds", "ratio")
+    heading("command", "rules, or parts of a test", "fewer", "seconds", "more", "seconds", "ratio")
     for command, name, lines, sizes in [
         ("check", "`if t is v1 …`", _each(lambda at, _: f"t is v{at}"), (1500, 6000)),
         ("check", "`if x < 1 …`", _each(lambda at, _: f"x < {at}"), (1500, 6000)),
@@ -59,7 +59,7 @@ def _growth():
         for size in sizes:
             Path(f"{size}.rules").write_text("\n".join(lines(size, Random(1))))
         few, many = side_by_side(*(treec(command, f"{size}.rules") for size in sizes), repeats=3)
-        counts = [f"{Path(f'{size}.rules').read_text().count(' then '):,}" for size in sizes]
+        counts = [f"{Path(f'{size}.rules').read_text().count(' then ') if lines is _id3 else size:,}" for size in sizes]
         row(command, name, counts[0], few.seconds, counts[1], many.seconds, many.seconds / few.seconds)
     few, many = side_by_side(*(treec("check", _folder(files, Random(1))) for files in (30, 300)), repeats=3)
     row("check", "a folder of SQL, by its files", 30, few.seconds, 300, many.seconds, many.seconds / few.seconds)

@@ -141,7 +141,7 @@ def large_tables():
     ]:
         planted.labelled(rows, rules, noise, **shape).write_csv("table.csv")
         commands = timing.treec("build", "table.csv", "-o", "rules.py"), peer("lightgbm_round", "table.csv")
-        ours, theirs = side_by_side(*commands, repeats=5 if rows <= 1_000_000 and rules != bands else 1)
+        ours, theirs = side_by_side(*commands, repeats=7 if rows <= 1_000_000 else 1)
         run(timing.treec("build", "table.csv"))
         learned = treec.parse(Path("stdout.txt").read_text())
         agreement = planted.agreement(learned, rules, min(rows, 1_000_000), **shape)
