@@ -22,7 +22,7 @@ from treec.rules.types import Outcome, Type, Value
 # The generated Python's own names, and those that linters take for digits.
 _TAKEN = {
     *("row", "working", "added", "otherwise", "predict", "explain", "evaluate", "reasons", "main", "cells", "joined"),
-    *("csv", "re", "sys", "date", "datetime", "chain", "isnan", "nan", "itemgetter", "l", "o", "i"),
+    *("csv", "re", "sys", "date", "datetime", "chain", "isnan", "nan", "l", "o", "i"),
 }
 _HELD_AS = {Type.NUMBER: "float", Type.DATE: "float", Type.TEXT: "str", Type.BOOLEAN: "object"}
 
