@@ -175,7 +175,9 @@ def test_a_monotone_claim_is_refuted_with_two_rows():
     less, more = finding["example"], finding["other_example"]
     assert (finding["code"], finding["possible"]) == ("failed-assertion", False)
     assert less | {"income": more["income"]} == more and less["income"] < more["income"]
-    assert [reference.explain(rules.ast, row)[0] for row in (less, more)] == [100, 130]
+    low, high = (125, 155) if less["g"] in ("mid", "hi") else (100, 130)  # the solver is free to pick any `g`
+    assert [reference.explain(rules.ast, row)[0] for row in (less, more)] == [low, high]
+    assert f"`risk` goes from {low} to {high}" in finding["message"]
     assert "example: " in str(result) and "against: " in str(result)
 
 
