@@ -27,6 +27,7 @@ _SHORT = 200
 _FEW_DEFINITIONS = 8
 # With no more than these, it is still quicker than a new solver for each question.
 _SMALL_THEORY = 32
+# With more rules for each definition, a solver gains more by keeping what it has read.
 _RULES_EACH = 4
 
 
@@ -92,7 +93,7 @@ class LocalSearch:
     def _sparse(self, box: Box, suspects: Rules, near: Rules) -> Hit | None:
         """By the solver, with the inputs missing that the box does not turn on. That pays if they are most."""
         space = self._list.space
-        held = {source for axis in box for source in space.sources[axis]}
+        held = space.sources_in(box)
         absent = tuple(at for at in space.all_present.box if at not in held)
         return self._list.caught_without(absent, Region(box), suspects, near) if len(absent) > len(held) else None
 

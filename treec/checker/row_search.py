@@ -36,7 +36,7 @@ class RowSearch:
     def walk(self, box: Box, suspects: Rules, near: Rules, is_last_try: bool = True) -> Hit | None:
         """A row in the box, at which one of the suspects is the first of the rules that are `near`."""
         space, row = self._space, self._last
-        held = {source for axis in box for source in space.sources[axis]}
+        held = space.sources_in(box)
         # After the last try comes the solver, which is slow on a long chain of definitions.
         chain = len(set[int]().union(*(space.behind[axis] for axis in box)) & space.derivations.keys()) * is_last_try
         steps = most = min(_MOST_STEPS, _STEPS_EACH * (len(held) + near.bit_count())) * max(1, chain // 4)

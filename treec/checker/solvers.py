@@ -8,6 +8,7 @@ from treec.checker.space import Region, Space
 
 # A question about no more rules than this is quick in any solver.
 _FEW = 32
+# Each set of absent inputs has a solver of its own, so those longest unused go.
 _MOST_KEPT = 32
 
 

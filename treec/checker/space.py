@@ -242,6 +242,10 @@ class Space:
         inputs = set(self.inputs)
         return [sorted(axes & inputs) for axes in self.behind]
 
+    def sources_in(self, box: Box) -> set[int]:
+        """The inputs that a box turns on."""
+        return {source for axis in box for source in self.sources[axis]}
+
     @cached_property
     def followers(self) -> dict[int, list[int]]:
         """By input: the axes whose values follow from it."""

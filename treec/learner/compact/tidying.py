@@ -18,7 +18,7 @@ def tidied(found: LearnedList, examples: Examples) -> LearnedList:
         return _as_flag(test.values, examples.inputs.columns[test.name])
 
     rules = [LearnedRule(rewritten(formula, plainly), label) for formula, label in found.rules]
-    return found._replace(rules=_grouped(rules, examples))
+    return found._replace(rules=_grouped(found._replace(rules=rules), examples))
 
 
 def _as_flag(values: ValueSet, column: Column) -> ValueSet:
@@ -32,13 +32,13 @@ def _as_flag(values: ValueSet, column: Column) -> ValueSet:
     return replace(values, cuts=tuple(Cut(float(passes[1]), after) for after in (False, True)), from_below=False)
 
 
-def _grouped(rules: list[LearnedRule], examples: Examples) -> list[LearnedRule]:
+def _grouped(found: LearnedList, examples: Examples) -> list[LearnedRule]:
     """With the rules of a class together, as far as they can pass the others without taking a row from one."""
+    rules = found.rules
     labels = np.array([rule.label for rule in rules], np.intp)
     if _runs(rules) == len(set(labels)):
         return rules
-    evaluator = examples.evaluator
-    deciding = evaluator.first_to_hold([rule.formula for rule in rules])
+    evaluator, deciding = examples.evaluator, found.deciding(examples)
     # By rule, the earlier ones that decide some of its rows.
     follows = np.zeros((len(rules), len(rules)), bool)
     for at, rule in enumerate(rules):

@@ -90,6 +90,8 @@ def _settled(searched: Searched, examples: Examples, demands: Demands) -> Learne
     # There is less chance to guard against in all rows than in a sample of them.
     prices = np.minimum(own_prices, price * np.sqrt(len(window) / len(examples)) / constants.LEAST_DISCOUNT)
     if len(window) == len(examples):
-        return demands.without_small_rules(settle(found, window, prices, demands), examples)
-    prices *= examples.weights.sum() / window.weights.sum()
-    return demands.without_small_rules(settle(found, examples, prices, demands, (window, own_prices)), examples)
+        found = settle(found, window, prices, demands)
+    else:
+        prices *= examples.weights.sum() / window.weights.sum()
+        found = settle(found, examples, prices, demands, (window, own_prices))
+    return demands.without_small_rules(found, examples)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from treec.evaluate.evaluator import Evaluator
+from treec.learner.examples import Examples
 from treec.learner.score.losses import Loss, Solution, fit_points
 from treec.rules.lower import Formula, memberships
-from treec.table.columns import Array, Table
+from treec.table.columns import Array
 
 
 def with_kept_refitted(loss: Loss, kept: Array, design: Array, solution: Solution) -> tuple[Loss, Solution]:
@@ -23,12 +23,12 @@ def with_kept_refitted(loss: Loss, kept: Array, design: Array, solution: Solutio
     return replace(loss, offsets=loss.offsets + changes @ kept), joint._replace(points=own)
 
 
-def repeats_kept(formula: Formula, kept: Array, table: Table) -> bool:
+def repeats_kept(formula: Formula, kept: Array, examples: Examples) -> bool:
     """Whether it holds on just the rows of a kept rule, or on just the others, missing values apart."""
     if not len(kept):
         return False
-    rows = Evaluator(table).rows(formula)
-    compared = ~np.any([table.columns[test.name].missing for test in memberships(formula)], axis=0)
+    rows = examples.evaluator.rows(formula)
+    compared = ~np.any([examples.inputs.columns[test.name].missing for test in memberships(formula)], axis=0)
     if rows[compared].all() or not rows[compared].any():  # it is about the missing values
         compared[:] = True
     agrees = kept[:, compared] == rows[compared]

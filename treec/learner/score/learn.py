@@ -85,7 +85,7 @@ def learn_score(examples: Examples, goal: Goal, progress: Progress) -> Score:
         constants.ROUNDING_SHARE * price * len(final) / len(sample),
     )
     rules = _with_round_thresholds(rules, final, free, solution.scores, slack, goal.least_rows)
-    rules = [rule for rule in rules if not repeats_kept(rule.formula, kept, final.inputs)]
+    rules = [rule for rule in rules if not repeats_kept(rule.formula, kept, final)]
     rules, solution = _fitted(_common_enough(rules, examples, goal.least_rows), final, loss)
 
     error = unit * math.sqrt(max(solution.deviance / len(final), constants.SLIGHT))
@@ -96,7 +96,7 @@ def learn_score(examples: Examples, goal: Goal, progress: Progress) -> Score:
     offsets = sum((float(points) / unit * evaluator.rows(formula) for formula, points in amounts), loss.offsets)
     base = center + unit * without_rules(replace(loss, offsets=offsets)).points[0]
     step = min([step, *map(finest_unit, goal.kept_points)])
-    return Score(rounded(base, step), in_reading_order([each for each in amounts if each[1]], final.inputs))
+    return Score(rounded(base, step), in_reading_order([each for each in amounts if each[1]], final))
 
 
 def _scale(goal: Goal, weights: Array) -> tuple[float, float]:

@@ -5,11 +5,10 @@ from collections import defaultdict
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from treec.evaluate.evaluator import Evaluator
+from treec.learner.examples import Examples
 from treec.learner.score import constants
 from treec.rules.lower import All, Formula, In, join, memberships
 from treec.rules.values import Ranges
-from treec.table.columns import Table
 
 
 class Score(NamedTuple):
@@ -42,12 +41,11 @@ def rounded(amount: float, unit: Decimal) -> Decimal:
     return Decimal(f"{(round(amount / float(unit)) * unit).normalize():f}")
 
 
-def in_reading_order(rules: list[tuple[Formula, Decimal]], table: Table) -> list[tuple[Formula, Decimal]]:
+def in_reading_order(rules: list[tuple[Formula, Decimal]], examples: Examples) -> list[tuple[Formula, Decimal]]:
     """The rules on one column, from the column that moves the score most, and by threshold; then the joint rules."""
     sway: dict[Any, float] = defaultdict(float)
-    evaluator = Evaluator(table)
     for formula, points in rules:
-        share, tests = evaluator.rows(formula).mean(), list(memberships(formula))
+        share, tests = examples.evaluator.rows(formula).mean(), list(memberships(formula))
         for test in tests:
             sway[test.name] += abs(float(points)) * math.sqrt(share * (1 - share)) / len(tests)
 
