@@ -59,7 +59,7 @@ CASES = [
         "predict score.rules t.csv --reasons 4",
         "verify score.rules",
     ]),
-    ("definitions", 6, [
+    ("definitions", 30, [
         "build lets.rules -o out.py -o out.js -o out.sql --from t",
         "check lets.rules",
         "predict lets.rules t.csv",
